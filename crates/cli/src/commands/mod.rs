@@ -4,7 +4,6 @@ mod import;
 mod lint;
 mod manifest;
 mod preview;
-mod refresh;
 mod test;
 
 use anyhow::Result;
@@ -38,7 +37,8 @@ enum Command {
     Lint(lint::Lint),
     Manifest(manifest::Manifest),
     Import(import::Import),
-    Refresh(refresh::Refresh),
+    #[command(flatten)]
+    Live(crate::live::Command),
     /// Print completions for a shell
     #[command(after_help = "Example:\n  source <(inlay completions bash)")]
     Completions {
@@ -55,7 +55,7 @@ impl Inlay {
             Command::Lint(command) => command.run(),
             Command::Manifest(command) => command.run(),
             Command::Import(command) => command.run(),
-            Command::Refresh(command) => command.run(),
+            Command::Live(command) => command.run(),
             Command::Completions { shell } => completions(shell),
         }
     }

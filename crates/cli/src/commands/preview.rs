@@ -13,7 +13,7 @@ use crate::admission::{Action, Admitter};
 use crate::diagnostic::Diagnostic;
 use crate::fields::{Fields, kind_of};
 use crate::input::{self, Document};
-use crate::live::{Connection, Live, save};
+use crate::live::{Connection, report_obstacles, save};
 use crate::offline::Offline;
 use crate::policy::Policy;
 use crate::user::User;
@@ -125,10 +125,16 @@ impl Preview {
     }
 
     fn run_live(&self, policies: Vec<Policy>, requests: Requests) -> Result<Status> {
-        let api = self.connection.open()?;
-        let namespace = self.namespace.as_deref().unwrap_or(api.default_namespace());
+        let mut cluster = self
+            .connection
+            .open_live(self.user.as_deref(), &self.groups)?;
+        let namespace = self
+            .namespace
+            .as_deref()
+            .unwrap_or(cluster.default_namespace());
         let namespace = Some(namespace.to_owned());
-        let myself = api.who_am_i()?.filter(|_| !self.is_as_another());
+        let myself = cluster.who_am_i()?.filter(|_| !self.is_as_another());
+        let myself = myself.map(serde_json::from_value).transpose()?;
         let user = myself.unwrap_or_else(|| User::new(self.user.as_deref(), &self.groups));
         let mut admitter = Admitter::new(
             policies,
@@ -137,11 +143,15 @@ impl Preview {
             &requests.objects,
             &requests.stored,
         );
-        let mut cluster = Live::new(api, !self.is_as_another());
         for object in &requests.objects {
-            cluster.describe(&object.value.reference(), &mut admitter.kinds)?;
+            if let Some(found) = cluster.resource(&object.value.reference())? {
+                let (group, kind) = (found.group(), found.kind());
+                admitter
+                    .kinds
+                    .learn(group, kind, found.plural(), found.is_namespaced());
+            }
         }
-        let status = self.admit_all(&admitter, requests, &mut cluster, Live::report_obstacles)?;
+        let status = self.admit_all(&admitter, requests, &mut cluster, report_obstacles)?;
         if let Some(folder) = &self.save_cluster {
             save(cluster.objects_read(), folder)?;
         }

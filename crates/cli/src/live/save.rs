@@ -11,7 +11,6 @@ use inlay_policy::Reference;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::percent_encode;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::fields::Fields;
 use crate::output::{counted, yaml};
@@ -59,8 +58,10 @@ fn write_new(path: &Path, text: &str) -> Result<()> {
 
 /// Distinct objects get distinct names, even where the file system ignores case.
 fn file_name(object: &Reference) -> String {
-    let is_safe =
-        |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-.".contains(&byte);
+    let encode = |byte: u8| match byte {
+        b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
     let kind = format!(
         "{}.{}",
         object.kind.to_ascii_lowercase(),
@@ -69,7 +70,9 @@ fn file_name(object: &Reference) -> String {
     let parts = [&kind, &object.namespace, &object.name]
         .into_iter()
         .filter(|part| !part.is_empty());
-    let parts: Vec<String> = parts.map(|part| percent_encode(part, is_safe)).collect();
+    let parts: Vec<String> = parts
+        .map(|part| part.bytes().map(encode).collect())
+        .collect();
     let mut stem = parts.join("_");
     if stem.len() > LONGEST_STEM {
         let digest = HEXLOWER.encode(&Sha256::digest(&stem));
@@ -137,10 +140,10 @@ fn redact(secret: &mut Value, values: &[String]) {
 
 #[cfg(test)]
 mod tests {
+    use inlay_cluster::LAST_APPLIED;
     use serde_json::json;
 
     use super::*;
-    use crate::live::LAST_APPLIED;
 
     #[test]
     fn no_value_of_a_secret_is_kept() {

@@ -1,0 +1,44 @@
+//! The flags that choose a cluster.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use inlay_cluster::{Client, ConnectOptions, Live, Requester};
+use tokio::runtime::{Builder, Runtime};
+
+// A doc comment here would replace the summary of each command that has these flags.
+#[derive(Args)]
+pub struct Connection {
+    /// The kubeconfig [default: as kubectl finds it]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context [default: its current one]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl Connection {
+    pub(super) fn options(&self) -> ConnectOptions {
+        ConnectOptions {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+            ..ConnectOptions::default()
+        }
+    }
+
+    /// The cluster for a preview. Its access reviews are about the caller, unless another is named.
+    pub fn open_live(&self, user: Option<&str>, groups: &[String]) -> Result<Live> {
+        let runtime = runtime()?;
+        let client = runtime.block_on(Client::connect(&self.options()))?;
+        let requester = match user.is_some() || !groups.is_empty() {
+            true => Requester::Another,
+            false => Requester::Caller,
+        };
+        Ok(Live::new(runtime, client, requester))
+    }
+}
+
+pub(super) fn runtime() -> Result<Runtime> {
+    Ok(Builder::new_current_thread().enable_all().build()?)
+}

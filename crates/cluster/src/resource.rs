@@ -1,0 +1,170 @@
+//! One kind that the cluster serves, and the reads of its objects.
+
+use std::fmt::Debug;
+
+use inlay_policy::Reference;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResource;
+use k8s_openapi::serde::de::DeserializeOwned;
+use kube::Api;
+use kube::api::ListParams;
+use kube::core::{ApiResource, DynamicObject, DynamicResourceScope, Request};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::client::Client;
+use crate::error::Error;
+
+/// The objects in one page of a list, as with kubectl.
+pub const PAGE_SIZE: u32 = 500;
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+/// A kind at one version, as discovery describes it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Resource {
+    api: ApiResource,
+    is_namespaced: bool,
+    singular: String,
+    short_names: Vec<String>,
+    verbs: Vec<String>,
+}
+
+/// A whole object of any kind, or its metadata alone.
+pub trait Object:
+    kube::Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>
+    + Clone
+    + Debug
+    + DeserializeOwned
+{
+}
+
+impl Object for DynamicObject {}
+impl Object for kube::core::PartialObjectMeta<DynamicObject> {}
+
+impl Resource {
+    pub(crate) fn new(api_version: &str, listed: APIResource) -> Self {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        Self {
+            api: ApiResource {
+                group: group.to_owned(),
+                version: version.to_owned(),
+                api_version: api_version.to_owned(),
+                kind: listed.kind,
+                plural: listed.name,
+            },
+            is_namespaced: listed.namespaced,
+            singular: listed.singular_name,
+            short_names: listed.short_names.unwrap_or_default(),
+            verbs: listed.verbs,
+        }
+    }
+
+    /// The API group, which is empty for the core one.
+    pub fn group(&self) -> &str {
+        &self.api.group
+    }
+
+    /// The version within the group.
+    pub fn version(&self) -> &str {
+        &self.api.version
+    }
+
+    /// As in a manifest: `Deployment`.
+    pub fn kind(&self) -> &str {
+        &self.api.kind
+    }
+
+    /// As in RBAC: `deployments`.
+    pub fn plural(&self) -> &str {
+        &self.api.plural
+    }
+
+    /// As kubectl takes it: `deployments.apps`.
+    pub fn full_name(&self) -> String {
+        let name = format!("{}.{}", self.plural(), self.group());
+        name.trim_end_matches('.').to_owned()
+    }
+
+    /// Whether its objects are in namespaces.
+    pub fn is_namespaced(&self) -> bool {
+        self.is_namespaced
+    }
+
+    /// Whether the API has the verb.
+    pub fn supports(&self, verb: &str) -> bool {
+        self.verbs.iter().any(|each| each == verb)
+    }
+
+    /// Whether the reference is to this kind, at any version.
+    pub fn is_kind_of(&self, reference: &Reference) -> bool {
+        self.kind() == reference.kind && self.group() == reference.group()
+    }
+
+    /// Names one of its objects. A cluster-scoped kind drops the namespace.
+    pub fn reference(&self, namespace: &str, name: &str) -> Reference {
+        let namespace = if self.is_namespaced { namespace } else { "" };
+        Reference::new(&self.api.api_version, self.kind(), namespace, name)
+    }
+
+    pub(crate) fn has_name(&self, name: &str) -> bool {
+        let names = [self.kind(), self.plural(), &self.singular];
+        !name.is_empty() && names.iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    pub(crate) fn has_short_name(&self, name: &str) -> bool {
+        let mut names = self.short_names.iter();
+        names.any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Its objects in one namespace or, if that is empty, in all.
+    pub fn api<K: Object>(&self, client: &Client, namespace: &str) -> Api<K> {
+        match self.namespace_in_url(namespace) {
+            Some(namespace) => Api::namespaced_with(client.kube(), &namespace, &self.api),
+            None => Api::all_with(client.kube(), &self.api),
+        }
+    }
+
+    /// Builds the requests that [`Api`] would send.
+    pub(crate) fn request(&self, namespace: &str) -> Request {
+        let namespace = self.namespace_in_url(namespace);
+        let path = <DynamicObject as kube::Resource>::url_path(&self.api, namespace.as_deref());
+        Request::new(path)
+    }
+
+    fn namespace_in_url(&self, namespace: &str) -> Option<String> {
+        (self.is_namespaced && !namespace.is_empty()).then(|| path_segment(namespace))
+    }
+
+    /// Reads one object.
+    pub async fn get<K: Object>(
+        &self,
+        client: &Client,
+        namespace: &str,
+        name: &str,
+    ) -> Result<K, Error> {
+        let api = self.api(client, namespace);
+        client.call(api.get(&path_segment(name))).await
+    }
+
+    /// Lists page by page, keeping only what `keep` makes of each object.
+    pub(crate) async fn list<K: Object, T>(
+        &self,
+        client: &Client,
+        namespace: &str,
+        mut params: ListParams,
+        keep: impl Fn(K) -> Option<T>,
+    ) -> Result<Vec<T>, Error> {
+        let (api, mut kept) = (self.api(client, namespace), Vec::new());
+        loop {
+            let page = client.call(api.list(&params)).await?;
+            kept.extend(page.items.into_iter().filter_map(&keep));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(kept);
+            }
+        }
+    }
+}
+
+/// kube puts names into a URL as they are, and a role's name may hold a space or `?`.
+pub(crate) fn path_segment(name: &str) -> String {
+    utf8_percent_encode(name, RESERVED).to_string()
+}
