@@ -1,44 +1,24 @@
 //! The `inlay` command: see, test and install patches before they reach a cluster.
 //!
-//! It links the policy's own admission code. `docs/cli.md` is its reference.
+//! This crate parses arguments and prints. The work is done by `inlay-tools` and, under the
+//! feature `cluster`, by `inlay-cluster`. `docs/cli.md` is the reference.
 
-mod admission;
 mod commands;
-mod diagnostic;
-mod fields;
-mod input;
-mod kinds;
+#[cfg(feature = "cluster")]
 mod live;
-mod offline;
-mod output;
-mod policy;
-mod user;
+mod status;
+mod terminal;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-/// How a command ended, from best to worst. Each is its exit code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Success = 0,
-    /// An object was refused, or a check failed.
-    Failure = 1,
-    CouldNotRun = 2,
-}
-
-impl Status {
-    fn failure_if(has_failed: bool) -> Self {
-        match has_failed {
-            true => Self::Failure,
-            false => Self::Success,
-        }
-    }
-}
+use status::Status;
+use terminal::Show;
 
 fn main() -> ExitCode {
     let status = commands::Inlay::parse().run().unwrap_or_else(|error| {
-        diagnostic::Diagnostics::from(error).show();
+        error.show();
         Status::CouldNotRun
     });
     ExitCode::from(status as u8)

@@ -1,22 +1,16 @@
 //! `inlay lint`: checks annotations and settings with no cluster.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use inlay_budget::Budget;
-use inlay_policy::settings::Annotations;
-use inlay_policy::{parse_template, patch_type};
-use inlay_template::Position;
-use serde_json::Value;
+use inlay_tools::format::counted;
+use inlay_tools::input::Reader;
+use inlay_tools::lint::lint;
+use inlay_tools::policy::Sources;
 
-use crate::Status;
-use crate::diagnostic::{Diagnostic, Severity, say};
-use crate::fields::Fields;
-use crate::input::{Document, Place};
-use crate::output::counted;
-use crate::policy::{self, Policy};
+use crate::status::Status;
+use crate::terminal::{Show, say};
 
 /// Check annotations and settings, with no cluster: syntax, functions and patch types
 #[derive(Args)]
@@ -35,108 +29,40 @@ pub struct Lint {
 
 impl Lint {
     pub fn run(self) -> Result<Status> {
-        let (objects, settings) = policy::read_mixed(&self.files, &self.settings)?;
-        if objects.is_empty() && settings.is_empty() {
+        let mut reader = Reader::lenient();
+        let sources = Sources::read(&mut reader, &self.files, &self.settings)?;
+        let left_out = reader.left_out();
+        left_out.show();
+        let unread = left_out.iter().filter(|each| each.is_error()).count();
+        if sources.objects.is_empty() && sources.settings.is_empty() {
+            if unread > 0 {
+                return Ok(Status::CouldNotRun);
+            }
             bail!("there are no objects or settings in the input");
         }
-        let (mut findings, mut keys, mut rules) = (Vec::new(), BTreeMap::new(), 0);
-        for document in &settings {
-            match Policy::of(document) {
-                Ok(policy) => {
-                    findings.extend(check_plain_rules(&policy));
-                    rules += policy.settings.rules.len();
-                    let annotations = policy.settings.annotations;
-                    keys.insert(annotations.key.clone(), annotations);
-                }
-                Err(faults) => findings.extend(faults.0),
-            }
-        }
-        if keys.is_empty() {
-            keys.insert(String::new(), Annotations::default());
-        }
-        let mut patches = 0;
-        for (object, keys) in objects
+        let report = lint(&sources);
+        report.findings.show();
+        let checked = [
+            counted(report.annotations, "annotation"),
+            counted(report.rules, "rule"),
+        ];
+        let summary = match report
+            .findings
             .iter()
-            .flat_map(|object| keys.values().map(move |keys| (object, keys)))
+            .filter(|each| each.is_error())
+            .count()
         {
-            patches += usize::from(object.value.annotation(&keys.key).is_some());
-            findings.extend(check_annotations(object, keys));
-        }
-        findings.iter().for_each(Diagnostic::show);
-        let errors = findings
-            .iter()
-            .filter(|each| each.severity == Severity::Error)
-            .count();
-        let checked = [counted(patches, "annotation"), counted(rules, "rule")].join(" and ");
-        say(&match errors {
-            0 => format!("no errors in {checked}"),
-            _ => counted(errors, "error"),
-        });
-        Ok(Status::failure_if(errors > 0))
-    }
-}
-
-/// What is wrong with an object's patch and its type.
-pub fn check_annotations(object: &Document, keys: &Annotations) -> Vec<Diagnostic> {
-    let mut findings = Vec::new();
-    let mut check = |key: &str, check_text: fn(&str, &Place) -> Option<Diagnostic>| {
-        let place = object.place.annotation(key);
-        let finding = match object.value.annotation(key) {
-            None | Some(Value::Null) => None,
-            Some(Value::String(text)) => check_text(text, &place),
-            Some(_) => {
-                let message = "must be a string; write `|` after the key";
-                Some(Diagnostic::error(message).at(place.location()))
-            }
+            0 => format!("no errors in {}", checked.join(" and ")),
+            errors => counted(errors, "error"),
         };
-        let subject = format!("{}: annotation {key}", object.value.title());
-        findings.extend(finding.map(|finding| finding.about(&subject)));
-    };
-    check(&keys.key, check_patch);
-    match object.value.annotation(&keys.key) {
-        Some(_) => check(&keys.type_key(), |name, place| {
-            let problem = patch_type(name).err()?;
-            Some(Diagnostic::error(problem.message).at(place.location()))
-        }),
-        None => check(&keys.type_key(), |_, place| {
-            Some(Diagnostic::warning("there is no patch beside it").at(place.location()))
-        }),
-    }
-    findings
-}
-
-fn check_patch(source: &str, place: &Place) -> Option<Diagnostic> {
-    match parse_template(source, &Budget::new()) {
-        Ok(_) => check_plain_patch(source, place),
-        Err(problem) => {
-            Some(Diagnostic::error(problem.message).at(place.in_template(problem.position)))
+        if unread > 0 {
+            say(&format!(
+                "{summary}; {} could not be read",
+                counted(unread, "input")
+            ));
+            return Ok(Status::CouldNotRun);
         }
+        say(&summary);
+        Ok(Status::of_findings(&report.findings))
     }
-}
-
-/// A patch with no action in it is its own rendering, so its YAML can be checked too.
-fn check_plain_patch(source: &str, place: &Place) -> Option<Diagnostic> {
-    if source.contains("{{") {
-        return None;
-    }
-    let error = inlay_yaml::parse(source, &Budget::new()).err()?;
-    let position = Position {
-        line: error.line(),
-        column: error.column(),
-        offset: error.offset(),
-        length: 0,
-    };
-    let message = format!("the patch is not valid YAML: {}", error.message());
-    Some(Diagnostic::error(message).at(place.in_template(Some(position))))
-}
-
-fn check_plain_rules(policy: &Policy) -> impl Iterator<Item = Diagnostic> {
-    policy.settings.rules.iter().filter_map(|rule| {
-        let (field, source) = match &rule.patch {
-            Some(source) => ("patch", source),
-            None => ("patchTemplate", rule.patch_template.as_ref()?),
-        };
-        let finding = check_plain_patch(source, &policy.place_of_rule(&rule.name)?.child(field))?;
-        Some(finding.about(&format!("rule \"{}\", {field}", rule.name)))
-    })
 }

@@ -4,13 +4,15 @@ mod import;
 mod lint;
 mod manifest;
 mod preview;
+mod simulation;
 mod test;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::{Status, output};
+use crate::status::Status;
+use crate::terminal;
 
 /// See, test and install Inlay patches before they reach a cluster
 #[derive(Parser)]
@@ -37,6 +39,7 @@ enum Command {
     Lint(lint::Lint),
     Manifest(manifest::Manifest),
     Import(import::Import),
+    #[cfg(feature = "cluster")]
     #[command(flatten)]
     Live(crate::live::Command),
     /// Print completions for a shell
@@ -55,6 +58,7 @@ impl Inlay {
             Command::Lint(command) => command.run(),
             Command::Manifest(command) => command.run(),
             Command::Import(command) => command.run(),
+            #[cfg(feature = "cluster")]
             Command::Live(command) => command.run(),
             Command::Completions { shell } => completions(shell),
         }
@@ -65,6 +69,6 @@ fn completions(shell: Shell) -> Result<Status> {
     // The generator panics if it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Inlay::command(), "inlay", &mut script);
-    output::print(&String::from_utf8(script)?)?;
+    terminal::print(&String::from_utf8(script)?)?;
     Ok(Status::Success)
 }

@@ -9,7 +9,7 @@ mod selection;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::Status;
+use crate::status::Status;
 pub use connection::Connection;
 pub use preview::report_obstacles;
 pub use save::save;

@@ -2,7 +2,8 @@
 
 use inlay_cluster::{Live, Obstacle};
 
-use crate::diagnostic::Diagnostic;
+use crate::terminal::Show;
+use inlay_tools::diagnostic::Diagnostic;
 
 /// Shows what has failed since the last call, and tells whether it casts doubt on a refusal.
 pub fn report_obstacles(cluster: &mut Live) -> bool {

@@ -9,10 +9,11 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::connection::{Connection, runtime};
 use super::selection::SelectionFlags;
-use crate::Status;
-use crate::diagnostic::{Diagnostic, say};
-use crate::output::{self, counted, printable};
-use crate::policy::Policy;
+use crate::status::Status;
+use crate::terminal::{self as output, Show, say};
+use inlay_tools::diagnostic::Diagnostic;
+use inlay_tools::format::{counted, printable};
+use inlay_tools::policy::Policy;
 
 /// Have admission run again on existing objects
 #[derive(Args)]

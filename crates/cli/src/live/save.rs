@@ -11,9 +11,10 @@ use inlay_policy::Reference;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::fields::Fields;
-use crate::output::{counted, yaml};
+use crate::terminal::Show;
+use inlay_tools::diagnostic::{Diagnostic, Diagnostics};
+use inlay_tools::fields::Fields;
+use inlay_tools::format::{counted, yaml};
 
 const PLACEHOLDER: &str = "REDACTED";
 /// Where OpenShift keeps the token of a pull secret.

@@ -6,8 +6,9 @@ use clap::{ArgGroup, Args, value_parser};
 use inlay_cluster::{Client, Discovery, PAGE_SIZE, Selection, Target};
 use inlay_policy::settings::Annotations;
 
-use crate::Status;
-use crate::diagnostic::Diagnostic;
+use crate::status::Status;
+use crate::terminal::Show;
+use inlay_tools::diagnostic::Diagnostic;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true).multiple(true)))]

@@ -1,0 +1,33 @@
+//! `inlay import`: turns patch-operator's `Patch` and `ResourceLocker` resources into rules.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use inlay_tools::{format, import};
+
+use crate::status::Status;
+use crate::terminal::{self, Show, read_objects};
+
+/// Turn patch-operator's Patch and ResourceLocker resources into rules
+#[derive(Args)]
+#[command(after_help = "\
+It prints settings, and says on standard error what does not carry over.
+
+Examples:
+  inlay import patches/ > settings.yaml
+  kubectl get patches -A -o yaml | inlay import - | inlay manifest -")]
+pub struct Import {
+    /// Files or folders of those resources; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+impl Import {
+    pub fn run(self) -> Result<Status> {
+        let imported = import::import(&read_objects(&self.files)?)?;
+        imported.findings.show();
+        terminal::print(&format::yaml(&imported.settings))?;
+        Ok(Status::of_findings(&imported.findings))
+    }
+}

@@ -1,0 +1,79 @@
+//! `inlay manifest`: writes the policy's instances, and the RBAC that their reads need.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use inlay_tools::format::yaml_documents;
+use inlay_tools::install::{Account, Options, plan};
+use inlay_tools::policy::Sources;
+
+use crate::status::Status;
+use crate::terminal::{self, Show, read, read_objects};
+
+const EXAMPLE_MODULE: &str = concat!(
+    "registry://registry.example.com/policies/inlay:v",
+    env!("CARGO_PKG_VERSION")
+);
+
+/// Write the ClusterAdmissionPolicies and the least RBAC for manifests and settings
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  inlay manifest manifests/ settings.yaml --module registry.example.com/inlay:v1 > inlay.yaml
+  kubectl get crds -o yaml | inlay manifest manifests/ --cluster -")]
+pub struct Manifest {
+    /// Files or folders of objects, CRDs and settings; - is standard input
+    #[arg(value_name = "FILE", required_unless_present_any = ["settings", "any_kind"])]
+    files: Vec<PathBuf>,
+    /// More settings: bare, or in ClusterAdmissionPolicies [repeatable]
+    #[arg(long, value_name = "FILE")]
+    settings: Vec<PathBuf>,
+    /// A file or folder of CRDs, for the plurals and scopes of custom kinds [repeatable]
+    #[arg(long, value_name = "PATH")]
+    cluster: Vec<PathBuf>,
+    /// The OCI reference of the module
+    #[arg(long, value_name = "REFERENCE", default_value = EXAMPLE_MODULE)]
+    module: String,
+    /// What the names of the written objects start with
+    #[arg(long, default_value = "inlay", value_parser = parse_name)]
+    name: String,
+    /// The PolicyServer that runs the policy
+    #[arg(long, value_name = "NAME", default_value = "default")]
+    policy_server: String,
+    /// That server's service account
+    #[arg(
+        long,
+        value_name = "NAMESPACE/NAME",
+        default_value = "kubewarden/policy-server"
+    )]
+    service_account: Account,
+    /// Run annotations on every kind, not only on the kinds that carry one in the input
+    #[arg(long)]
+    any_kind: bool,
+}
+
+impl Manifest {
+    pub fn run(self) -> Result<Status> {
+        let sources = read(|reader| Sources::read(reader, &self.files, &self.settings))?;
+        let options = Options {
+            name: self.name,
+            module: self.module,
+            policy_server: self.policy_server,
+            service_account: self.service_account,
+            any_kind: self.any_kind,
+        };
+        let plan = plan(&sources, &read_objects(&self.cluster)?, &options)?;
+        plan.findings.show();
+        terminal::print(&yaml_documents(&plan.objects))?;
+        Ok(Status::Success)
+    }
+}
+
+fn parse_name(text: &str) -> Result<String, &'static str> {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    match text.starts_with(char::is_alphanumeric) && text.chars().all(is_allowed) {
+        true => Ok(text.to_owned()),
+        false => Err("a name has lower-case letters, digits and -"),
+    }
+}

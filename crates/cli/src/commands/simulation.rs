@@ -1,0 +1,190 @@
+//! The flags and the set-up that `preview` and `explain` share.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use inlay_policy::Cluster;
+use inlay_tools::diagnostic::Diagnostic;
+use inlay_tools::input::Document;
+use inlay_tools::policy::Policy;
+use inlay_tools::simulate::{
+    Action, Authorizer, Offline, Preview, Previewed, Request, Simulator, User,
+};
+
+#[cfg(feature = "cluster")]
+use crate::live::{Connection, report_obstacles, save};
+use crate::status::Status;
+use crate::terminal::{Show, read_objects};
+
+// The cluster, the settings and the requester that objects are admitted with.
+#[derive(Args)]
+pub struct Simulation {
+    /// A file or folder of the objects that lookups find [repeatable]
+    #[arg(long, value_name = "PATH")]
+    cluster: Vec<PathBuf>,
+    /// A file or folder of the Roles and bindings that answer access reviews [repeatable]
+    #[arg(long, value_name = "PATH")]
+    rbac: Vec<PathBuf>,
+    /// The policy's settings: bare, or in ClusterAdmissionPolicies [repeatable]
+    #[arg(long, value_name = "FILE")]
+    settings: Vec<PathBuf>,
+    /// The stored objects: each makes the request for its namesake an UPDATE [repeatable]
+    #[arg(long, value_name = "FILE")]
+    old: Vec<PathBuf>,
+    /// The namespace of objects that name none [default: default; with --live, the context's]
+    #[arg(short, long, value_parser = NonEmptyStringValueParser::new())]
+    namespace: Option<String>,
+    /// The requester [default: an administrator, admin; with --live, you]
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// A group of the requester [repeatable]
+    #[arg(long = "as-group", value_name = "GROUP")]
+    groups: Vec<String>,
+    #[cfg(feature = "cluster")]
+    #[command(flatten)]
+    live: LiveFlags,
+}
+
+#[cfg(feature = "cluster")]
+#[derive(Args)]
+struct LiveFlags {
+    /// Read the kubeconfig's cluster, with real access reviews; nothing is changed
+    #[arg(long, conflicts_with_all = ["cluster", "rbac"])]
+    live: bool,
+    /// Keep what --live read in this folder, with Secrets' values replaced
+    #[arg(
+        long,
+        value_name = "DIR",
+        requires = "live",
+        conflicts_with = "cluster"
+    )]
+    save_cluster: Option<PathBuf>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+/// What became of each object, and the exit code that follows.
+pub type Results = (Vec<Previewed>, Status);
+
+impl Simulation {
+    /// Admits the objects of `files`, and shows the warnings and refusals.
+    pub fn run(&self, files: &[PathBuf]) -> Result<Results> {
+        let policies = Policy::read_all(&self.settings)?;
+        let (objects, stored) = (read_objects(files)?, read_objects(&self.old)?);
+        if objects.is_empty() {
+            bail!("there is no object in the input");
+        }
+        #[cfg(feature = "cluster")]
+        if self.live.live {
+            return self.run_live(policies, objects, stored);
+        }
+        self.run_offline(policies, objects, stored)
+    }
+
+    fn is_as_another(&self) -> bool {
+        self.user.is_some() || !self.groups.is_empty()
+    }
+
+    fn run_offline(
+        &self,
+        policies: Vec<Policy>,
+        objects: Vec<Document>,
+        stored: Vec<Document>,
+    ) -> Result<Results> {
+        let sources = read_objects(&self.cluster)?;
+        let simulator = Simulator::new(
+            policies,
+            self.namespace.clone(),
+            &objects,
+            sources.iter().chain(&stored),
+        );
+        let mut cluster = Offline::new(sources, &simulator);
+        if !self.rbac.is_empty() {
+            cluster.authorize_by(Authorizer::new(read_objects(&self.rbac)?, &simulator)?);
+        } else if self.is_as_another() {
+            let note =
+                "without --live or --rbac every access review is allowed, whoever the requester is";
+            Diagnostic::note(note).show();
+        }
+        let user = User::new(self.user.as_deref(), &self.groups);
+        let requests = simulator.requests(objects, stored, &user);
+        let (results, status) = self.admit_all(&simulator, requests, &mut cluster, |_| false)?;
+        if status == Status::Failure && self.cluster.is_empty() && cluster.was_read() {
+            Diagnostic::note("lookups find nothing without --cluster or --live").show();
+        }
+        Ok((results, status))
+    }
+
+    #[cfg(feature = "cluster")]
+    fn run_live(
+        &self,
+        policies: Vec<Policy>,
+        objects: Vec<Document>,
+        stored: Vec<Document>,
+    ) -> Result<Results> {
+        use inlay_tools::fields::Fields;
+
+        let mut cluster = self
+            .live
+            .connection
+            .open_live(self.user.as_deref(), &self.groups)?;
+        let namespace = self
+            .namespace
+            .as_deref()
+            .unwrap_or(cluster.default_namespace());
+        let mut simulator = Simulator::new(policies, Some(namespace.to_owned()), &objects, &stored);
+        let myself = cluster.who_am_i()?.filter(|_| !self.is_as_another());
+        let myself = myself.map(serde_json::from_value).transpose()?;
+        let user = myself.unwrap_or_else(|| User::new(self.user.as_deref(), &self.groups));
+        for object in &objects {
+            if let Some(found) = cluster.resource(&object.value.reference())? {
+                simulator.kinds.learn(
+                    found.group(),
+                    found.kind(),
+                    found.plural(),
+                    found.is_namespaced(),
+                );
+            }
+        }
+        let requests = simulator.requests(objects, stored, &user);
+        let results = self.admit_all(&simulator, requests, &mut cluster, report_obstacles)?;
+        if let Some(folder) = &self.live.save_cluster {
+            save(cluster.objects_read(), folder)?;
+        }
+        Ok(results)
+    }
+
+    /// `was_hindered` tells, after each object, whether we could not read what the policy could.
+    fn admit_all<C: Cluster>(
+        &self,
+        simulator: &Simulator,
+        requests: Vec<Request>,
+        cluster: &mut C,
+        was_hindered: fn(&mut C) -> bool,
+    ) -> Result<Results> {
+        if !self.old.is_empty()
+            && requests
+                .iter()
+                .all(|each| matches!(each.action, Action::Create))
+        {
+            bail!("no object of --old has the kind, namespace and name of an object to preview");
+        }
+        let (mut preview, mut results, mut status) =
+            (Preview::new(simulator), Vec::new(), Status::Success);
+        for request in requests {
+            let result = preview.admit(request, cluster)?;
+            result.diagnostics.show();
+            status = match (
+                was_hindered(cluster),
+                Status::of_findings(&result.diagnostics),
+            ) {
+                (true, Status::Failure) => Status::CouldNotRun,
+                (_, own) => status.max(own),
+            };
+            results.push(result);
+        }
+        Ok((results, status))
+    }
+}

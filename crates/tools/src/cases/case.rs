@@ -1,0 +1,150 @@
+//! Reads one case, and admits its object.
+
+use inlay_policy::Cluster;
+use serde_json::Value;
+
+use super::expectation::Expectation;
+use super::matching::{difference, without_annotations};
+use super::section::{Files, Section};
+use super::selection::Selection;
+use crate::diagnostic::Result;
+use crate::fields::map_under;
+use crate::input::Document;
+use crate::policy::Policy;
+use crate::simulate::{Action, Admission, Authorizer, Offline, Request, Simulator, User};
+
+const KEYS: [&str; 13] = [
+    "name",
+    "why",
+    "operation",
+    "object",
+    "oldObject",
+    "select",
+    "cluster",
+    "rbac",
+    "settings",
+    "namespace",
+    "user",
+    "groups",
+    "expect",
+];
+
+/// How the result differs from what the case expects.
+pub(super) fn run(document: &Document, files: &mut Files<'_>) -> Result<Vec<String>> {
+    let case = Section::new(document, &KEYS)?;
+    let selection: Selection = case.value("select")?.unwrap_or_default();
+    let inputs = case.objects("object", files)?;
+    let (Some(mut object), Some(expect)) = (
+        selection.pick(&case, "object", &inputs)?,
+        document.child("expect"),
+    ) else {
+        return Err(document.error("a case needs object and expect").into());
+    };
+    let expectation = Expectation::read(&expect, &selection, files)?;
+    let mut stored = selection.pick(&case, "oldObject", &case.objects("oldObject", files)?)?;
+    let objects = case.objects("cluster", files)?;
+    let simulator = Simulator::new(
+        Policy::all(case.documents("settings", files)?)?,
+        case.value("namespace")?,
+        &inputs,
+        objects.iter().chain(&stored),
+    );
+    let mut cluster = Offline::new(objects, &simulator);
+    if document.value.get("rbac").is_some() {
+        cluster.authorize_by(Authorizer::new(case.objects("rbac", files)?, &simulator)?);
+    }
+    for object in stored.iter_mut().chain([&mut object]) {
+        simulator.prepare(&mut object.value);
+    }
+    let groups: Vec<String> = case.value("groups")?.unwrap_or_default();
+    let request = Request {
+        object,
+        action: action(&case, stored.map(|stored| stored.value))?,
+        user: User::new(case.value::<String>("user")?.as_deref(), &groups),
+    };
+
+    let admission = simulator.admit(&request, &mut cluster)?;
+    let mut mismatches = expectation.mismatches(&request.object.value, &admission, &simulator);
+    if expectation.is_idempotent {
+        mismatches.extend(change_on_second_run(
+            &request,
+            &admission,
+            &simulator,
+            &mut cluster,
+        )?);
+    }
+    if !mismatches.is_empty() {
+        let warnings = admission.warnings().map(|warning| warning.to_string());
+        mismatches.extend(warnings);
+    }
+    Ok(mismatches)
+}
+
+fn action(case: &Section<'_>, stored: Option<Value>) -> Result<Action> {
+    match (case.value::<String>("operation")?.as_deref(), stored) {
+        (None | Some("CREATE"), None) => Ok(Action::Create),
+        (None | Some("UPDATE"), Some(stored)) => Ok(Action::Update(stored)),
+        (Some("DELETE"), None) => Ok(Action::Delete),
+        _ => {
+            let message = "operation is CREATE, UPDATE or DELETE; UPDATE needs oldObject, and the others take none";
+            Err(case.0.error(message).into())
+        }
+    }
+}
+
+/// Sends the admitted object again in such a way that every patch runs on it, and describes what
+/// changes. A CREATE loses its receipt, and an UPDATE asks for a refresh.
+fn change_on_second_run(
+    first: &Request,
+    admission: &Admission,
+    simulator: &Simulator,
+    cluster: &mut dyn Cluster,
+) -> Result<Option<String>> {
+    let Some(admitted) = &admission.object else {
+        return Ok(None);
+    };
+    let all_keys = || {
+        simulator
+            .policies
+            .iter()
+            .map(|policy| &policy.settings.annotations)
+    };
+    let bookkeeping: Vec<String> = all_keys()
+        .flat_map(|keys| [keys.receipt_key(), keys.refresh_key()])
+        .collect();
+    let result = without_annotations(admitted.clone(), &bookkeeping);
+    let (object, action) = match first.action {
+        Action::Delete => return Ok(None),
+        Action::Create => (result.clone(), Action::Create),
+        Action::Update(_) => {
+            let mut refreshed = admitted.clone();
+            for policy in simulator
+                .policies
+                .iter()
+                .filter(|policy| policy.runs_annotation_of(admitted))
+            {
+                let annotations = refreshed
+                    .get_mut("metadata")
+                    .and_then(|it| map_under(it, "annotations"));
+                let key = policy.settings.annotations.refresh_key();
+                annotations.map(|annotations| annotations.insert(key, "second run".into()));
+            }
+            (refreshed, Action::Update(admitted.clone()))
+        }
+    };
+    let again = Request {
+        object: first.object.with_value(object),
+        action,
+        user: first.user.clone(),
+    };
+    let second = simulator.send(&again, cluster)?;
+    let mut findings = admission.findings.iter().chain(&second.findings);
+    let reported =
+        findings.find(|finding| finding.is_not_idempotent() || finding.diagnostic.is_error());
+    let changed = second.object.clone().and_then(|object| {
+        let object = without_annotations(object, &bookkeeping);
+        difference(("admitted once", &result), ("admitted twice", &object))
+    });
+    let detail = changed.or_else(|| reported.map(|finding| finding.diagnostic.to_string()));
+    Ok(detail.map(|detail| format!("the result is not idempotent\n{detail}")))
+}

@@ -1,0 +1,44 @@
+//! Turns patch-operator's `Patch` and `ResourceLocker` resources into rules.
+
+mod locker;
+mod resource;
+mod rule;
+
+use serde_json::{Value, json};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::input::Document;
+use resource::GROUP;
+pub(crate) use resource::{Converter, is_importable};
+
+const DIFFERENCES: [&str; 2] = [
+    "nothing reconciles: a rule runs when its target is written, not when a source changes; \
+     run `inlay refresh` for targets that exist, and after a source has changed",
+    "a write is refused while a rule's source is missing, unless the rule has failurePolicy: Ignore",
+];
+
+/// The result of an import.
+pub struct Imported {
+    /// Settings with a rule for each patch that can work.
+    pub settings: Value,
+    /// An error for each patch that is left out, and what else does not carry over.
+    pub findings: Vec<Diagnostic>,
+}
+
+/// Imports the Patches and ResourceLockers among `objects`. It fails if there is none.
+pub fn import(objects: &[Document]) -> Result<Imported> {
+    if !objects.iter().any(is_importable) {
+        let message = format!("there is no Patch or ResourceLocker of {GROUP} in the input");
+        return Err(Diagnostic::error(message).into());
+    }
+    let mut converter = Converter::default();
+    objects
+        .iter()
+        .filter(|each| is_importable(each))
+        .for_each(|each| converter.add(each));
+    converter.findings.extend(DIFFERENCES.map(Diagnostic::note));
+    Ok(Imported {
+        settings: json!({"rules": converter.rules}),
+        findings: converter.findings,
+    })
+}

@@ -1,0 +1,11 @@
+//! Reads objects and settings from files, folders and standard input.
+
+mod document;
+pub(crate) mod files;
+mod parse;
+mod place;
+mod reader;
+
+pub use document::Document;
+pub use place::Place;
+pub use reader::Reader;

@@ -1,0 +1,26 @@
+//! What the `inlay` command does with files, as a library.
+//!
+//! Nothing here prints or reaches a cluster. Results and faults come back as data.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | [`input`] | Reads objects and settings, and remembers where each value stands |
+//! | [`policy`] | The instances of the policy that those files describe |
+//! | [`simulate`] | Plays the API server for the policy's own admission code |
+//! | [`cases`] | Runs the case files of `inlay test` |
+//! | [`import`] | Turns patch-operator's resources into rules |
+//! | [`lint`] | Finds faults without rendering anything |
+//! | [`install`] | Plans the ClusterAdmissionPolicies and their RBAC |
+
+pub mod cases;
+pub mod diagnostic;
+pub mod fields;
+pub mod format;
+pub mod import;
+pub mod input;
+pub mod install;
+pub mod kinds;
+pub mod lint;
+pub mod policy;
+mod selector;
+pub mod simulate;

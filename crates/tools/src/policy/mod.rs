@@ -1,0 +1,11 @@
+//! The instances of the policy that files describe: bare settings, or ClusterAdmissionPolicies.
+
+mod instance;
+mod merge;
+mod recognise;
+pub(crate) mod target;
+pub(crate) mod webhook;
+
+pub use instance::Policy;
+pub(crate) use recognise::settings_in;
+pub use recognise::{Sources, is_inlay};

@@ -1,0 +1,49 @@
+//! The cluster as Kubewarden shows it to one policy.
+
+use std::collections::BTreeMap;
+
+use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
+use serde_json::Value;
+
+use crate::policy::Policy;
+
+/// Refuses the kinds that the policy is not granted, and adds what is applied along with the object.
+pub(super) struct PolicyView<'a> {
+    pub cluster: &'a mut dyn Cluster,
+    pub policy: &'a Policy,
+    /// The Namespaces and CRDs among the inputs.
+    pub applied_first: &'a BTreeMap<Reference, Value>,
+    /// The object being admitted, which is not stored yet.
+    pub subject: &'a Reference,
+}
+
+impl PolicyView<'_> {
+    fn check_grant(&self, kind: &Reference) -> Result<(), ClusterError> {
+        let is_granted = self.policy.may_read(kind);
+        is_granted.then_some(()).ok_or(ClusterError::KindNotGranted)
+    }
+}
+
+impl Cluster for PolicyView<'_> {
+    fn get(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
+        self.check_grant(wanted)?;
+        match self.cluster.get(wanted) {
+            Err(ClusterError::ObjectAbsent) if wanted != self.subject => {
+                let found = self.applied_first.get(wanted);
+                found
+                    .map(Value::to_string)
+                    .ok_or(ClusterError::ObjectAbsent)
+            }
+            answer => answer,
+        }
+    }
+
+    fn list(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
+        self.check_grant(wanted)?;
+        self.cluster.list(wanted)
+    }
+
+    fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError> {
+        self.cluster.can_i(review)
+    }
+}

@@ -1,0 +1,18 @@
+//! Plays the API server and Kubewarden for the policy's own admission code.
+
+mod api_server;
+mod authorizer;
+mod host;
+mod offline;
+mod preview;
+mod request;
+mod simulator;
+mod user;
+
+pub(crate) use api_server::fold_string_data;
+pub use authorizer::Authorizer;
+pub use offline::Offline;
+pub use preview::{Preview, Previewed};
+pub use request::{Action, Request};
+pub use simulator::{Admission, Finding, Simulator};
+pub use user::User;
