@@ -13,6 +13,18 @@ questions:
     group: Annotations
     type: string
     default: redhat-cop.redhat.io/patch
+  - variable: annotations.prune
+    label: Prune
+    tooltip: Whether a field that only an earlier patch added is removed when the patch changes.
+    group: Annotations
+    type: boolean
+    default: false
+  - variable: lookups.timeoutMilliseconds
+    label: Time for reads
+    tooltip: The milliseconds that a request's reads may take, not counting the slowest one.
+    group: Lookups
+    type: int
+    default: 750
   - variable: lookups.acrossNamespaces
     label: Reads across namespaces
     tooltip: What an annotation may read outside its object's namespace, if the requester may.

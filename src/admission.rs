@@ -16,11 +16,13 @@ use crate::{annotation, rules};
 ///
 /// The settings are taken to have passed [`Settings::from_json`](crate::settings::Settings).
 pub fn admit(payload: &[u8], cluster: &mut dyn Cluster) -> Verdict {
-    decide(payload, cluster).unwrap_or_else(Verdict::refusal)
+    Payload::decode(payload)
+        .and_then(|payload| decide(payload, cluster))
+        .unwrap_or_else(Verdict::refusal)
 }
 
-fn decide(payload: &[u8], cluster: &mut dyn Cluster) -> Result<Verdict, Problem> {
-    let Payload { request, settings } = Payload::decode(payload)?;
+pub(crate) fn decide(payload: Payload<'_>, cluster: &mut dyn Cluster) -> Result<Verdict, Problem> {
+    let Payload { request, settings } = payload;
     let mut verdict = Verdict::unchanged();
     if request.operation == Operation::Connect || !request.sub_resource.is_empty() {
         return Ok(verdict);

@@ -4,9 +4,11 @@ use kubewarden_policy_sdk::protocol_version_guest;
 use kubewarden_policy_sdk::settings::SettingsValidationResponse;
 use wapc_guest::{CallResult, register_function};
 
+use crate::admission::decide;
 use crate::cluster::kubewarden::Kubewarden;
+use crate::request::Payload;
 use crate::settings::Settings;
-use crate::verdict::one_per_line;
+use crate::verdict::{Verdict, one_per_line};
 
 #[allow(unsafe_code, reason = "the host finds the function by its name")]
 #[unsafe(no_mangle)]
@@ -17,7 +19,11 @@ extern "C" fn wapc_init() {
 }
 
 fn validate(payload: &[u8]) -> CallResult {
-    let verdict = crate::admit(payload, &mut Kubewarden::new());
+    let verdict = Payload::decode(payload).and_then(|payload| {
+        let mut host = Kubewarden::new(&payload.settings.lookups);
+        decide(payload, &mut host)
+    });
+    let verdict = verdict.unwrap_or_else(Verdict::refusal);
     Ok(verdict.to_reply().into_bytes())
 }
 

@@ -48,6 +48,7 @@ mod run;
 mod selector;
 pub mod settings;
 mod settling;
+pub mod trace;
 mod values;
 mod verdict;
 

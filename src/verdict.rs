@@ -6,6 +6,7 @@ use inlay_json::Json;
 use serde_json::{Value, json};
 
 use crate::problem::Problem;
+use crate::trace::PolicyTrace;
 
 /// The audit annotation that names the rules which changed the object.
 const RULES_AUDIT_KEY: &str = "rules";
@@ -20,6 +21,8 @@ pub struct Verdict {
     pub warnings: Vec<Problem>,
     /// The names of the rules that changed the object, in order.
     pub changed_by_rules: Vec<String>,
+    /// What was done and why, if that was asked for.
+    pub trace: Option<PolicyTrace>,
 }
 
 /// What becomes of the object.
@@ -39,6 +42,7 @@ impl Verdict {
             outcome: Outcome::Unchanged,
             warnings: Vec::new(),
             changed_by_rules: Vec::new(),
+            trace: None,
         }
     }
 

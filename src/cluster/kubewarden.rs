@@ -10,9 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::host_error::classify;
 use super::{AccessReview, Cluster, ClusterError, Reference};
-
-/// The host's deadline can fall at one second, and the budget's work takes up to a quarter of it.
-const TIME_FOR_CALLS: Duration = Duration::from_millis(750);
+use crate::settings::Lookups;
 
 /// The host, for the length of one request.
 ///
@@ -21,6 +19,7 @@ const TIME_FOR_CALLS: Duration = Duration::from_millis(750);
 pub(crate) struct Kubewarden {
     start: Instant,
     slowest_call: Duration,
+    timeout: Duration,
 }
 
 #[derive(Deserialize)]
@@ -29,10 +28,11 @@ struct ReviewStatus {
 }
 
 impl Kubewarden {
-    pub fn new() -> Self {
+    pub fn new(lookups: &Lookups) -> Self {
         Self {
             start: Instant::now(),
             slowest_call: Duration::ZERO,
+            timeout: Duration::from_millis(lookups.timeout_milliseconds.into()),
         }
     }
 
@@ -44,7 +44,8 @@ impl Kubewarden {
     ) -> Result<String, ClusterError> {
         let payload = serde_json::to_vec(payload).map_err(|_| unreadable())?;
         let before = self.start.elapsed();
-        if before + self.slowest_call > TIME_FOR_CALLS {
+        // The host queues all reads behind one lock, so one slow call says little about the next.
+        if before.saturating_sub(self.slowest_call) > self.timeout {
             return Err(ClusterError::OutOfTime);
         }
         let reply = wapc_guest::host_call("kubewarden", "kubernetes", operation, &payload);

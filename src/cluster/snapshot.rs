@@ -1,5 +1,7 @@
 //! A cluster that is a set of objects in memory.
 
+use std::collections::BTreeMap;
+
 use inlay_patch::built_in_resource;
 use serde_json::{Value, json};
 
@@ -10,47 +12,68 @@ use super::{AccessReview, Cluster, ClusterError, Reference};
 /// A kind's scope comes from the built-in table, or else from whether its objects have a
 /// namespace. Of two objects with the same name, the later one is read.
 #[derive(Clone, Debug, Default)]
-pub struct Snapshot(Vec<Value>);
+pub struct Snapshot {
+    /// The key of a cluster-scoped object has no namespace.
+    objects: BTreeMap<Reference, Value>,
+    /// Whether each kind that has objects is namespaced, by `apiVersion` and kind.
+    scopes: BTreeMap<(String, String), bool>,
+}
 
 impl Snapshot {
     /// A cluster that holds `objects`.
     pub fn new(objects: Vec<Value>) -> Self {
-        Self(objects)
+        let mut snapshot = Self::default();
+        for found in objects.iter().map(reference) {
+            let namespaced = !found.namespace.is_empty();
+            let kind = (found.api_version, found.kind);
+            snapshot.scopes.insert(kind, namespaced);
+        }
+        for object in objects {
+            let mut key = reference(&object);
+            if snapshot.is_namespaced(&key) == Ok(false) {
+                key.namespace.clear();
+            }
+            snapshot.objects.insert(key, object);
+        }
+        snapshot
     }
 
-    /// The objects of a kind in the namespace that applies, the later ones first.
-    fn select(&self, wanted: &Reference) -> Result<Vec<&Value>, ClusterError> {
-        let mut objects: Vec<&Value> = self.0.iter().rev().collect();
-        objects.retain(|object| {
-            text(object, "/kind") == wanted.kind
-                && text(object, "/apiVersion") == wanted.api_version
-        });
-        let namespaced = built_in_resource(&wanted.api_version, &wanted.kind)
+    fn is_namespaced(&self, of: &Reference) -> Result<bool, ClusterError> {
+        let kind = || (of.api_version.clone(), of.kind.clone());
+        built_in_resource(&of.api_version, &of.kind)
             .map(|resource| resource.namespaced)
-            .or_else(|| objects.first().map(|object| !namespace(object).is_empty()))
-            .ok_or(ClusterError::KindAbsent)?;
-        if namespaced && !wanted.namespace.is_empty() {
-            objects.retain(|object| namespace(object) == wanted.namespace);
-        } else if namespaced && !wanted.is_list() {
+            .or_else(|| self.scopes.get(&kind()).copied())
+            .ok_or(ClusterError::KindAbsent)
+    }
+
+    fn at_true_scope(&self, wanted: &Reference) -> Result<Reference, ClusterError> {
+        let mut key = wanted.clone();
+        if !self.is_namespaced(wanted)? {
+            key.namespace.clear();
+        } else if wanted.namespace.is_empty() && !wanted.is_list() {
             return Err(ClusterError::NeedsNamespace);
         }
-        Ok(objects)
+        Ok(key)
     }
 }
 
 impl Cluster for Snapshot {
     fn get(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
-        let mut objects = self.select(wanted)?.into_iter();
-        let found = objects.find(|object| name(object) == wanted.name);
+        let found = self.objects.get(&self.at_true_scope(wanted)?);
         found
             .map(Value::to_string)
             .ok_or(ClusterError::ObjectAbsent)
     }
 
     fn list(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
-        let mut items = self.select(wanted)?;
-        items.sort_by_key(|object| (namespace(object), name(object)));
-        items.dedup_by_key(|object| (namespace(object), name(object)));
+        let first = self.at_true_scope(wanted)?;
+        let is_listed = |key: &Reference| {
+            (&key.api_version, &key.kind) == (&first.api_version, &first.kind)
+                && (first.namespace.is_empty() || key.namespace == first.namespace)
+        };
+        let listed = self.objects.range(&first..);
+        let listed = listed.take_while(|(key, _)| is_listed(key));
+        let items: Vec<&Value> = listed.map(|(_, object)| object).collect();
         Ok(json!({ "items": items }).to_string())
     }
 
@@ -59,15 +82,13 @@ impl Cluster for Snapshot {
     }
 }
 
-fn text<'v>(object: &'v Value, pointer: &str) -> &'v str {
-    let found = object.pointer(pointer).and_then(Value::as_str);
-    found.unwrap_or_default()
-}
-
-fn namespace(object: &Value) -> &str {
-    text(object, "/metadata/namespace")
-}
-
-fn name(object: &Value) -> &str {
-    text(object, "/metadata/name")
+fn reference(object: &Value) -> Reference {
+    let text = |pointer| object.pointer(pointer).and_then(Value::as_str);
+    let text = |pointer| text(pointer).unwrap_or_default();
+    Reference::new(
+        text("/apiVersion"),
+        text("/kind"),
+        text("/metadata/namespace"),
+        text("/metadata/name"),
+    )
 }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::lookups::TIMEOUTS_MILLISECONDS;
 use super::{Annotations, Lookups, Rule, Selector, Settings, SourceRef};
 use crate::cluster::Reference;
 use crate::decoding::Map;
@@ -95,6 +96,11 @@ fn check_annotations(annotations: &Annotations, problems: &mut Vec<Problem>) {
 }
 
 fn check_lookups(lookups: &Lookups, problems: &mut Vec<Problem>) {
+    if !TIMEOUTS_MILLISECONDS.contains(&lookups.timeout_milliseconds) {
+        let (least, most) = TIMEOUTS_MILLISECONDS.into_inner();
+        let message = format!("must be from {least} to {most}");
+        problems.push(at("lookups.timeoutMilliseconds", &message));
+    }
     for (index, entry) in lookups.kinds.iter().enumerate() {
         let kind = Reference::new(&entry.api_version, &entry.kind, "", "");
         let first = lookups.entry(&kind);

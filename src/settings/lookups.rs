@@ -1,13 +1,26 @@
 //! The `lookups` settings.
 
+use std::ops::RangeInclusive;
+
 use serde::Deserialize;
 
 use crate::cluster::Reference;
 use crate::decoding::{maps, or_default};
 
+/// By default the host's deadline can fall at one second, and the budget's work takes a quarter.
+const DEFAULT_TIMEOUT_MILLISECONDS: u32 = 750;
+
+/// Kubewarden gives a policy at most 30 seconds.
+pub(super) const TIMEOUTS_MILLISECONDS: RangeInclusive<u32> = 1..=25_000;
+
 /// What templates may read.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a map")]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(
+    default,
+    rename_all = "camelCase",
+    deny_unknown_fields,
+    expecting = "a map"
+)]
 #[non_exhaustive]
 pub struct Lookups {
     /// What the host cannot tell a policy about a kind, and which kinds may be listed.
@@ -19,6 +32,19 @@ pub struct Lookups {
     /// Whether an annotation may read outside its object's namespace.
     #[serde(default, deserialize_with = "or_default")]
     pub across_namespaces: AcrossNamespaces,
+    /// How long a request's host calls may take, not counting the slowest one.
+    pub timeout_milliseconds: u32,
+}
+
+impl Default for Lookups {
+    fn default() -> Self {
+        Self {
+            kinds: Vec::new(),
+            public: Vec::new(),
+            across_namespaces: AcrossNamespaces::default(),
+            timeout_milliseconds: DEFAULT_TIMEOUT_MILLISECONDS,
+        }
+    }
 }
 
 /// Facts about one kind.
@@ -73,7 +99,8 @@ impl Lookups {
         entries.find(|entry| entry.kind == of.kind && entry.api_version == of.api_version)
     }
 
-    pub(crate) fn is_public(&self, read: &Reference) -> bool {
+    /// Whether every template may make this read.
+    pub fn is_public(&self, read: &Reference) -> bool {
         let covers =
             |named: &Option<String>, asked: &str| named.as_ref().is_none_or(|n| n == asked);
         self.public.iter().any(|entry| {

@@ -51,6 +51,8 @@ pub struct Annotations {
     pub enabled: bool,
     /// The key of the template.
     pub key: String,
+    /// Whether what only an earlier patch added is removed.
+    pub prune: bool,
 }
 
 impl Default for Annotations {
@@ -58,6 +60,7 @@ impl Default for Annotations {
         Self {
             enabled: true,
             key: "redhat-cop.redhat.io/patch".to_owned(),
+            prune: false,
         }
     }
 }

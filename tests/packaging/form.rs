@@ -47,6 +47,7 @@ fn check(question: &Value, schema: &'static Value) {
         Some("array") if item["type"] == "object" => &["sequence["],
         Some("array") => &["array["],
         Some("boolean") => &["boolean"],
+        Some("integer") => &["int"],
         _ if schema["enum"].is_array() => &["enum"],
         _ => &["string", "multiline"],
     };

@@ -153,6 +153,7 @@ fn the_types_are_those_that_the_policy_takes() {
             Value::Object(_) => "object",
             Value::Array(_) => "array",
             Value::Bool(_) => "boolean",
+            Value::Number(_) => "integer",
             _ => "string",
         };
         if place.schema["type"] == json!([own, "null"]) {

@@ -1,0 +1,252 @@
+//! What admission did with a request and why, as data. A trace holds no looked-up value.
+//!
+//! Natively, `admit_traced` gives one. From a cluster it comes back in the
+//! annotation [`ANNOTATION`] of a dry run whose field manager is [`TRACE_MANAGER`].
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cluster::Reference;
+
+/// The annotation that holds the [`Trace`] in the result of a dry run. It is never stored.
+pub const ANNOTATION: &str = "inlay/trace";
+/// The field manager of a dry run that asks for a trace. The dry run counts as a refresh.
+pub const TRACE_MANAGER: &str = "inlay-trace";
+/// The field manager of a write that counts as a refresh, though it may change nothing.
+pub const REFRESH_MANAGER: &str = "inlay-refresh";
+
+/// What each policy of an install did, in the order in which they ran.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Trace {
+    /// One entry for each policy that was sent the request.
+    pub policies: Vec<PolicyTrace>,
+}
+
+/// What one policy did.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PolicyTrace {
+    /// The annotation, if the object has one, and then each rule for the object's kind.
+    pub steps: Vec<Step>,
+    /// Whether the policy changed the object, if only its receipt.
+    pub changed: bool,
+    /// Why the policy refuses the request. A dry run that asks for a trace is admitted unchanged
+    /// all the same, so that the trace comes back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<String>,
+}
+
+/// The annotation's or one rule's part in a request.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// The annotation or the rule.
+    pub subject: Subject,
+    /// Why it ran, or why it did not.
+    pub reason: Reason,
+    /// Whose rights it read with. It is absent if the step did not run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rights: Option<Rights>,
+    /// What it read or tried to read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reads: Vec<Read>,
+    /// JSON pointers to what it changed. In a large change a parent stands for its children.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
+    /// Why it failed, whether or not that refuses the request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+/// What a [`Step`] is about.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Subject {
+    /// The patch in the annotation with this key.
+    Annotation(String),
+    /// The rule with this name.
+    Rule(String),
+}
+
+/// Why a step ran or did not. Its `Display` is a sentence for people.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The request applies a manifest that holds the patch, or changes the patch.
+    Applied,
+    /// The request is a refresh.
+    Refreshed,
+    /// The request changes a field that the patch sets.
+    PatchedFieldChanged,
+    /// The request changes an object that the template reads.
+    ObjectChanged,
+    /// The request comes from the patch's author.
+    UpdatedByAuthor,
+    /// The request changes nothing that the patch depends on.
+    Unaffected,
+    /// The object is a copy, which keeps its values.
+    Copy,
+    /// The request removes the patch.
+    PatchRemoved,
+    /// The object has no receipt, and the request neither applies nor refreshes it.
+    NoReceipt,
+    /// The object is a revision of a workload.
+    Revision,
+    /// The object is being deleted.
+    Terminating,
+    /// The request comes from one of Kubernetes' own controllers or nodes.
+    SystemRequest,
+    /// The rule is for the request.
+    Matched,
+    /// The rule is not for the request's operation.
+    OtherOperation,
+    /// The rule is for another version of the kind.
+    OtherVersion,
+    /// The rule's `exclude` names the request.
+    Excluded,
+    /// The rule is for another namespace.
+    OtherNamespace,
+    /// The rule is for another name.
+    OtherName,
+    /// The rule's `labelSelector` does not match.
+    LabelSelector,
+    /// The rule's `annotationSelector` does not match.
+    AnnotationSelector,
+    /// The rule's `namespaceSelector` does not match.
+    NamespaceSelector,
+    /// The request changes only finalizers.
+    OnlyFinalizers,
+    /// The rule's `follow` is not set, and the request comes from Inlay's controller.
+    NotFollowed,
+    /// The receipt is not authenticated, and the request comes from Inlay's controller.
+    Unauthenticated,
+    /// A reason that only a later release knows.
+    #[serde(other)]
+    Unknown,
+}
+
+/// Whose rights a template read with. What is public is open to all.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Rights {
+    /// All that the policy is granted, as a rule has.
+    Policy,
+    /// Those of this user, who sent the request and is the patch's author.
+    Requester(String),
+    /// Only what the receipt lists, and only if each of these users may read it.
+    Receipt(Vec<String>),
+}
+
+/// One object or list that a step asked for.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Read {
+    /// What was asked for. It is absent if its name was made from a Secret's value.
+    pub source: Option<Reference>,
+    /// What the gate decided.
+    pub access: Access,
+    /// Whether the source exists. It is absent if it was not read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found: Option<bool>,
+}
+
+/// The gate's decision about a [`Read`].
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub enum Access {
+    /// Allowed, as a rule reads without a review.
+    Rule,
+    /// Allowed by `lookups.public`.
+    Public,
+    /// Allowed by an access review.
+    Reviewed,
+    /// Refused. The step's `failure` says why.
+    Denied,
+}
+
+impl Trace {
+    /// Reads the value of [`ANNOTATION`].
+    pub fn parse(text: &str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
+    /// The steps of every policy, in order.
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.policies.iter().flat_map(|policy| &policy.steps)
+    }
+}
+
+impl From<Vec<PolicyTrace>> for Trace {
+    fn from(policies: Vec<PolicyTrace>) -> Self {
+        Self { policies }
+    }
+}
+
+impl Step {
+    /// Whether the step's templates were run.
+    pub fn ran(&self) -> bool {
+        self.rights.is_some()
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Annotation(key) => write!(f, "annotation {key}"),
+            Self::Rule(name) => write!(f, "rule \"{name}\""),
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Applied => "the request applies a manifest with the patch, or changes the patch",
+            Self::Refreshed => "the request is a refresh",
+            Self::PatchedFieldChanged => "the request changes a field that the patch sets",
+            Self::ObjectChanged => "the request changes the object, which the template reads",
+            Self::UpdatedByAuthor => "the request comes from the patch's author",
+            Self::Unaffected => "the request changes nothing that the patch depends on",
+            Self::Copy => "the object is a copy, which keeps its values",
+            Self::PatchRemoved => "the request removes the patch",
+            Self::NoReceipt => "the object has no receipt; apply its manifest or refresh it",
+            Self::Revision => "the object is a revision, which follows its workload",
+            Self::Terminating => "the object is being deleted",
+            Self::SystemRequest => "the request comes from a controller or node of Kubernetes",
+            Self::Matched => "it is for this object",
+            Self::OtherOperation => "its operations leave out the request's",
+            Self::OtherVersion => "it is for another version of the kind",
+            Self::Excluded => "its exclude names the request",
+            Self::OtherNamespace => "it is for another namespace",
+            Self::OtherName => "it is for another name",
+            Self::LabelSelector => "its labelSelector does not match",
+            Self::AnnotationSelector => "its annotationSelector does not match",
+            Self::NamespaceSelector => "its namespaceSelector does not match",
+            Self::OnlyFinalizers => "the request changes only finalizers",
+            Self::NotFollowed => "it does not have follow: true",
+            Self::Unauthenticated => {
+                "the receipt is not authenticated; apply the object's manifest or refresh it"
+            }
+            Self::Unknown => "the policy is newer than this program, and gave another reason",
+        })
+    }
+}
+
+impl fmt::Display for Rights {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Policy => f.write_str("the policy's rights"),
+            Self::Requester(user) => write!(f, "the rights of {user}"),
+            Self::Receipt(users) => write!(
+                f,
+                "the rights of {}, for what the receipt lists",
+                users.join(" and ")
+            ),
+        }
+    }
+}
