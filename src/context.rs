@@ -7,8 +7,7 @@ use inlay_patch::{Schema, is_built_in_group};
 use crate::cluster::Cluster;
 use crate::gate::{Gate, Standing};
 use crate::metadata;
-use crate::problem::{Cause, Problem};
-use crate::redaction::redact;
+use crate::problem::Problem;
 use crate::request::Request;
 use crate::requester::Requester;
 use crate::settings::{FieldValidation, Lookups};
@@ -29,8 +28,6 @@ pub(crate) struct Context<'a> {
     pub gate: Gate<'a>,
     pub budget: Budget,
     pub warnings: Vec<Problem>,
-    /// Pays for redaction, which has to go on after a limit is met.
-    reserve: Budget,
     /// The kind's schema, once it is known for certain.
     schema: Option<Schema>,
 }
@@ -66,7 +63,6 @@ impl<'a> Context<'a> {
             gate: Gate::new(cluster, lookups, standing, &budget),
             budget,
             warnings: Vec::new(),
-            reserve: Budget::reserve(),
             schema,
         })
     }
@@ -91,7 +87,7 @@ impl<'a> Context<'a> {
         if self.warnings.len() >= MOST_WARNINGS {
             return;
         }
-        let mut warning = self.fit_to_show(problem, LONGEST_WARNING);
+        let mut warning = shortened(problem, LONGEST_WARNING);
         // The API server drops a warning that holds a control character.
         let words = warning.message.split(char::is_control);
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
@@ -102,25 +98,15 @@ impl<'a> Context<'a> {
     }
 
     pub fn refusal(&self, problem: Problem) -> Problem {
-        self.fit_to_show(problem, LONGEST_REFUSAL)
+        shortened(problem, LONGEST_REFUSAL)
     }
+}
 
-    /// Cuts a message to length, and takes out the values of the Secrets seen so far.
-    ///
-    /// Those that a later rule reads are not looked for: that would let an annotation guess them.
-    fn fit_to_show(&self, mut problem: Problem, longest: usize) -> Problem {
-        let message = &mut problem.message;
-        if message.len() > longest {
-            message.truncate(message.floor_char_boundary(longest));
-            message.push_str("...");
-        }
-        if !matches!(problem.cause, Cause::Fail | Cause::Limit) {
-            let own = [Some(&self.sent), self.stored.as_ref()]
-                .into_iter()
-                .flatten();
-            let own = own.filter(|_| self.request.kind.is("", "Secret"));
-            *message = redact(message, own.chain(self.gate.secrets()), &self.reserve);
-        }
-        problem
+fn shortened(mut problem: Problem, longest: usize) -> Problem {
+    let message = &mut problem.message;
+    if message.len() > longest {
+        message.truncate(message.floor_char_boundary(longest));
+        message.push_str("...");
     }
+    problem
 }

@@ -2,11 +2,11 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_template::{Host, HostFunction, Template, Value};
+use inlay_template::{Host, HostFunction, Secrecy, Template, Value};
 
 use crate::cluster::Reference;
 use crate::context::MOST_WARNINGS;
-use crate::gate::{Found, Rights};
+use crate::gate::{Found, Redaction, Rights};
 use crate::object_methods;
 use crate::problem::Problem;
 use crate::run::{MOST_INVALID, Run};
@@ -40,6 +40,18 @@ pub fn parse_template(source: &str, budget: &Budget) -> Result<Template, Problem
 
 impl Host for Run<'_, '_> {
     fn call(&mut self, name: &str, arguments: &[&str], within_tpl: bool) -> Result<Value, String> {
+        self.call_redacted(name, arguments, &[], within_tpl)
+    }
+
+    fn call_redacted(
+        &mut self,
+        name: &str,
+        arguments: &[&str],
+        redacted: &[Option<String>],
+        within_tpl: bool,
+    ) -> Result<Value, String> {
+        let hidden = |index: usize| redacted.get(index).cloned().flatten();
+        let shown = |index, text: &str| hidden(index).unwrap_or_else(|| text.to_owned());
         // Text given to `tpl` may be the requester's, so it never has a rule's rights.
         let rights = match self.rights {
             Rights::Administrator if within_tpl => Rights::Requester,
@@ -48,27 +60,44 @@ impl Host for Run<'_, '_> {
         let result = match (name, arguments) {
             ("lookup", [api_version, kind, namespace, name, selectors @ ..]) => {
                 let wanted = Reference::new(api_version, kind, namespace, name);
-                self.lookup(wanted, selectors, rights)
+                let redaction = Redaction([0, 1, 2, 3].map(hidden));
+                self.lookup(wanted, &redaction, selectors, rights)
             }
-            ("fromConfigMap", [namespace, name, key]) => self.data(
-                Reference::new("v1", "ConfigMap", namespace, name),
-                key,
-                rights,
-            ),
-            ("fromSecret", [namespace, name, key]) => {
-                self.data(Reference::new("v1", "Secret", namespace, name), key, rights)
+            ("fromConfigMap" | "fromSecret", [namespace, object, key]) => {
+                let wanted =
+                    Reference::new("v1", name.trim_start_matches("from"), namespace, object);
+                let redaction = Redaction([None, None, hidden(0), hidden(1)]);
+                self.data(wanted, &redaction, (key, &shown(2, key)), rights)
             }
             ("request", []) => self.request(),
             ("oldObject", []) => Ok(self.old_object()),
-            ("warn", [message]) => self.warn(message),
-            ("invalid", [field, message]) => self.invalid(field, message),
+            ("warn", [message]) => self.warn(&shown(0, message)),
+            ("invalid", [field, message]) => self.invalid(&shown(0, field), &shown(1, message)),
             _ => Err(Problem::new(format!("{name} got the wrong arguments"))),
         };
         result.map_err(|problem| problem.message)
     }
 
     fn member(&mut self, receiver: &Value, name: &str) -> Option<Value> {
-        object_methods::call(receiver, name, &self.context.budget)
+        let budget = &self.context.budget;
+        let is_request = || receiver.get("kind").is_none() && receiver.get("userInfo").is_some();
+        // Kyverno and ValidatingAdmissionPolicy have the object in the request.
+        let advice = match name {
+            "object" if is_request() => {
+                "the object is dot, so write .metadata.name for request.object.metadata.name"
+            }
+            "oldObject" if is_request() => "write oldObject for request.oldObject",
+            "request" if receiver.get("kind").is_some() => {
+                "the object is dot, and request is a function: write .metadata.name or request.operation"
+            }
+            _ => return object_methods::call(receiver, name, budget),
+        };
+        let missing = Value::missing_because(advice, budget).ok()?;
+        Some(missing.into_source("the request", budget))
+    }
+
+    fn keeps_values_exact(&self) -> bool {
+        true
     }
 
     fn isolates_tpl(&self) -> bool {
@@ -77,65 +106,89 @@ impl Host for Run<'_, '_> {
 }
 
 impl Run<'_, '_> {
+    /// Also gives what was read, as a message may name it.
     pub fn read(
         &mut self,
         wanted: Reference,
+        redaction: &Redaction,
         rights: Rights<'_>,
     ) -> Result<(Reference, Found), Problem> {
-        let (read, found) = self.context.gate.read(wanted, rights)?;
-        if !self.notes.reads.contains(&read) {
-            self.notes.reads.insert(read.clone());
+        let (read, found) = self.context.gate.read(wanted, redaction, rights)?;
+        let reads = match redaction.is_empty() {
+            true => &mut self.notes.reads,
+            false => &mut self.notes.secret_reads,
+        };
+        let shown = redaction.apply(&read);
+        if !reads.contains(&shown) {
+            reads.insert(shown.clone());
         }
-        Ok((read, found))
+        Ok((shown, found))
     }
 
     fn lookup(
         &mut self,
         wanted: Reference,
+        redaction: &Redaction,
         selectors: &[&str],
         rights: Rights<'_>,
     ) -> Result<Value, Problem> {
         let budget = self.context.budget.clone();
         let selector = Selector::parse(selectors, &budget)?;
-        let (read, found) = self.read(wanted, rights)?;
+        let (shown, found) = self.read(wanted.clone(), redaction, rights)?;
         let selected = |object: &Json| selector.matches(object, "labels", &budget);
-        match found {
-            Found::Object(object) if selected(&object)? => Ok(self.dot(&object)),
+        let copy = |object: &Json| self.copy_of(object, wanted.is_secret());
+        let value = match found {
+            Found::Object(object) if selected(&object)? => copy(&object),
             Found::List(objects) => {
                 let mut items = Vec::new();
                 for object in objects.iter() {
                     if selected(object)? {
                         budget.allocate(2 * size_of::<Value>())?;
-                        items.push(self.dot(object));
+                        items.push(copy(object));
                     }
                 }
-                Ok(Value::map([
-                    ("apiVersion", read.api_version.as_str().into()),
-                    ("kind", format!("{}List", read.kind).into()),
+                let list = Value::map([
+                    ("apiVersion", wanted.api_version.as_str().into()),
+                    ("kind", format!("{}List", wanted.kind).into()),
                     ("metadata", Value::map([])),
                     ("items", Value::list(items)),
-                ]))
+                ]);
+                return Ok(list.into_source(&format!("a listed {}", shown.kind), &budget));
             }
-            _ => Ok(Value::not_found(&absence(&read))),
-        }
+            _ => Value::not_found(&absence(&shown)),
+        };
+        Ok(value.into_source(&shown.to_string(), &budget))
     }
 
     /// One value of a ConfigMap or a Secret, or a missing value that says which part is absent.
-    fn data(&mut self, wanted: Reference, key: &str, rights: Rights<'_>) -> Result<Value, Problem> {
+    fn data(
+        &mut self,
+        wanted: Reference,
+        redaction: &Redaction,
+        (key, shown_key): (&str, &str),
+        rights: Rights<'_>,
+    ) -> Result<Value, Problem> {
         if wanted.is_list() {
             return Err(Problem::new("the name is empty"));
         }
-        let (read, Found::Object(object)) = self.read(wanted.clone(), rights)? else {
-            return Ok(Value::missing_because(
-                &absence(&wanted),
-                &self.context.budget,
-            )?);
+        let secrecy = match wanted.is_secret() {
+            true => Secrecy::Secret,
+            false => Secrecy::Public,
         };
+        let (shown, found) = self.read(wanted, redaction, rights)?;
         let budget = &self.context.budget;
-        Ok(match object.at(["data", key], budget)? {
-            Some(value) => Value::from_json(value, budget),
-            None => Value::missing_because(&format!("{read} has no key \"{key}\""), budget)?,
-        })
+        let missing = |reason: String| Value::missing_because(&reason, budget);
+        let value = match &found {
+            Found::Object(object) => match object.at(["data", key], budget)? {
+                Some(value) => Value::from_secret_json(value, secrecy, budget),
+                None => missing(format!("{shown} has no key \"{shown_key}\""))?,
+            },
+            _ => missing(format!(
+                "{}, so \"{shown_key}\" cannot be read",
+                absence(&shown)
+            ))?,
+        };
+        Ok(value.into_source(&shown.to_string(), budget))
     }
 
     fn request(&self) -> Result<Value, Problem> {
@@ -150,13 +203,17 @@ impl Run<'_, '_> {
             ("operation", request.operation.as_str().into()),
             ("namespace", request.namespace.as_str().into()),
             ("userInfo", user.unwrap_or_else(|| Value::map([]))),
-        ]))
+        ])
+        .with_host_members()
+        .into_subject(budget))
     }
 
     fn old_object(&self) -> Value {
         match &self.context.stored {
             Some(stored) => self.dot(stored),
-            None => Value::not_found("oldObject is empty on CREATE"),
+            None => {
+                Value::not_found("oldObject is empty on CREATE").into_subject(&self.context.budget)
+            }
         }
     }
 

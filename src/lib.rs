@@ -40,7 +40,6 @@ mod object_methods;
 mod patching;
 mod pointer;
 mod problem;
-mod redaction;
 mod request;
 mod requester;
 mod rules;
@@ -49,7 +48,6 @@ mod selector;
 pub mod settings;
 mod settling;
 pub mod trace;
-mod values;
 mod verdict;
 
 pub use admission::admit;

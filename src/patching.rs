@@ -2,13 +2,13 @@
 
 use inlay_json::Json;
 use inlay_patch::{Patch, PatchType, Patched, Schema};
-use inlay_template::{PieceKind, Rendered, Serialiser, Template, Value};
+use inlay_template::{REDACTED, Rendering, Template, Value};
+use inlay_values::{Author, Document, Form};
 
 use crate::gate::Rights;
 use crate::problem::Problem;
 use crate::run::Run;
 use crate::settings::FieldValidation;
-use crate::values::{Author, Document, Fault};
 
 /// The most unknown fields that one patch reports.
 const MOST_UNKNOWN_FIELDS: usize = 10;
@@ -35,22 +35,13 @@ impl Run<'_, '_> {
         dot: Value,
         object: &Json,
     ) -> Result<Option<Patched>, Problem> {
-        let rendered = self.render(template, dot)?;
-        let locate = |fault: Fault| {
-            let position = fault.source.map(|offset| template.position(offset));
-            fault.problem.at(position)
-        };
-        let slip = quote_of_nothing(&rendered).map(|slip| self.own(locate(slip)));
-        self.notes.warnings.extend(slip);
+        let rendering = self.render_checked(template, dot)?;
         let (patched, doubts) = self
-            .apply(&rendered, patch_type, object)
-            .map_err(|fault| self.own(locate(fault)))?;
+            .apply(template, &rendering, patch_type, object)
+            .map_err(|problem| self.own(problem))?;
         let doubts: Vec<Problem> = match self.context.field_validation {
             FieldValidation::Ignore => Vec::new(),
-            _ => doubts
-                .into_iter()
-                .map(|doubt| self.own(locate(doubt)))
-                .collect(),
+            _ => doubts.into_iter().map(|doubt| self.own(doubt)).collect(),
         };
         if self.context.field_validation == FieldValidation::Strict
             && let Some(refusal) = doubts
@@ -67,55 +58,59 @@ impl Run<'_, '_> {
     /// Also gives what `fieldValidation` is about.
     fn apply(
         &mut self,
-        rendered: &Rendered,
+        template: &Template,
+        rendering: &Rendering,
         patch_type: PatchType,
         object: &Json,
-    ) -> Result<(Option<Patched>, Vec<Fault>), Fault> {
+    ) -> Result<(Option<Patched>, Vec<Problem>), Problem> {
         let author = match self.rights {
             Rights::Administrator => Author::Rule,
             _ => Author::Annotation,
         };
         let budget = self.context.budget.clone();
-        let document = Document::parse(rendered, author, &budget)?;
-        let place = |error: inlay_patch::Error| {
-            let source = document.source_of(error.patch_path());
-            Fault::new(error.into(), source)
+        let at = |problem: Problem, offset: Option<usize>| {
+            problem.at(offset.map(|offset| template.position(offset)))
+        };
+        let located = |error: inlay_values::Error| at(error.clone().into(), error.offset());
+        let document = Document::parse(template, rendering, author, &budget).map_err(located)?;
+        let read = |schema: &Schema| {
+            let reading = document.read(Form::Patch(patch_type), schema, object, &budget);
+            reading.map_err(located)
         };
         let mut known = self.context.known_schema().cloned();
         let mut schema = known.clone().unwrap_or_else(Schema::schemaless);
-        let mut reading = document.read(patch_type, &schema, &budget)?;
+        let mut reading = read(&schema)?;
         if known.is_none() && reading.guessed {
             schema = known.insert(self.context.read_schema()?).clone();
-            reading = document.read(patch_type, &schema, &budget)?;
+            reading = read(&schema)?;
         }
         if reading.value.is_null() {
             return Ok((None, Vec::new()));
         }
-        let patch = Patch::new(patch_type, reading.value).map_err(place)?;
+        let has_secret_keys = reading.has_secret_keys;
+        self.notes.has_secret_keys |= has_secret_keys;
+        let refusal = |error: inlay_patch::Error| {
+            let source = document.source_of(error.patch_path());
+            match has_secret_keys {
+                true => at(Problem::of(error.without_names(), error.limit()), source),
+                false => at(error.into(), source),
+            }
+        };
+        let patch = Patch::new(patch_type, reading.value).map_err(refusal)?;
         let is_strict = self.context.field_validation == FieldValidation::Strict;
         if known.is_none() && (is_strict || patch.needs_schema()) {
             schema = self.context.read_schema()?;
         }
-        let patched = patch.apply(object, &schema, &budget).map_err(place)?;
-        let mut doubts = reading.repeated_keys;
+        let patched = patch.apply(object, &schema, &budget).map_err(refusal)?;
+        let mut doubts: Vec<Problem> = reading.repeated_keys.into_iter().map(located).collect();
         let unknown = patched.unknown_fields.iter().take(MOST_UNKNOWN_FIELDS);
         doubts.extend(unknown.map(|field| {
-            let source = document.source_of(field.patch_path());
-            Fault::new(Problem::new(field.to_string()), source)
+            let problem = match has_secret_keys {
+                true => Problem::new(format!("unknown field {REDACTED}")),
+                false => Problem::new(field.to_string()),
+            };
+            at(problem, document.source_of(field.patch_path()))
         }));
         Ok((Some(patched), doubts))
     }
-}
-
-/// As in Go, `quote` prints nothing for a missing value. YAML reads null, which removes the field.
-fn quote_of_nothing(rendered: &Rendered) -> Option<Fault> {
-    let piece = rendered.pieces.iter().find(|piece| {
-        let is_quoted = matches!(
-            piece.kind,
-            PieceKind::Serialised(Serialiser::Quote | Serialiser::SingleQuote)
-        );
-        is_quoted && piece.range.is_empty()
-    })?;
-    let message = "a missing value was quoted, which prints nothing; use required or default";
-    Some(Fault::new(Problem::new(message), Some(piece.source)))
 }

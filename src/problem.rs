@@ -122,6 +122,12 @@ impl From<inlay_patch::Error> for Problem {
     }
 }
 
+impl From<inlay_values::Error> for Problem {
+    fn from(error: inlay_values::Error) -> Self {
+        Self::of(&error, error.limit())
+    }
+}
+
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.origin == Origin::Request {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use inlay_json::Json;
-use inlay_template::{Rendered, Template, Value};
+use inlay_template::{Flaw, Rendered, Rendering, Secrecy, Template, Value};
 
 use crate::cluster::Reference;
 use crate::context::Context;
@@ -14,6 +14,20 @@ use crate::problem::{Cause, Origin, Problem};
 
 /// The most `invalid` calls that a refusal reports.
 pub(crate) const MOST_INVALID: usize = 50;
+
+/// Where a Secret has its data. kubectl's annotation holds a copy of it.
+const SECRET: Secrecy = Secrecy::Fields(&[
+    ("data", Secrecy::Values),
+    ("stringData", Secrecy::Values),
+    (
+        "metadata",
+        Secrecy::Fields(&[(
+            "annotations",
+            Secrecy::Fields(&[(LAST_APPLIED, Secrecy::Secret)]),
+        )]),
+    ),
+]);
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub(crate) struct Run<'c, 'a> {
     pub context: &'c mut Context<'a>,
@@ -29,7 +43,12 @@ pub(crate) struct Notes {
     pub warnings: Vec<Problem>,
     /// `FIELD: MESSAGE` for each call of `invalid`, up to one more than is reported.
     pub invalid: Vec<String>,
+    /// What was read by names that anyone may see.
     pub reads: BTreeSet<Reference>,
+    /// What was read by a name made from a Secret's data. Those parts are redacted.
+    pub secret_reads: BTreeSet<Reference>,
+    /// Whether the patch made a key or a path from a Secret's data, so that none may be shown.
+    pub has_secret_keys: bool,
 }
 
 impl<'c, 'a> Run<'c, 'a> {
@@ -42,19 +61,49 @@ impl<'c, 'a> Run<'c, 'a> {
         }
     }
 
-    /// A copy of `object` for one template, in both spellings of dot.
+    /// A copy of the admitted `object` for one template, in both spellings of dot.
     pub fn dot(&self, object: &Json) -> Value {
-        Value::from_json(object, &self.context.budget).with_host_members()
+        let is_secret = self.context.request.kind.is("", "Secret");
+        self.copy_of(object, is_secret)
+            .into_subject(&self.context.budget)
+    }
+
+    /// A copy of any object for one template.
+    pub fn copy_of(&self, object: &Json, is_secret: bool) -> Value {
+        let secrecy = if is_secret { SECRET } else { Secrecy::Public };
+        Value::from_secret_json(object, secrecy, &self.context.budget).with_host_members()
     }
 
     pub fn parse(&self, source: &str) -> Result<Template, Problem> {
         parse_template(source, &self.context.budget).map_err(|problem| self.own(problem))
     }
 
+    /// Renders a template whose text is not used.
     pub fn render(&mut self, template: &Template, dot: Value) -> Result<Rendered, Problem> {
         let budget = self.context.budget.clone();
         let rendered = template.render(dot, self, &budget);
         rendered.map_err(|error| self.own(error.into()))
+    }
+
+    /// Renders a template whose text is used, so the flaws of its values refuse or warn.
+    pub fn render_checked(
+        &mut self,
+        template: &Template,
+        dot: Value,
+    ) -> Result<Rendering, Problem> {
+        let budget = self.context.budget.clone();
+        let rendering = template.render_traced(dot, self, &budget);
+        let rendering = rendering.map_err(|error| self.own(error.into()))?;
+        let problem = |flaw: &Flaw| {
+            let position = flaw.source().map(|offset| template.position(offset));
+            self.own(Problem::new(flaw.message()).at(position))
+        };
+        if let Some(flaw) = rendering.flaws.iter().find(|flaw| flaw.is_error()) {
+            return Err(problem(flaw));
+        }
+        let warnings: Vec<Problem> = rendering.flaws.iter().map(problem).collect();
+        self.notes.warnings.extend(warnings);
+        Ok(rendering)
     }
 
     /// Makes a problem this run's. After a limit, whatever went wrong is down to that.

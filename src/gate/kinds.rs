@@ -6,7 +6,6 @@ use inlay_json::Json;
 use inlay_patch::{built_in_resource, is_built_in_group};
 
 use super::reader::Reader;
-use super::refusal::failed_read;
 use crate::cluster::{ClusterError, Reference};
 use crate::metadata::text_at;
 use crate::problem::Problem;
@@ -76,7 +75,7 @@ impl<'a> Kinds<'a> {
             Err(ClusterError::NeedsNamespace) => Ok(Some(true)),
             Ok(_) | Err(ClusterError::ObjectAbsent | ClusterError::Forbidden) => Ok(Some(false)),
             Err(ClusterError::KindAbsent) => Ok(None),
-            Err(error) => Err(failed_read(of, None, error)),
+            Err(error) => Err(reader.failure(of, None, error)),
         }
     }
 

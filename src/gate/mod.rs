@@ -6,6 +6,7 @@
 
 mod kinds;
 mod reader;
+mod redaction;
 mod refusal;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,6 +23,7 @@ use crate::settings::{AcrossNamespaces, Lookups};
 use kinds::Kinds;
 pub(crate) use reader::Found;
 use reader::Reader;
+pub(crate) use redaction::Redaction;
 use refusal::Refusal;
 
 /// Whose rights a template reads with.
@@ -77,6 +79,18 @@ impl<'a> Gate<'a> {
     pub fn read(
         &mut self,
         wanted: Reference,
+        redaction: &Redaction,
+        rights: Rights<'_>,
+    ) -> Result<(Reference, Found), Problem> {
+        self.reader.redaction = redaction.clone();
+        let outcome = self.checked_read(wanted, rights);
+        self.reader.redaction = Redaction::default();
+        outcome
+    }
+
+    fn checked_read(
+        &mut self,
+        wanted: Reference,
         rights: Rights<'_>,
     ) -> Result<(Reference, Found), Problem> {
         let read = self.locate(wanted, rights)?;
@@ -94,7 +108,7 @@ impl<'a> Gate<'a> {
                 matches!(rights, Rights::Administrator) && self.kinds.stated_scope(&read).is_none();
             let namespace = text_at(object, ["metadata", "namespace"], &self.budget)?;
             if namespace != read.namespace && !scope_is_open {
-                return Err(reader::mismatch(&read));
+                return Err(self.reader.mismatch(&read));
             }
         }
         Ok((read, found))
@@ -122,11 +136,6 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Every Secret read so far, to keep its values out of messages.
-    pub fn secrets(&self) -> impl Iterator<Item = &Json> {
-        self.reader.secrets()
-    }
-
     /// Validates the names, and drops a namespace given for a cluster-scoped kind.
     fn locate(&mut self, mut read: Reference, rights: Rights<'_>) -> Result<Reference, Problem> {
         self.budget
@@ -134,8 +143,17 @@ impl<'a> Gate<'a> {
         if let Some(fault) = read.fault() {
             return Err(Problem::new(fault));
         }
+        // The settings may name a kind that a later Kubernetes release has added.
+        if let Err(error) = inlay_patch::check_kind(&read.api_version, &read.kind)
+            && self.lookups.entry(&read).is_none()
+        {
+            return Err(match self.reader.redaction.hides_kind() {
+                true => Problem::new("Kubernetes has no such kind in that apiVersion"),
+                false => Problem::new(error.to_string()),
+            });
+        }
         if read.is_list() && !self.lookups.entry(&read).is_some_and(|entry| entry.list) {
-            return Err(Refusal::NotListable.explain(&read));
+            return Err(self.refusal(&Refusal::NotListable, &read));
         }
         if read.namespace.is_empty() {
             if !read.is_list() && self.kinds.stated_scope(&read) == Some(true) {
@@ -160,7 +178,7 @@ impl<'a> Gate<'a> {
             return Ok(());
         }
         if let Some(refusal) = self.refusal_without_review(read, rights) {
-            return Err(refusal.explain(read));
+            return Err(self.refusal(&refusal, read));
         }
         let plural = self.kinds.plural(read, &mut self.reader)?;
         if self.review(read, plural.as_deref().unwrap_or("*"))? {
@@ -171,7 +189,7 @@ impl<'a> Gate<'a> {
             Some(plural) => Refusal::Denied { user, plural },
             None => Refusal::PluralUnknown { user },
         };
-        Err(refusal.explain(read))
+        Err(self.refusal(&refusal, read))
     }
 
     fn refusal_without_review(
@@ -219,6 +237,11 @@ impl<'a> Gate<'a> {
     }
 
     fn failure(&self, read: &Reference, error: ClusterError) -> Problem {
-        refusal::failed_read(read, self.kinds.stated_plural(read), error)
+        self.reader
+            .failure(read, self.kinds.stated_plural(read), error)
+    }
+
+    fn refusal(&self, refusal: &Refusal<'_>, read: &Reference) -> Problem {
+        refusal.explain(&self.reader.redaction.apply(read))
     }
 }

@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use inlay_budget::{Budget, Limit};
 use inlay_json::{Json, Kind};
+use inlay_template::REDACTED;
 use serde_json::Value;
 
+use super::redaction::Redaction;
 use super::refusal::{failed_read, failed_review};
 use crate::cluster::{AccessReview, Cluster, ClusterError, Reference};
 use crate::metadata::text_at;
@@ -32,6 +34,8 @@ pub(super) struct Reader<'a> {
     cluster: &'a mut dyn Cluster,
     budget: Budget,
     answers: BTreeMap<Reference, Answer>,
+    /// Applies to every message about the read that is under way.
+    pub redaction: Redaction,
 }
 
 impl<'a> Reader<'a> {
@@ -40,6 +44,7 @@ impl<'a> Reader<'a> {
             cluster,
             budget: budget.clone(),
             answers: BTreeMap::new(),
+            redaction: Redaction::default(),
         }
     }
 
@@ -81,7 +86,7 @@ impl<'a> Reader<'a> {
         self.budget.check()?;
         self.cluster.can_i(review).map_err(|error| match error {
             ClusterError::OutOfTime => self.budget.exceed(Limit::Time).into(),
-            error => failed_review(read, error),
+            error => failed_review(&self.redaction.apply(read), self.redacted(error)),
         })
     }
 
@@ -99,23 +104,35 @@ impl<'a> Reader<'a> {
                 | ClusterError::CapabilityNotGranted(_)
                 | ClusterError::Forbidden,
             ) => Ok(None),
-            Err(error) => Err(failed_read(&read, None, error)),
+            Err(error) => Err(self.failure(&read, None, error)),
         }
     }
 
-    pub fn secrets(&self) -> impl Iterator<Item = &Json> {
-        let answers = self.answers.iter().filter(|(read, _)| read.is_secret());
-        answers.flat_map(|(_, answer)| match answer {
-            Ok(Found::Object(secret)) => std::slice::from_ref(secret),
-            Ok(Found::List(secrets)) => secrets,
-            _ => &[],
-        })
+    pub fn failure(&self, read: &Reference, plural: Option<&str>, error: ClusterError) -> Problem {
+        failed_read(&self.redaction.apply(read), plural, self.redacted(error))
+    }
+
+    pub fn mismatch(&self, read: &Reference) -> Problem {
+        Problem::new(format!(
+            "cannot read {}: the host's reply is not what was asked for",
+            self.redaction.apply(read)
+        ))
+    }
+
+    /// The host's own words may repeat the name that it was asked for.
+    fn redacted(&self, error: ClusterError) -> ClusterError {
+        match error {
+            ClusterError::Failed(_) if !self.redaction.is_empty() => {
+                ClusterError::Failed(REDACTED.to_owned())
+            }
+            error => error,
+        }
     }
 
     fn decode(&self, read: &Reference, reply: String) -> Result<Found, Problem> {
         self.budget.allocate(reply.len())?;
         self.budget.scan(reply.len())?;
-        let reply = Json::parse(reply).map_err(|_| mismatch(read))?;
+        let reply = Json::parse(reply).map_err(|_| self.mismatch(read))?;
         if read.is_list() {
             return self.decode_list(read, &reply);
         }
@@ -126,15 +143,17 @@ impl<'a> Reader<'a> {
             && text_at(&reply, ["apiVersion"], &self.budget)? == read.api_version
             && text_at(&reply, ["kind"], &self.budget)? == read.kind;
         if !as_asked {
-            return Err(mismatch(read));
+            return Err(self.mismatch(read));
         }
         Ok(Found::Object(reply.clone()))
     }
 
     fn decode_list(&self, read: &Reference, reply: &Json) -> Result<Found, Problem> {
         let budget = &self.budget;
-        let items = reply.get("items", budget)?.ok_or_else(|| mismatch(read))?;
-        let items = items.items(budget)?.ok_or_else(|| mismatch(read))?;
+        let items = reply
+            .get("items", budget)?
+            .ok_or_else(|| self.mismatch(read))?;
+        let items = items.items(budget)?.ok_or_else(|| self.mismatch(read))?;
         let mut named = Vec::with_capacity(items.len());
         for item in items {
             budget.steps(STEPS_PER_ITEM)?;
@@ -144,7 +163,7 @@ impl<'a> Reader<'a> {
                 || !(kind.is_empty() || kind == read.kind)
                 || !(read.namespace.is_empty() || namespace == read.namespace)
             {
-                return Err(mismatch(read));
+                return Err(self.mismatch(read));
             }
             named.push((
                 (namespace, text_at(item, ["metadata", "name"], budget)?),
@@ -166,10 +185,4 @@ impl<'a> Reader<'a> {
         });
         typed.collect::<Result<_, Problem>>().map(Found::List)
     }
-}
-
-pub(super) fn mismatch(read: &Reference) -> Problem {
-    Problem::new(format!(
-        "cannot read {read}: the host's reply is not what was asked for"
-    ))
 }

@@ -94,7 +94,7 @@ fn failed_call(error: ClusterError) -> String {
     match error {
         ClusterError::CapabilityNotGranted(capability) => format!(
             "the policy is not granted the host capability {capability}; add it to the \
-             policy's hostCapabilities"
+             PolicyServer's namespacedPoliciesCapabilities"
         ),
         ClusterError::Failed(detail) => format!("the host call failed ({detail}); try again"),
         _ => "the host call failed; try again".to_owned(),

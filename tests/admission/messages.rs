@@ -1,5 +1,7 @@
 //! What refusals and warnings say, and what they never do.
 
+mod secrets;
+
 use serde_json::json;
 
 use crate::harness::*;

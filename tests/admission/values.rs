@@ -1,5 +1,8 @@
 //! Values stay values: the five steps, in annotations and in rules.
 
+mod empty_blocks;
+mod flaws;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;

@@ -22,6 +22,7 @@ mod equality;
 mod error;
 mod json;
 mod members;
+pub mod pointer;
 mod split;
 
 pub use cost::tree_size;

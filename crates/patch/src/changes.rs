@@ -1,10 +1,10 @@
 //! What differs between the object and the result, as JSON pointers.
 
 use inlay_budget::{Budget, Limit, MAX_NESTING};
-use inlay_json::{Json, Kind, Members};
+use inlay_json::{Json, Kind, Members, pointer};
 
+use crate::Error;
 use crate::node::{ENTRY_SIZE, Fields, Node};
-use crate::{Error, pointer};
 
 pub(crate) fn between(before: &Json, after: &Node, budget: &Budget) -> Result<Vec<String>, Error> {
     let mut walk = Walk {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use inlay_budget::Limit;
 
-use crate::path::{Dotted, PathStep};
+use crate::path::{Dotted, PathStep, Quoted};
 
 /// Why a patch was refused: one line that says where, what is wrong and what to do.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +16,8 @@ struct Detail {
     patch_path: Vec<PathStep>,
     /// How the message names the place, if not by `patch_path`.
     place: Option<String>,
+    /// Whether the cause quotes a part of a JSON patch's pointer.
+    quotes_pointer: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +38,24 @@ impl Error {
     /// Where in the patch document the fault lies. Empty if it has no one place.
     pub fn patch_path(&self) -> &[PathStep] {
         &self.0.patch_path
+    }
+
+    /// The message without any key or pointer, for a patch that has made one from a Secret.
+    pub fn without_names(&self) -> String {
+        match &self.0.cause {
+            Cause::Limit(limit) => limit.to_string(),
+            Cause::Message(_) if self.0.quotes_pointer => {
+                "the operation's path does not exist in the object".to_owned()
+            }
+            Cause::Message(message) => message.clone(),
+        }
+    }
+
+    /// A JSON patch's `pointer` leads nowhere, for the reason that follows it.
+    pub(crate) fn no_such_path(pointer: &str, reason: &str) -> Self {
+        let mut error = Self::new(format!("{} {reason}", Quoted(pointer)));
+        error.0.quotes_pointer = true;
+        error
     }
 
     pub(crate) fn new(message: impl Into<String>) -> Self {
@@ -64,6 +84,7 @@ impl Error {
             cause,
             patch_path: Vec::new(),
             place: None,
+            quotes_pointer: false,
         }))
     }
 }

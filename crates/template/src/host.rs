@@ -20,6 +20,26 @@ pub trait Host {
     /// `within_tpl` is true while any `tpl` call is running, whichever template makes this call.
     fn call(&mut self, name: &str, arguments: &[&str], within_tpl: bool) -> Result<Value, String>;
 
+    /// Like [`Host::call`], for a host that keeps Secrets' data out of its messages.
+    ///
+    /// `redacted` has, for each argument that was made from such data, what may be shown of it.
+    fn call_redacted(
+        &mut self,
+        name: &str,
+        arguments: &[&str],
+        _redacted: &[Option<String>],
+        within_tpl: bool,
+    ) -> Result<Value, String> {
+        self.call(name, arguments, within_tpl)
+    }
+
+    /// Whether values stay exact where Go's do not: the float 2500000 is not printed as `2.5e+06`,
+    /// `fromJson` gives an `int64` for an integer that a float would round, and `toYaml` escapes
+    /// the control characters that Go refuses or folds.
+    fn keeps_values_exact(&self) -> bool {
+        false
+    }
+
     /// Answers a field that a map marked by [`Value::with_host_members`] lacks.
     fn member(&mut self, receiver: &Value, name: &str) -> Option<Value>;
 

@@ -3,6 +3,9 @@
 //! A [`Template`] is parsed once and rendered against a [`Value`]. All work is charged to a
 //! budget, and the result says which action printed which text.
 //!
+//! Each value carries its provenance: the object that it was read from, whether it holds a Secret's
+//! data, and its [`Flaw`]s. [`Template::render_traced`] reports those of the printed values.
+//!
 //! ```
 //! use inlay_budget::Budget;
 //! use inlay_template::{Host, PieceKind, Template, Value};
@@ -32,12 +35,13 @@
 
 mod error;
 mod eval;
+mod flaw;
 mod format;
 mod functions;
 mod host;
-mod near;
 mod number;
 mod pieces;
+mod rendering;
 mod surrogates;
 mod syntax;
 mod template;
@@ -46,8 +50,10 @@ mod value;
 mod writer;
 
 pub use error::{Error, ErrorKind, Position};
+pub use flaw::Flaw;
 pub use host::{Host, HostFunction};
 pub use pieces::{Piece, PieceKind, Rendered, Serialiser};
+pub use rendering::Rendering;
 pub use syntax::Call;
 pub use template::Template;
-pub use value::Value;
+pub use value::{REDACTED, Secrecy, Value};

@@ -5,7 +5,7 @@ use std::fmt;
 use inlay_budget::Budget;
 
 use crate::syntax::{self, Origin, Tree};
-use crate::{Call, Error, Host, HostFunction, Position, Rendered, Value, eval};
+use crate::{Call, Error, Host, HostFunction, Position, Rendered, Rendering, Value, eval};
 
 /// A parsed template, with its definitions.
 pub struct Template {
@@ -36,12 +36,27 @@ impl Template {
         host: &mut dyn Host,
         budget: &Budget,
     ) -> Result<Rendered, Error> {
+        Ok(self.render_traced(dot, host, budget)?.rendered)
+    }
+
+    /// Like [`Template::render`], and also tells which printed values are flawed or secret.
+    pub fn render_traced(
+        &self,
+        dot: Value,
+        host: &mut dyn Host,
+        budget: &Budget,
+    ) -> Result<Rendering, Error> {
         eval::render(&self.tree, &self.host_functions, dot, host, budget)
     }
 
     /// The calls of the function `name`, such as `lookup` or `tpl`, in the order of the source.
     pub fn calls(&self, name: &str) -> Vec<Call> {
         syntax::calls(&self.tree, name)
+    }
+
+    /// The source from a byte offset to its end.
+    pub fn source_from(&self, offset: usize) -> &str {
+        self.tree.source.get(offset..).unwrap_or_default()
     }
 
     /// The line and column of a byte offset in the source.

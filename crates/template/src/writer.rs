@@ -1,9 +1,12 @@
 //! A byte buffer that pays for its memory before it grows.
 
+use std::cell::Cell;
+
 use inlay_budget::{Budget, Limit, MAX_MEMORY};
 
 use crate::error::Result;
-use crate::utf8::characters;
+use crate::flaw::FlawKind;
+use crate::utf8::{characters, is_invalid};
 use crate::value::{Str, Value};
 
 const FIRST_CAPACITY: usize = 32;
@@ -14,18 +17,54 @@ pub(crate) type Escape<'e> = dyn Fn(&mut Writer<'_>, char, &[u8]) -> Result<(), 
 
 type Write<'w> = dyn Fn(&mut Writer<'_>, &Value) -> Result<()> + 'w;
 
+/// What all the writers of one rendering share.
+pub(crate) struct Formatting {
+    /// See [`Host::keeps_values_exact`](crate::Host::keeps_values_exact).
+    pub(crate) keeps_values_exact: bool,
+    /// Whether the arguments of the running call are stand-ins for secret values of any type.
+    pub(crate) is_redacting: Cell<bool>,
+    /// What is wrong with the text of the running call or action.
+    flaw: Cell<Option<FlawKind>>,
+}
+
+impl Formatting {
+    pub(crate) fn new(keeps_values_exact: bool) -> Self {
+        Self {
+            keeps_values_exact,
+            is_redacting: Cell::default(),
+            flaw: Cell::default(),
+        }
+    }
+
+    /// Reports that Go's result for the running call is not what an author would mean.
+    pub(crate) fn flag(&self, flaw: FlawKind) {
+        self.flaw.set(self.flaw.get().max(Some(flaw)));
+    }
+
+    pub(crate) fn take_flaw(&self) -> Option<FlawKind> {
+        self.flaw.take()
+    }
+}
+
 /// Builds a string whose size is not known beforehand.
 pub(crate) struct Writer<'a> {
     budget: &'a Budget,
+    pub(crate) formatting: &'a Formatting,
     bytes: Vec<u8>,
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(budget: &'a Budget) -> Self {
+    pub(crate) fn new(budget: &'a Budget, formatting: &'a Formatting) -> Self {
         Self {
             budget,
+            formatting,
             bytes: Vec::new(),
         }
+    }
+
+    /// Another empty writer.
+    pub(crate) fn scratch(&self) -> Self {
+        Self::new(self.budget, self.formatting)
     }
 
     pub(crate) fn budget(&self) -> &'a Budget {
@@ -61,6 +100,13 @@ impl<'a> Writer<'a> {
             .rev()
             .filter_map(|place| char::from_digit(code >> (4 * place) & 0xf, 16))
             .try_for_each(|digit| self.push_char(digit))
+    }
+
+    /// Flags the text if this item of [`characters`] is a byte that is not UTF-8.
+    pub(crate) fn flag_if_invalid(&self, character: char, spelling: &[u8]) {
+        if is_invalid(character, spelling) {
+            self.formatting.flag(FlawKind::MangledBytes);
+        }
     }
 
     /// Appends `text`. Each character that starts with a byte that is not plain goes to `escape`.

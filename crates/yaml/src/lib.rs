@@ -38,4 +38,4 @@ mod write;
 pub use error::Error;
 pub use load::{parse, parse_all, parse_first};
 pub use node::{Content, Entry, Node, Scalar, Style};
-pub use write::to_string;
+pub use write::{to_exact_string, to_string};

@@ -7,8 +7,8 @@ use inlay_budget::Budget;
 use crate::path::{Dotted, Quoted};
 use crate::{Error, PathStep, Schema, is_directive};
 
-/// Longer names are not searched for near ones.
-const LONGEST_NAME: usize = 64;
+/// Comparing a name with one of the schema's.
+const STEPS_PER_NAME: usize = 8;
 
 /// A field that a patch adds and the schema does not know. It displays as one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,17 +40,9 @@ impl UnknownField {
         budget: &Budget,
     ) -> Result<(), Error> {
         self.patch_path = patch_path;
-        let mut nearest = (name.len() / 3).clamp(1, 3) + 1;
-        for known in parent.field_names() {
-            budget.steps(1)?;
-            if name.len() <= LONGEST_NAME && known.len().abs_diff(name.len()) < nearest {
-                budget.scan(name.len() * known.len())?;
-                let distance = distance(name, known);
-                if distance < nearest {
-                    (nearest, self.near_name) = (distance, Some(known.to_owned()));
-                }
-            }
-        }
+        let known = parent.field_names();
+        budget.steps(known.len() * STEPS_PER_NAME)?;
+        self.near_name = inlay_suggest::nearest(name, known).map(str::to_owned);
         Ok(())
     }
 }
@@ -66,20 +58,4 @@ impl fmt::Display for UnknownField {
             _ => Ok(()),
         }
     }
-}
-
-/// The edits that turn one name into the other, ignoring case.
-fn distance(left: &str, right: &str) -> usize {
-    let mut row: Vec<usize> = (1..=right.len()).collect();
-    let mut last = right.len();
-    for (done, from) in left.bytes().enumerate() {
-        let mut diagonal = done;
-        last = done + 1;
-        for (cell, to) in row.iter_mut().zip(right.bytes()) {
-            let replaced = diagonal + usize::from(!from.eq_ignore_ascii_case(&to));
-            last = replaced.min(last + 1).min(*cell + 1);
-            diagonal = std::mem::replace(cell, last);
-        }
-    }
-    last
 }

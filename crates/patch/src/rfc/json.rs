@@ -3,17 +3,17 @@
 use std::borrow::Cow;
 
 use inlay_budget::{Budget, Limit, MAX_NESTING, MAX_OBJECT_SIZE};
+use inlay_json::pointer;
 use json_patch::jsonptr::PointerBuf;
 use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::Value;
 
 use super::operation::{Action, Operation};
 use super::outline::Parts;
+use crate::Error;
 use crate::identity::equal;
 use crate::measure::{depth, size};
 use crate::node::Node;
-use crate::path::Quoted;
-use crate::{Error, pointer};
 
 /// Reading an operation, and handing it to the library.
 const STEPS_PER_OPERATION: usize = 24;
@@ -59,7 +59,7 @@ enum Goal {
 }
 
 /// Where a pointer leads: a strict pointer of at most one step, and the outline it starts from.
-struct Place<'r> {
+struct Target<'r> {
     parent: &'r mut Value,
     step: PointerBuf,
     /// The items from this place to the end of its list.
@@ -127,10 +127,10 @@ impl<'a> Editor<'a, '_> {
         let budget = self.budget;
         let place = self.find(path, Goal::Item)?;
         if place.value().is_none() {
-            return Err(Error::new(format!(
-                "{} does not exist; check for it in the template first",
-                Quoted(path)
-            )));
+            return Err(Error::no_such_path(
+                path,
+                "does not exist; check for it in the template first",
+            ));
         }
         budget.steps(place.following / SHIFTED_ITEMS_PER_STEP)?;
         let path = place.step.clone();
@@ -161,12 +161,12 @@ impl<'a> Editor<'a, '_> {
         Ok(value)
     }
 
-    fn find(&mut self, path: &str, goal: Goal) -> Result<Place<'_>, Error> {
+    fn find(&mut self, path: &str, goal: Goal) -> Result<Target<'_>, Error> {
         find(&mut self.root, &mut self.parts, path, goal, self.budget)
     }
 }
 
-impl Place<'_> {
+impl Target<'_> {
     fn value(&self) -> Option<&Value> {
         self.parent.pointer(self.step.as_str())
     }
@@ -185,7 +185,7 @@ fn find<'r>(
     path: &str,
     goal: Goal,
     budget: &Budget,
-) -> Result<Place<'r>, Error> {
+) -> Result<Target<'r>, Error> {
     budget.scan(path.len().saturating_mul(4))?;
     let levels = pointer::tokens(path).count();
     if levels > MAX_NESTING {
@@ -204,16 +204,16 @@ fn find<'r>(
                 (Cow::Owned(index.to_string()), Some(index))
             }
             _ => {
-                return Err(Error::new(format!(
-                    "{} is neither a map nor a list",
-                    prefix(path, level)
-                )));
+                return Err(Error::no_such_path(
+                    prefix(path, level),
+                    "is neither a map nor a list",
+                ));
             }
         };
         if is_last {
             let length = parent.as_array().map_or(0, Vec::len);
             let following = length.saturating_sub(index.unwrap_or(0));
-            return Ok(Place {
+            return Ok(Target {
                 parent,
                 step: PointerBuf::from_tokens([&*token]),
                 following,
@@ -224,13 +224,13 @@ fn find<'r>(
             None => parent.get_mut(&*token),
         };
         parent = child.ok_or_else(|| {
-            Error::new(format!(
-                "{} does not exist; add it first, or use a merge patch, which creates missing maps",
-                prefix(path, level + 1)
-            ))
+            Error::no_such_path(
+                prefix(path, level + 1),
+                "does not exist; add it first, or use a merge patch, which creates missing maps",
+            )
         })?;
     }
-    Ok(Place {
+    Ok(Target {
         parent,
         step: PointerBuf::new(),
         following: 0,
@@ -251,19 +251,21 @@ fn index(token: &str, length: usize, goal: Goal) -> Option<usize> {
 }
 
 fn no_such_item(path: &str, level: usize, length: usize) -> Error {
-    Error::new(format!(
-        "{} does not exist: the list's length is {length}; use an index from 0, or \"-\" to append",
-        prefix(path, level + 1)
-    ))
+    Error::no_such_path(
+        prefix(path, level + 1),
+        &format!(
+            "does not exist: the list's length is {length}; use an index from 0, or \"-\" to append"
+        ),
+    )
 }
 
-/// The first `levels` steps of `path`, quoted.
-fn prefix(path: &str, levels: usize) -> String {
+/// The first `levels` steps of `path`.
+fn prefix(path: &str, levels: usize) -> &str {
     let end = path
         .match_indices('/')
         .nth(levels)
         .map_or(path.len(), |(end, _)| end);
-    Quoted(path.get(..end).unwrap_or(path)).to_string()
+    path.get(..end).unwrap_or(path)
 }
 
 /// What has left its field must be checked against the schema of its new one.

@@ -118,6 +118,15 @@ pub fn built_in_resource(api_version: &str, kind: &str) -> Option<Resource> {
         .map(|&(_, _, plural, namespaced, _)| Resource { plural, namespaced })
 }
 
+/// The API version, the name and the resource of each built-in kind, in order.
+pub fn built_in_kinds() -> impl Iterator<Item = (&'static str, &'static str, Resource)> + Clone {
+    KINDS
+        .iter()
+        .map(|&(api_version, kind, plural, namespaced, _)| {
+            (api_version, kind, Resource { plural, namespaced })
+        })
+}
+
 /// Whether Kubernetes itself serves this API group. The core group is `""`.
 pub fn is_built_in_group(group: &str) -> bool {
     let mut rests = KINDS.iter().filter_map(|kind| kind.0.strip_prefix(group));

@@ -9,12 +9,12 @@ use std::borrow::Cow;
 use std::fmt;
 
 use inlay_budget::Budget;
-use inlay_json::Json;
+use inlay_json::{Json, pointer};
 
 use self::built_in::{Merges, Type};
-pub use self::built_in::{Resource, built_in_resource, is_built_in_group};
+pub use self::built_in::{Resource, built_in_kinds, built_in_resource, is_built_in_group};
 use self::custom::Custom;
-use crate::{Error, PatchType, pointer};
+use crate::{Error, PatchType};
 
 /// A place in an object's schema. It is cheap to clone, and every step from it leads to a schema:
 /// where nothing is known, to one that takes anything.

@@ -78,7 +78,7 @@ impl Evaluator<'_> {
             values.insert(0, receiver);
         }
         function
-            .call(&self.context, &values)
+            .call(self.context, &values)
             .map_err(|error| error.explained_by(&values))
     }
 
@@ -109,9 +109,23 @@ impl Evaluator<'_> {
                     .ok_or_else(|| Error::evaluation("an argument is not valid UTF-8"))?,
             );
         }
-        let answer = self.host.call(name, &texts, self.within_tpl);
+        let redact = |value: &Value| {
+            let is_secret = value.1.is_secret();
+            is_secret.then(|| value.redacted().to_str_lossy().into_owned())
+        };
+        let redacted: Vec<_> = values.iter().map(redact).collect();
+        let answer = self
+            .host
+            .call_redacted(name, &texts, &redacted, self.within_tpl);
         self.budget.check()?;
-        answer.map_err(|message| Error::new(ErrorKind::Host, &message))
+        let mut answer = answer
+            .map_err(|message| Error::new(ErrorKind::Host, &message).explained_by_flaws(values))?;
+        if !answer.is_nothing() {
+            for value in values {
+                answer.1.inherit_from_key(&value.1, self.budget);
+            }
+        }
+        Ok(answer)
     }
 
     fn call_template(
@@ -122,11 +136,20 @@ impl Evaluator<'_> {
     ) -> Result<Value> {
         arguments.check_count(2, Some(2))?;
         let values = self.arguments(&[Parameter::String, Parameter::Any], arguments, scope)?;
-        match values.as_slice() {
-            [Value(Data::String(text)), data] if is_tpl => self.tpl(text, data, scope),
-            [Value(Data::String(name)), data] => self.include(name, data, scope),
-            _ => Err(wrong_count(values.len(), 2, Some(2))),
-        }
+        let [Value(Data::String(text), provenance), data] = values.as_slice() else {
+            return Err(wrong_count(values.len(), 2, Some(2)));
+        };
+        let outer = self.within_secret_text;
+        self.within_secret_text |= is_tpl && provenance.is_secret();
+        let result = match is_tpl {
+            true => self.tpl(text, data, scope),
+            false => self.include(text, data, scope),
+        };
+        self.within_secret_text = outer;
+        result.map(|text| {
+            self.as_secret_as_the_text(text)
+                .inheriting(provenance, self.budget)
+        })
     }
 
     /// `and` and `or`, which evaluate no further than they need.

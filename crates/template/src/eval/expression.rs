@@ -6,7 +6,7 @@ use super::call::Arguments;
 use super::{Evaluator, Scope};
 use crate::error::{Error, Result};
 use crate::syntax::{Number, Operand, Origin, Pipeline, Term};
-use crate::value::{Data, Key, Map, Value};
+use crate::value::{Data, Key, Map, Provenance, Value};
 
 /// A call in parentheses takes twice the stack of a block.
 const PARENTHESIS_DEPTH: usize = 2;
@@ -47,14 +47,26 @@ impl Evaluator<'_> {
         scope: &Scope<'_>,
     ) -> Result<Value> {
         self.budget.steps(1)?;
-        let Some((last, path)) = operand.fields.split_last() else {
+        if operand.fields.is_empty() {
             return self.term(&operand.term, arguments, scope);
-        };
-        let mut receiver = self.term(&operand.term, Arguments::NONE, scope)?;
-        for name in path {
-            receiver = self.field(receiver, name, Arguments::NONE, scope)?;
         }
-        self.field(receiver, last, arguments, scope)
+        let receiver = self.term(&operand.term, Arguments::NONE, scope)?;
+        self.fields(receiver, &operand.fields, arguments, scope)
+    }
+
+    fn fields(
+        &mut self,
+        mut receiver: Value,
+        names: &[Key],
+        arguments: Arguments<'_>,
+        scope: &Scope<'_>,
+    ) -> Result<Value> {
+        for (index, name) in names.iter().enumerate() {
+            let is_last = index + 1 == names.len();
+            let arguments = if is_last { arguments } else { Arguments::NONE };
+            receiver = self.field(receiver, name, arguments, scope)?;
+        }
+        Ok(receiver)
     }
 
     fn term(&mut self, term: &Term, arguments: Arguments<'_>, scope: &Scope<'_>) -> Result<Value> {
@@ -62,12 +74,27 @@ impl Evaluator<'_> {
             Term::Function(callee) => self.call(callee, arguments, scope),
             _ if arguments.len() > 0 => Err(not_a_function()),
             Term::Pipeline(pipeline) => self.parenthesised(pipeline, scope),
-            Term::Dot => Ok(scope.dot.clone()),
-            Term::Nil => Ok(Value::missing()),
-            Term::Variable(variable) => self.variables.find(*variable, self.budget).cloned(),
-            Term::Constant(value) => Ok(value.clone()),
-            Term::Number(number) => number.value(),
+            _ => self.simple_term(term, scope),
         }
+    }
+
+    /// Apart from `term`, so that its frame is not on the stack while calls nest.
+    fn simple_term(&mut self, term: &Term, scope: &Scope<'_>) -> Result<Value> {
+        match term {
+            Term::Dot => Ok(scope.dot.clone()),
+            Term::Variable(variable) => self.variables.find(*variable, self.budget).cloned(),
+            Term::Constant(value) => Ok(self.as_secret_as_the_text(value.clone())),
+            Term::Number(number) => Ok(self.as_secret_as_the_text(number.value()?)),
+            _ => Ok(Value::missing()),
+        }
+    }
+
+    /// What is written in text from a Secret is secret.
+    pub(super) fn as_secret_as_the_text(&self, value: Value) -> Value {
+        if !self.within_secret_text {
+            return value;
+        }
+        value.inheriting(&Provenance::secret(), self.budget)
     }
 
     fn parenthesised(&mut self, pipeline: &Pipeline, scope: &Scope<'_>) -> Result<Value> {
@@ -85,10 +112,18 @@ impl Evaluator<'_> {
         scope: &Scope<'_>,
     ) -> Result<Value> {
         self.budget.steps(1)?;
+        let is_quotable = scope.tree.origin != Origin::TplText;
         match &receiver.0 {
-            Data::Missing(_) => Ok(receiver),
+            Data::Missing(_) => Ok(receiver.absent_field(name, is_quotable, self.budget)?),
             Data::Map(_) if arguments.len() > 0 => Err(not_a_function()),
-            Data::Map(map) => self.entry(&receiver, map, name, scope.tree.origin),
+            Data::Map(map) => {
+                let entry = self.entry(&receiver, map, name, is_quotable)?;
+                let entry = entry.inheriting(&receiver.provenance(self.budget), self.budget);
+                Ok(match entry.is_absent() {
+                    true => self.as_secret_as_the_text(entry),
+                    false => entry,
+                })
+            }
             Data::Object(object) => {
                 let method = str::from_utf8(name)
                     .ok()
@@ -100,7 +135,13 @@ impl Evaluator<'_> {
         }
     }
 
-    fn entry(&mut self, receiver: &Value, map: &Map, name: &Key, origin: Origin) -> Result<Value> {
+    fn entry(
+        &mut self,
+        receiver: &Value,
+        map: &Map,
+        name: &Key,
+        is_quotable: bool,
+    ) -> Result<Value> {
         map.charge_search(name, self.budget)?;
         if let Some(value) = map.get(name) {
             return Ok(value.contained());
@@ -111,12 +152,7 @@ impl Evaluator<'_> {
                 return Ok(value);
             }
         }
-        Ok(Value::absent(
-            map,
-            name.clone(),
-            origin == Origin::Template,
-            self.budget,
-        )?)
+        Ok(Value::absent(map, name.clone(), is_quotable, self.budget)?)
     }
 }
 

@@ -3,11 +3,11 @@
 use std::{iter, mem};
 
 use inlay_budget::{Limit, MAX_NESTING};
+use inlay_suggest::nearest;
 
 use super::output::Output;
 use super::{Definitions, Evaluator, Scope};
 use crate::error::{Error, Result};
-use crate::near::nearest;
 use crate::syntax::{self, Invocation, Node, Origin, Tree};
 use crate::value::{Str, Value};
 
@@ -95,8 +95,8 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn capture(&mut self, body: &[Node], scope: &Scope<'_>) -> Result<Output<'a>> {
-        let outer = mem::replace(&mut self.output, Output::new(self.budget));
+    fn capture(&mut self, body: &[Node], scope: &Scope<'_>) -> Result<Box<Output<'a>>> {
+        let outer = mem::replace(&mut self.output, Output::new(self.context.writer()));
         self.run(body, scope)?;
         Ok(mem::replace(&mut self.output, outer))
     }
@@ -153,7 +153,8 @@ fn undefined(name: &[u8], definitions: &Definitions<'_>) -> Error {
     let known = quotable
         .flat_map(|tree| tree.definitions.keys())
         .filter_map(|name| str::from_utf8(name).ok());
-    let advice = nearest(name, known).map(|near| format!("; did you mean \"{near}\"?"));
+    let advice = nearest(&String::from_utf8_lossy(name), known)
+        .map(|near| format!("; did you mean \"{near}\"?"));
     Error::evaluation(format!(
         "no template of this name is defined{}",
         advice.unwrap_or_default()

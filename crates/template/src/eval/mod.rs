@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::functions::Context;
 use crate::syntax::{Condition, Loop, Node, Pipeline, Tree};
 use crate::value::{Data, Str, Value};
-use crate::{Host, HostFunction, Rendered};
+use crate::{Host, HostFunction, Rendering};
 use output::Output;
 use variables::Variables;
 
@@ -22,14 +22,16 @@ const MAX_TOTAL_DEPTH: usize = 2 * MAX_NESTING + 20;
 
 struct Evaluator<'a> {
     budget: &'a Budget,
-    context: Context,
+    context: &'a Context,
     host: &'a mut dyn Host,
     host_functions: &'a [HostFunction],
-    output: Output<'a>,
+    output: Box<Output<'a>>,
     variables: Variables,
     total_depth: usize,
     template_depth: usize,
     within_tpl: bool,
+    /// Whether the running text was given to `tpl` from a Secret, which makes all its values secret.
+    within_secret_text: bool,
 }
 
 /// The trees whose definitions can be called: `tpl` text, then those around it.
@@ -59,17 +61,19 @@ pub(crate) fn render(
     dot: Value,
     host: &mut dyn Host,
     budget: &Budget,
-) -> Result<Rendered> {
+) -> Result<Rendering> {
+    let context = &Context::new(budget, host.keeps_values_exact());
     let mut evaluator = Evaluator {
         budget,
-        context: Context::new(budget),
+        context,
         host,
         host_functions,
-        output: Output::new(budget),
+        output: Output::new(context.writer()),
         variables: Variables::new(dot.clone()),
         total_depth: 0,
         template_depth: 0,
         within_tpl: false,
+        within_secret_text: false,
     };
     let definitions = &Definitions { tree, outer: None };
     let outcome = evaluator.nodes(
@@ -88,7 +92,7 @@ pub(crate) fn render(
             .map_or(limit.into(), |error| error.replaced_by(limit))
     })?;
     outcome?;
-    evaluator.output.into_rendered(tree)
+    evaluator.output.into_rendering(tree)
 }
 
 impl Evaluator<'_> {
@@ -171,7 +175,12 @@ impl Evaluator<'_> {
         let subject = self.pipeline(pipeline, scope)?;
         let mark = self.variables.mark();
         let mut has_run = false;
-        for (key, item) in iterate(&subject, pipeline.variables.len(), self.budget)? {
+        let provenance = subject.provenance(self.budget);
+        for (mut key, item) in iterate(&subject, pipeline.variables.len(), self.budget)? {
+            let item = item.inheriting(&provenance, self.budget);
+            if subject.as_map().is_some() {
+                key = key.inheriting(&provenance, self.budget);
+            }
             has_run = true;
             self.budget.steps(1)?;
             self.variables
@@ -233,7 +242,7 @@ fn iterate<'a>(subject: &'a Value, variables: usize, budget: &Budget) -> Result<
         }
         Data::Int(end) => count_to((*end).into(), Value::int),
         Data::Int64(end) => count_to((*end).into(), Value::from),
-        Data::Uint8(end) => count_to((*end).into(), |number| Value(Data::Uint8(number as u8))),
+        Data::Uint8(end) => count_to((*end).into(), |number| Data::Uint8(number as u8).into()),
         Data::Uint64(end) => count_to((*end).into(), |number| number.unsigned_abs().into()),
         _ => Err(Error::evaluation(format!(
             "cannot range over {}",

@@ -2,27 +2,35 @@
 
 use std::slice;
 
-use inlay_budget::{Budget, Limit, MAX_RENDERED_SIZE};
+use inlay_budget::{Limit, MAX_RENDERED_SIZE};
 
 use crate::error::{Error, Result};
 use crate::format;
+use crate::functions::{LONGEST_REDACTED, made_from};
 use crate::pieces::{PIECE_SIZE, UNPRINTED};
+use crate::rendering::{SecretText, redact};
 use crate::syntax::{Span, Tree};
-use crate::value::{Data, STRING_SIZE, Str, Value};
+use crate::value::{Data, Provenance, STRING_SIZE, Str, Value};
 use crate::writer::Writer;
-use crate::{Piece, PieceKind, Rendered};
+use crate::{Flaw, Piece, PieceKind, Rendered, Rendering};
 
 pub(super) struct Output<'a> {
     text: Writer<'a>,
     pieces: Vec<Piece>,
+    secrets: Vec<SecretText>,
+    /// The sources and the flaws of all that was printed.
+    provenance: Provenance,
 }
 
 impl<'a> Output<'a> {
-    pub(super) fn new(budget: &'a Budget) -> Self {
-        Self {
-            text: Writer::new(budget),
+    /// It is boxed, since nested `include` calls each keep one on the stack.
+    pub(super) fn new(text: Writer<'a>) -> Box<Self> {
+        Box::new(Self {
+            text,
             pieces: Vec::new(),
-        }
+            secrets: Vec::new(),
+            provenance: Provenance::default(),
+        })
     }
 
     pub(super) fn literal(&mut self, span: Span, tree: &Tree) -> Result<()> {
@@ -33,6 +41,34 @@ impl<'a> Output<'a> {
 
     /// Prints the value of the action at the offset `action`.
     pub(super) fn print(&mut self, value: &Value, action: usize) -> Result<()> {
+        let (start, budget) = (self.text.len(), self.text.budget());
+        self.write(value, action)?;
+        let mut provenance = match value.holds_values() {
+            true => made_from(slice::from_ref(value), "the action", budget)?,
+            false => value.1.clone(),
+        };
+        if let Some(kind) = self.text.formatting.take_flaw() {
+            provenance.inherit(&Provenance::flawed(Flaw::of(kind, "the action")), budget);
+        }
+        if provenance.is_secret() {
+            budget.allocate(PIECE_SIZE)?;
+            self.secrets.push(SecretText {
+                range: start..self.text.len(),
+                redacted: provenance.redacted().cloned(),
+            });
+        }
+        if !provenance.flaws().is_empty() {
+            provenance.change(budget, |marks| {
+                for flaw in &mut marks.flaws {
+                    flaw.printed_at.get_or_insert(action);
+                }
+            });
+        }
+        self.provenance.inherit(&provenance, budget);
+        Ok(())
+    }
+
+    fn write(&mut self, value: &Value, action: usize) -> Result<()> {
         let start = self.text.len();
         let kind = match &value.0 {
             Data::Missing(_) | Data::Nil(_) => return Err(nothing_to_print(value)),
@@ -46,11 +82,26 @@ impl<'a> Output<'a> {
     }
 
     /// What `include` gives.
-    pub(super) fn into_pieces(self) -> Result<Value> {
-        self.text
-            .budget()
-            .allocate(STRING_SIZE + PIECE_SIZE + self.text.len())?;
-        Ok(self.text.finish().with_pieces(self.pieces).into())
+    pub(super) fn into_pieces(mut self) -> Result<Value> {
+        let budget = self.text.budget();
+        budget.allocate(STRING_SIZE + PIECE_SIZE + self.text.len())?;
+        if let Some(redacted) = self.redacted_text() {
+            budget.allocate(redacted.len())?;
+            self.provenance
+                .change(budget, |marks| marks.redacted = Some(redacted.into()));
+        }
+        let text = self.text.finish().with_pieces(self.pieces);
+        Ok(Value(Data::String(text), self.provenance))
+    }
+
+    /// The text without its secret values, if it has any and is short enough for a message.
+    fn redacted_text(&self) -> Option<Vec<u8>> {
+        let shown_length = self.secrets.iter().fold(self.text.len(), |length, secret| {
+            let stand_in = secret.redacted.as_ref().map_or(1, |text| text.len());
+            length - secret.range.len() + stand_in
+        });
+        (!self.secrets.is_empty() && shown_length <= LONGEST_REDACTED)
+            .then(|| redact(self.text.as_bytes(), &self.secrets))
     }
 
     /// What `tpl` gives.
@@ -62,9 +113,9 @@ impl<'a> Output<'a> {
         self.into_pieces()
     }
 
-    pub(super) fn into_rendered(self, tree: &Tree) -> Result<Rendered> {
-        let Self { text, mut pieces } = self;
-        let text = String::from_utf8(text.into_bytes())
+    pub(super) fn into_rendering(self, tree: &Tree) -> Result<Rendering> {
+        let mut pieces = self.pieces;
+        let text = String::from_utf8(self.text.into_bytes())
             .map_err(|error| not_utf8(error.utf8_error().valid_up_to(), &pieces, tree))?;
         // Two actions can print one character between them, but a piece must be whole text.
         pieces.dedup_by(|piece, before| {
@@ -77,7 +128,11 @@ impl<'a> Output<'a> {
             }
             is_split
         });
-        Ok(Rendered { text, pieces })
+        Ok(Rendering {
+            rendered: Rendered { text, pieces },
+            flaws: self.provenance.flaws().to_vec(),
+            secrets: self.secrets,
+        })
     }
 
     fn print_string(&mut self, string: &Str, action: usize) -> Result<()> {

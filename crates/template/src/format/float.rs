@@ -11,6 +11,8 @@ const MOST_EXACT_DIGITS: usize = 1100;
 const FLOAT_STEPS: usize = 25;
 /// The steps of one digit when a fixed number of them is asked for, which can take long division.
 const EXACT_DIGIT_STEPS: usize = 5;
+/// From here on JSON has an exponent too.
+const LARGEST_IN_DIGITS: f64 = 1e21;
 const FRACTION_BITS: u32 = 52;
 
 /// Writes `number`, unless the verb does not suit floats.
@@ -30,7 +32,15 @@ pub(super) fn write(out: &mut Writer<'_>, number: f64, spec: &Spec) -> Result<bo
             .pad(out, [sign, name].concat().as_bytes())?;
         return Ok(true);
     }
-    let text = magnitude(number.abs(), spec, out.budget())?;
+    let is_whole = number.fract() == 0.0 && number.abs() < LARGEST_IN_DIGITS;
+    let is_default_form = spec.verb == 'v' && spec.precision.is_none() && !spec.sharp;
+    let text = if is_whole && is_default_form && out.formatting.keeps_values_exact {
+        out.budget().steps(FLOAT_STEPS)?;
+        let (mantissa, exponent) = shortest(number.abs());
+        positional(&mantissa, exponent)
+    } else {
+        magnitude(number.abs(), spec, out.budget())?
+    };
     let zeros = if spec.pads_with_zeros() {
         spec.width.saturating_sub(sign.len() + text.len())
     } else {

@@ -24,7 +24,7 @@ pub(super) fn write(out: &mut Writer<'_>, number: i128, spec: &Spec) -> Result<b
         'x' | 'X' => write_digits::<16>(out, number, spec)?,
         'c' => spec.pad(out, spelling().as_bytes())?,
         'q' => {
-            let mut quoted = Writer::new(out.budget());
+            let mut quoted = out.scratch();
             quote(&mut quoted, spelling().as_bytes(), '\'', spec.plus)?;
             spec.pad(out, quoted.as_bytes())?;
         }
@@ -98,7 +98,7 @@ fn write_code_point(
 ) -> Result<(), Limit> {
     let mut buffer = [0; 64];
     let digits = digits::<16>(code, true, &mut buffer);
-    let mut text = Writer::new(out.budget());
+    let mut text = out.scratch();
     text.push("U+")?;
     text.fill(
         b'0',

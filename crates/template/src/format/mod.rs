@@ -6,13 +6,12 @@ mod printf;
 mod spec;
 mod string;
 
-use inlay_budget::Budget;
-
 pub(crate) use float::write_json_float;
 pub(crate) use printf::printf;
 pub(crate) use string::write_quoted;
 
 use crate::error::{Error, Result};
+use crate::flaw::FlawKind;
 use crate::value::{Data, Depth, List, Map, Str, Value};
 use crate::writer::Writer;
 use spec::Spec;
@@ -21,11 +20,10 @@ use spec::Spec;
 const VALUE_STEPS: usize = 2;
 
 /// What `toString` gives: Go's `%v`.
-pub(crate) fn to_text(value: &Value, budget: &Budget) -> Result<Str> {
+pub(crate) fn to_text(value: &Value, mut out: Writer<'_>) -> Result<Str> {
     if let Some(string) = value.as_string() {
         return Ok(string.clone());
     }
-    let mut out = Writer::new(budget);
     write_value(&mut out, value)?;
     Ok(out.finish())
 }
@@ -121,6 +119,9 @@ fn write_scalar(out: &mut Writer<'_>, value: &Value, spec: &Spec) -> Result<()> 
 
 /// Go reports a verb that does not suit its value in the text: `%!d(string=a)`.
 fn write_bad_verb(out: &mut Writer<'_>, value: &Value, spec: &Spec) -> Result<()> {
+    if out.formatting.is_redacting.get() && !value.is_nil() {
+        return write_value(out, value);
+    }
     spec.write_complaint(out, "(")?;
     let is_named_integer =
         matches!(&value.0, Data::Object(object) if object.as_integer().is_some());
@@ -162,6 +163,11 @@ fn write_list(
     spec: &Spec,
     depth: Depth,
 ) -> Result<()> {
+    match list.items().len() {
+        0 => {}
+        1 => out.formatting.flag(FlawKind::SingleItemList),
+        _ => out.formatting.flag(FlawKind::ListNotation),
+    }
     let [separator, closing] = open(out, "[", type_name, list.is_nil(), spec)?;
     for (index, item) in list.items().iter().enumerate() {
         out.push(if index > 0 { separator } else { "" })?;
@@ -177,6 +183,7 @@ fn write_map(
     spec: &Spec,
     depth: Depth,
 ) -> Result<()> {
+    out.formatting.flag(FlawKind::MapNotation);
     let [separator, closing] = open(out, "map[", type_name, map.is_nil(), spec)?;
     for (index, (key, item)) in map.entries(out.budget())?.into_iter().enumerate() {
         out.push(if index > 0 { separator } else { "" })?;

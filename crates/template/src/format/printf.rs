@@ -3,6 +3,7 @@
 use super::spec::Spec;
 use super::{write_argument, write_with_type};
 use crate::error::Result;
+use crate::flaw::FlawKind;
 use crate::utf8::first_character;
 use crate::value::Value;
 use crate::writer::Writer;
@@ -62,6 +63,11 @@ impl<'a> Printer<'a, '_> {
         self.format.first() == Some(&byte) && !self.take(1).is_empty()
     }
 
+    fn complain(&mut self, complaint: &str) -> Result<()> {
+        self.out.formatting.flag(FlawKind::BadFormat);
+        Ok(self.out.push(complaint)?)
+    }
+
     fn verb(&mut self) -> Result<()> {
         self.out.budget().steps(VERB_STEPS)?;
         self.has_bad_index = false;
@@ -75,7 +81,7 @@ impl<'a> Printer<'a, '_> {
             self.index();
         }
         let Some((verb, length)) = first_character(self.format) else {
-            return Ok(self.out.push("%!(NOVERB)")?);
+            return self.complain("%!(NOVERB)");
         };
         self.take(length);
         spec.verb = verb;
@@ -130,7 +136,7 @@ impl<'a> Printer<'a, '_> {
                     ..*spec
                 }
             }
-            None => self.out.push("%!(BADWIDTH)")?,
+            None => self.complain("%!(BADWIDTH)")?,
         }
         Ok(false)
     }
@@ -144,7 +150,7 @@ impl<'a> Printer<'a, '_> {
         }
         match self.count_argument() {
             Some((false, precision)) => spec.precision = Some(precision),
-            _ => self.out.push("%!(BADPREC)")?,
+            _ => self.complain("%!(BADPREC)")?,
         }
         Ok(false)
     }
@@ -191,13 +197,13 @@ impl<'a> Printer<'a, '_> {
         ordinal.is_some()
     }
 
-    fn write_extra_arguments(self) -> Result<()> {
+    fn write_extra_arguments(mut self) -> Result<()> {
         let extra = self.arguments.get(self.next..).unwrap_or_default();
         if self.is_reordered || extra.is_empty() {
             return Ok(());
         }
         for (index, argument) in extra.iter().enumerate() {
-            self.out.push(if index == 0 { "%!(EXTRA " } else { ", " })?;
+            self.complain(if index == 0 { "%!(EXTRA " } else { ", " })?;
             write_with_type(self.out, argument, &Spec::PLAIN)?;
         }
         Ok(self.out.push(")")?)

@@ -2,6 +2,7 @@
 
 use inlay_budget::Limit;
 
+use crate::flaw::FlawKind;
 use crate::utf8::characters;
 use crate::writer::Writer;
 
@@ -86,6 +87,7 @@ impl Spec {
         out: &mut Writer<'_>,
         complaint: &str,
     ) -> Result<(), Limit> {
+        out.formatting.flag(FlawKind::BadFormat);
         out.push("%!")?;
         out.push_char(self.verb)?;
         out.push(complaint)

@@ -43,6 +43,7 @@ pub(super) fn quote(
         |byte: u8| matches!(byte, b' '..=b'~') && byte != b'\\' && char::from(byte) != quote;
     out.push_escaped(text, is_plain, &|out, character, spelling| {
         let code = u32::from(character);
+        out.flag_if_invalid(character, spelling);
         if !character.is_ascii() {
             out.budget().steps(UNICODE_STEPS)?;
         }
@@ -81,7 +82,7 @@ fn truncated<'t>(text: &'t [u8], spec: &Spec, out: &Writer<'_>) -> Result<&'t [u
 
 fn write_padded_quoted(out: &mut Writer<'_>, text: &[u8], spec: &Spec) -> Result<(), Limit> {
     let text = truncated(text, spec, out)?;
-    let mut quoted = Writer::new(out.budget());
+    let mut quoted = out.scratch();
     out.budget().scan(text.len())?;
     if spec.sharp && fits_backquotes(text) {
         [b"`", text, b"`"]
@@ -106,7 +107,7 @@ fn write_hexadecimal(out: &mut Writer<'_>, text: &[u8], spec: &Spec) -> Result<(
         .and_then(|precision| text.get(..precision))
         .unwrap_or(text);
     out.budget().steps(bytes.len())?;
-    let mut digits = Writer::new(out.budget());
+    let mut digits = out.scratch();
     for (index, &byte) in bytes.iter().enumerate() {
         if spec.space && index > 0 {
             digits.push(" ")?;

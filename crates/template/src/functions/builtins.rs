@@ -1,16 +1,16 @@
 //! Go's own functions for measuring, indexing and printing.
 
-use super::{Context, Rest};
+use super::{Context, Rest, dicts};
 use crate::error::{Error, Result};
 use crate::value::{Data, Map, MapType, Str, Value};
 use crate::{PieceKind, Serialiser, format};
 
 functions! {
-    "len" => len: self_charging,
-    "index" => index: self_charging,
-    "print" => print,
-    "printf" => printf,
-    "println" => println,
+    "len" => len: self_charging + selecting,
+    "index" => index: self_charging + self_tracing,
+    "print" => print: printing,
+    "printf" => printf: printing,
+    "println" => println: printing,
     "call" => call: self_charging,
 }
 
@@ -29,38 +29,45 @@ fn len(_: &Context, value: Value) -> Result<Value> {
 }
 
 fn index(context: &Context, subject: Value, Rest(keys): Rest<Value>) -> Result<Value> {
-    let cannot_index =
-        |value: &Value| Error::evaluation(format!("cannot index {}", value.described()));
-    if subject.is_nil() {
+    if subject.is_nil() && subject.1.source().is_none() {
         return Err(cannot_index(&subject));
     }
-    keys.iter()
-        .enumerate()
-        .try_fold(subject, |current, (level, key)| match &current.0 {
-            Data::Map(map) => entry(context, map, key),
-            Data::List(list) => item(list.items(), key).cloned(),
-            Data::String(string) => item(string, key).map(|&byte| Value(Data::Uint8(byte))),
-            // The caller explains the arguments, but cannot see what was reached on the way.
-            _ if level > 0 && current.is_nil() => {
-                Err(cannot_index(&current).explained_by(&[current]))
+    let budget = &context.budget;
+    let step = |current: Value, key: &Value| {
+        let mut part = match &current.0 {
+            Data::Map(map) => return entry(context, map, &current, key),
+            Data::List(list) => item(list.items(), key)?.clone(),
+            Data::String(string) => Data::Uint8(*item(string, key)?).into(),
+            // Go refuses this. An object's labels are often absent, and it reads as a field does.
+            _ if current.is_nil() && current.1.source().is_some() => {
+                let name = key.as_string().filter(|_| !key.1.is_secret());
+                let written = name.map(Str::to_key).unwrap_or_default();
+                return Ok(current.absent_field(&written, name.is_some(), budget)?);
             }
-            _ => Err(cannot_index(&current)),
-        })
+            // The caller explains the arguments, but cannot see what was reached on the way.
+            _ => return Err(cannot_index(&current).explained_by(&[current])),
+        };
+        part.1.inherit_from_key(&key.1, budget);
+        Ok(part.inheriting(&current.1, budget))
+    };
+    keys.iter().try_fold(subject, step)
 }
 
-fn entry(context: &Context, map: &Map, key: &Value) -> Result<Value> {
-    let Some(key) = key.as_string() else {
+fn cannot_index(value: &Value) -> Error {
+    Error::evaluation(format!("cannot index {}", value.described()))
+}
+
+fn entry(context: &Context, map: &Map, whole: &Value, key: &Value) -> Result<Value> {
+    if key.as_string().is_none() {
         return Err(Error::evaluation(format!(
             "a map's key must be a string, not {}",
             key.described()
         )));
-    };
-    map.charge_search(key, &context.budget)?;
-    Ok(match map.get(key) {
-        Some(value) => value,
-        None if map.map_type() == MapType::Strings => Str::default().into(),
-        None => Value::absent(map, key.to_key(), false, &context.budget)?,
-    })
+    }
+    match map.map_type() {
+        MapType::Strings => dicts::entry_or_empty(context, map, whole, key, "index"),
+        MapType::Any => Ok(dicts::entry(context, map, whole, key)?.0),
+    }
 }
 
 fn item<'a, T>(items: &'a [T], index: &Value) -> Result<&'a T> {
@@ -86,7 +93,7 @@ fn printf(context: &Context, pattern: Str, Rest(values): Rest<Value>) -> Result<
     let mut out = context.writer();
     format::printf(&mut out, &pattern, &values)?;
     Ok(match (&*pattern, values.as_slice()) {
-        (b"%q", [Value(Data::String(_))]) => out
+        (b"%q", [Value(Data::String(_), _)]) => out
             .finish()
             .marked(PieceKind::Serialised(Serialiser::Quote)),
         _ => out.finish(),

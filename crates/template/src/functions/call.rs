@@ -1,19 +1,20 @@
-//! The one place where functions are called: it charges them, and passes on what is known about
-//! the pieces of their strings.
+//! The one place where functions are called: it charges them, and passes on the provenance of
+//! their arguments and what is known about the pieces of their strings.
 
 use std::ops::Range;
-use std::slice::Iter;
+use std::slice::{self, Iter};
 
 use inlay_budget::{Budget, Limit};
 
+use super::flow::{Flow, LONGEST_REDACTED, made_from};
 use super::signature::Signature;
 use super::{Context, Parameter};
-use crate::PieceKind;
 use crate::error::Result;
 use crate::pieces::{PIECE_SIZE, clip};
 use crate::value::{
-    Data, ENTRY_SIZE, LIST_SIZE, List, MAP_SIZE, STRING_SIZE, Str, VALUE_SIZE, Value,
+    Data, ENTRY_SIZE, LIST_SIZE, List, MAP_SIZE, Provenance, STRING_SIZE, Str, VALUE_SIZE, Value,
 };
+use crate::{Flaw, PieceKind};
 
 /// The steps of a call, whatever it does.
 const CALL_STEPS: usize = 3;
@@ -27,7 +28,9 @@ pub(crate) struct Function {
     pub(crate) parameters: &'static [Parameter],
     /// Whether the last parameter takes any number of arguments.
     pub(crate) is_variadic: bool,
+    name: &'static str,
     mode: Mode,
+    flow: Flow,
     body: Box<Body>,
 }
 
@@ -44,7 +47,9 @@ impl Function {
         Self {
             parameters: F::PARAMETERS,
             is_variadic: F::IS_VARIADIC,
+            name: "a method",
             mode: Mode::Deriving,
+            flow: Flow::Computing,
             body: Box::new(move |context, arguments| function.apply(context, arguments)),
         }
     }
@@ -66,8 +71,78 @@ impl Function {
         }
     }
 
+    pub(super) fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
+    /// See [`Flow::Printing`].
+    pub(super) fn printing(self) -> Self {
+        self.with_flow(Flow::Printing)
+    }
+
+    /// See [`Flow::Hashing`].
+    pub(super) fn hashing(self) -> Self {
+        self.with_flow(Flow::Hashing)
+    }
+
+    /// See [`Flow::Selecting`].
+    pub(super) fn selecting(self) -> Self {
+        self.with_flow(Flow::Selecting)
+    }
+
+    /// See [`Flow::SelfTracing`].
+    pub(super) fn self_tracing(self) -> Self {
+        self.with_flow(Flow::SelfTracing)
+    }
+
+    fn with_flow(self, flow: Flow) -> Self {
+        Self { flow, ..self }
+    }
+
     /// Calls it with arguments that its parameters accept.
     pub(crate) fn call(&self, context: &Context, arguments: &[Value]) -> Result<Value> {
+        let budget = &context.budget;
+        let result = self.run(context, arguments)?;
+        let mut provenance = self
+            .flow
+            .provenance(self.name, arguments, &result, budget)?;
+        if let Some(kind) = context.formatting.take_flaw() {
+            provenance.inherit(&Provenance::flawed(Flaw::of(kind, self.name)), budget);
+        }
+        let mut result = result.inheriting(&provenance, budget);
+        if self.flow == Flow::Printing && provenance.is_secret() {
+            let redacted = self.run_redacted(context, arguments)?;
+            result.1.change(budget, |marks| {
+                marks.redacted = redacted.as_ref().map(Str::to_key);
+            });
+        }
+        Ok(result)
+    }
+
+    /// The text that it gives with each secret argument redacted, which depends on no secret.
+    fn run_redacted(&self, context: &Context, arguments: &[Value]) -> Result<Option<Str>> {
+        let mut public = Vec::with_capacity(arguments.len());
+        for argument in arguments {
+            let provenance = made_from(slice::from_ref(argument), self.name, &context.budget)?;
+            public.push(match provenance.is_secret() {
+                true => argument.redacted().into(),
+                false => argument.clone(),
+            });
+        }
+        let strings = public.iter().filter_map(Value::as_string);
+        if strings.map(|text| text.len()).sum::<usize>() > LONGEST_REDACTED {
+            return Ok(None);
+        }
+        context.formatting.is_redacting.set(true);
+        let text = self.run(context, &public).ok();
+        context.formatting.is_redacting.set(false);
+        // The call with the real arguments has reported any flaw.
+        context.formatting.take_flaw();
+        context.budget.check()?;
+        Ok(text.and_then(|text| text.as_string().cloned()))
+    }
+
+    fn run(&self, context: &Context, arguments: &[Value]) -> Result<Value> {
         let budget = &context.budget;
         budget.steps(CALL_STEPS + arguments.len())?;
         if self.mode == Mode::SelfCharging {

@@ -7,8 +7,10 @@ use std::rc::Rc;
 use inlay_budget::Budget;
 
 use crate::error::{Error, Result};
-use crate::value::{ENTRY_SIZE, Key, Map, Value, WeakMap};
-use crate::writer::Writer;
+use crate::flaw::FlawKind;
+use crate::format::to_text;
+use crate::value::{ENTRY_SIZE, Key, Map, Str, Value, WeakMap};
+use crate::writer::{Formatting, Writer};
 
 /// The memory that a record of a store keeps: itself, and the shell of its map.
 const STORE_SIZE: usize = 16;
@@ -16,15 +18,17 @@ const STORE_SIZE: usize = 16;
 /// The first argument of every function.
 pub(crate) struct Context {
     pub(crate) budget: Budget,
+    pub(crate) formatting: Formatting,
     caches: RefCell<Vec<Rc<dyn Any>>>,
     /// The maps that may be part of a cycle.
     linked: RefCell<Vec<WeakMap>>,
 }
 
 impl Context {
-    pub(crate) fn new(budget: &Budget) -> Self {
+    pub(crate) fn new(budget: &Budget, keeps_values_exact: bool) -> Self {
         Self {
             budget: budget.clone(),
+            formatting: Formatting::new(keeps_values_exact),
             caches: RefCell::default(),
             linked: RefCell::default(),
         }
@@ -45,7 +49,17 @@ impl Context {
 
     /// An empty buffer that is charged as it grows.
     pub(crate) fn writer(&self) -> Writer<'_> {
-        Writer::new(&self.budget)
+        Writer::new(&self.budget, &self.formatting)
+    }
+
+    /// What `toString` gives.
+    pub(crate) fn text_of(&self, value: &Value) -> Result<Str> {
+        to_text(value, self.writer())
+    }
+
+    /// Reports that Go's result for the running call is not what an author would mean.
+    pub(crate) fn flag(&self, flaw: FlawKind) {
+        self.formatting.flag(flaw);
     }
 
     /// Sets a key of a map that the template can reach.

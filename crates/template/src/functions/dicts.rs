@@ -1,23 +1,26 @@
 //! Maps. Where Go's order is random, keys come sorted.
 
-use super::{Context, Rest};
+use std::slice;
+
+use super::{Context, Rest, Traced, made_from};
 use crate::error::{Error, Result};
-use crate::format::to_text;
-use crate::value::{ENTRY_SIZE, Key, LIST_SIZE, MAP_SIZE, Map, MapType, Str, VALUE_SIZE, Value};
+use crate::value::{
+    ENTRY_SIZE, Key, LIST_SIZE, MAP_SIZE, Map, MapType, Provenance, Str, VALUE_SIZE, Value,
+};
 
 functions! {
-    "dict" => dict: self_charging,
-    "get" => get: self_charging,
-    "set" => set: self_charging,
-    "unset" => unset: self_charging,
+    "dict" => dict: self_charging + self_tracing,
+    "get" => get: self_charging + self_tracing,
+    "set" => set: self_charging + self_tracing,
+    "unset" => unset: self_charging + selecting,
     "hasKey" => has_key: self_charging,
-    "pluck" => pluck: self_charging,
-    "pick" => pick: self_charging,
-    "omit" => omit,
-    "keys" => keys,
-    "values" => values,
-    "dig" => dig: self_charging,
-    "deepCopy" | "mustDeepCopy" => deep_copy: self_charging,
+    "pluck" => pluck: self_charging + selecting,
+    "pick" => pick: self_charging + selecting,
+    "omit" => omit: selecting,
+    "keys" => keys: selecting,
+    "values" => values: selecting,
+    "dig" => dig: self_charging + self_tracing,
+    "deepCopy" | "mustDeepCopy" => deep_copy: self_charging + self_tracing,
 }
 
 /// The steps of making a map and, later, freeing it.
@@ -26,6 +29,55 @@ const MAP_STEPS: usize = 8;
 fn find(context: &Context, map: &Map, key: &[u8]) -> Result<Option<Value>> {
     map.charge_search(key, &context.budget)?;
     Ok(map.get(key))
+}
+
+/// The value of `key` in `map`, which is `whole`, or a missing one; and whether it was there.
+pub(super) fn entry(
+    context: &Context,
+    map: &Map,
+    whole: &Value,
+    key: &Value,
+) -> Result<(Value, bool)> {
+    let budget = &context.budget;
+    let name = key.as_string().map(Str::to_key).unwrap_or_default();
+    let provenance = whole.provenance(budget);
+    let found = find(context, map, &name)?;
+    let is_there = found.is_some();
+    let is_quotable = provenance.source().is_some() && !key.1.is_secret();
+    let mut value = match found {
+        Some(value) => value,
+        None if whole.is_nil() => whole.clone().absent_field(&name, is_quotable, budget)?,
+        None => Value::absent(map, name, is_quotable, budget)?,
+    };
+    value.1.inherit_from_key(&key.1, budget);
+    Ok((value.inheriting(&provenance, budget), is_there))
+}
+
+/// Like [`entry`], but an absent key gives the empty string.
+pub(super) fn entry_or_empty(
+    context: &Context,
+    map: &Map,
+    whole: &Value,
+    key: &Value,
+    function: &str,
+) -> Result<Value> {
+    let (value, is_there) = entry(context, map, whole, key)?;
+    if is_there {
+        return Ok(value);
+    }
+    // In a template's own map, the empty string is the usual way to start a count or a text.
+    let provenance = match value.1.source() {
+        Some(_) => made_from(slice::from_ref(&value), function, &context.budget)?,
+        None => value.1,
+    };
+    Ok(Value::from(Str::default()).inheriting(&provenance, &context.budget))
+}
+
+/// Gives a map the secrecy and the flaws of a key that is put in it.
+fn acquire_key(context: &Context, map: &Map, key: &Provenance) {
+    let mut acquired = Provenance::default();
+    acquired.inherit_from_key(key, &context.budget);
+    map.acquire(&acquired, &context.budget);
 }
 
 fn new_map(context: &Context) -> Result<Map> {
@@ -47,23 +99,30 @@ fn dict(context: &Context, Rest(pairs): Rest<Value>) -> Result<Map> {
     let mut pairs = pairs.into_iter();
     while let Some(key) = pairs.next() {
         let value = pairs.next().unwrap_or_else(|| Str::default().into());
-        add(
-            context,
-            &map,
-            to_text(&key, &context.budget)?.to_key(),
-            value,
-        )?;
+        add(context, &map, context.text_of(&key)?.to_key(), value)?;
+        let provenance = made_from(slice::from_ref(&key), "dict", &context.budget)?;
+        acquire_key(context, &map, &provenance);
     }
     Ok(map)
 }
 
-fn get(context: &Context, map: Map, key: Str) -> Result<Value> {
-    Ok(find(context, &map, &key)?.unwrap_or_else(|| Str::default().into()))
+fn get(
+    context: &Context,
+    Traced(map, whole): Traced<Map>,
+    Traced(_, key): Traced<Str>,
+) -> Result<Value> {
+    entry_or_empty(context, &map, &whole, &key, "get")
 }
 
-fn set(context: &Context, map: Map, key: Str, value: Value) -> Result<Map> {
-    context.store(&map, key.to_key(), value)?;
-    Ok(map)
+fn set(
+    context: &Context,
+    Traced(map, whole): Traced<Map>,
+    Traced(name, key): Traced<Str>,
+    value: Value,
+) -> Result<Value> {
+    context.store(&map, name.to_key(), value)?;
+    acquire_key(context, &map, &key.1);
+    Ok(whole)
 }
 
 fn unset(context: &Context, map: Map, key: Str) -> Result<Map> {
@@ -133,9 +192,15 @@ fn dig(context: &Context, Rest(arguments): Rest<Value>) -> Result<Value> {
             ));
         }
     };
-    let keys: Option<Vec<&Str>> = keys.iter().map(Value::as_string).collect();
+    if keys.iter().any(|key| key.as_string().is_none()) {
+        return Err(Error::evaluation("each key must be a string"));
+    }
     let mut current = start.clone();
-    for key in keys.ok_or_else(|| Error::evaluation("each key must be a string"))? {
+    for key in keys {
+        // Go refuses this. As for `index`, an object's absent map has no keys.
+        if current.is_nil() && current.1.source().is_some() {
+            return Ok(fallback.clone());
+        }
         let Some(map) = current
             .as_map()
             .filter(|map| map.map_type() == MapType::Any)
@@ -145,9 +210,9 @@ fn dig(context: &Context, Rest(arguments): Rest<Value>) -> Result<Value> {
                 current.described()
             )));
         };
-        match find(context, map, key)? {
-            Some(value) => current = value,
-            None => return Ok(fallback.clone()),
+        match entry(context, map, &current, key)? {
+            (value, true) => current = value,
+            (_, false) => return Ok(fallback.clone()),
         }
     }
     Ok(current)

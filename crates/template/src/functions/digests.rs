@@ -16,9 +16,9 @@ const SET_UP_STEPS: usize = 40;
 const HASHED_BYTES_PER_STEP: usize = 4;
 
 functions! {
-    "sha1sum" => digest::<Sha1>: plain,
-    "sha256sum" => digest::<Sha256>: plain,
-    "adler32sum" => adler32: plain,
+    "sha1sum" => digest::<Sha1>: plain + hashing,
+    "sha256sum" => digest::<Sha256>: plain + hashing,
+    "adler32sum" => adler32: plain + hashing,
     "decryptAES" => decrypt_aes: plain,
 }
 

@@ -4,6 +4,7 @@ use data_encoding::{BASE32, BASE64, Encoding};
 
 use super::Context;
 use crate::error::Result;
+use crate::flaw::FlawKind;
 use crate::value::Str;
 
 functions! {
@@ -50,7 +51,7 @@ fn decode_base64(context: &Context, text: Str) -> Result<Vec<u8>> {
         },
         Some((offset, _)) => Some(offset),
     };
-    Ok(bits.finish("base64", fault))
+    Ok(bits.finish(context, "base64", fault))
 }
 
 /// Offsets here count without the line breaks, as Go's do.
@@ -82,7 +83,7 @@ fn decode_base32(context: &Context, text: Str) -> Result<Vec<u8>> {
         }
         _ => Some(offset),
     };
-    Ok(bits.finish("base32", fault))
+    Ok(bits.finish(context, "base32", fault))
 }
 
 fn is_line_break(byte: u8) -> bool {
@@ -142,8 +143,9 @@ impl Bits {
         }
     }
 
-    fn finish(self, encoding: &str, fault: Option<usize>) -> Vec<u8> {
+    fn finish(self, context: &Context, encoding: &str, fault: Option<usize>) -> Vec<u8> {
         fault.map_or(self.bytes, |offset| {
+            context.flag(FlawKind::Unreadable);
             format!("illegal {encoding} data at input byte {offset}").into()
         })
     }

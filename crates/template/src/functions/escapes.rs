@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::format::write_all;
 use crate::utf8::is_printable;
 use crate::value::{Str, Value};
-use crate::writer::{Escape, Writer};
+use crate::writer::Escape;
 
 functions! {
     "html" => html,
@@ -38,6 +38,7 @@ fn js(context: &Context, values: Rest<Value>) -> Result<Str> {
     let is_plain = |byte| (b' '..=0x7f).contains(&byte) && !b"\\'\"<>&=".contains(&byte);
     escaped(context, values, is_plain, &|out, character, spelling| {
         out.budget().steps(ESCAPE_STEPS)?;
+        out.flag_if_invalid(character, spelling);
         match (character, spelling) {
             ('\\' | '\'' | '"', &[byte]) => out.push([b'\\', byte]),
             _ if !character.is_ascii() && is_printable(character) => out.push(spelling),
@@ -72,7 +73,7 @@ fn escaped(
     let mut text = context.writer();
     write_all(&mut text, &values)?;
     context.budget.scan(text.len().saturating_mul(2))?;
-    let mut out = Writer::new(&context.budget);
+    let mut out = context.writer();
     out.push_escaped(text.as_bytes(), is_plain, escape)?;
     Ok(out.finish())
 }

@@ -7,14 +7,15 @@ use inlay_json::tree_size;
 
 use super::Context;
 use crate::error::{Error, Result};
+use crate::flaw::FlawKind;
 use crate::format::{write_json_float, write_value};
 use crate::utf8::{characters, is_invalid};
 use crate::value::{
-    Data, Depth, ENTRY_SIZE, LIST_SIZE, List, ListType, MAP_SIZE, Map, MapType, STRING_SIZE, Str,
-    VALUE_SIZE, Value,
+    Data, Depth, ENTRY_SIZE, LIST_SIZE, List, ListType, MAP_SIZE, Map, MapType, Provenance,
+    STRING_SIZE, Str, VALUE_SIZE, Value,
 };
 use crate::writer::Writer;
-use crate::{PieceKind, Serialiser, surrogates};
+use crate::{Flaw, PieceKind, Serialiser, surrogates};
 
 functions! {
     "toJson" => to_json: plain,
@@ -38,9 +39,7 @@ pub(super) enum Style {
 }
 
 fn to_json(context: &Context, value: Value) -> Result<Str> {
-    or_else(must_to_json(context, value), |_| {
-        Str::default().marked(MARK)
-    })
+    Ok(or_empty(context, must_to_json(context, value))?.marked(MARK))
 }
 
 fn must_to_json(context: &Context, value: Value) -> Result<Str> {
@@ -48,9 +47,7 @@ fn must_to_json(context: &Context, value: Value) -> Result<Str> {
 }
 
 fn to_pretty_json(context: &Context, value: Value) -> Result<Str> {
-    or_else(must_to_pretty_json(context, value), |_| {
-        Str::default().marked(MARK)
-    })
+    Ok(or_empty(context, must_to_pretty_json(context, value))?.marked(MARK))
 }
 
 fn must_to_pretty_json(context: &Context, value: Value) -> Result<Str> {
@@ -62,12 +59,18 @@ fn to_raw_json(context: &Context, value: Value) -> Result<Str> {
 }
 
 fn from_json(context: &Context, text: Str) -> Result<Value> {
-    map_or_error(context, must_from_json(context, text), Map::nil())
+    map_or_error(
+        context,
+        "fromJson",
+        must_from_json(context, text),
+        Map::nil(),
+    )
 }
 
 fn from_json_array(context: &Context, text: Str) -> Result<Value> {
     list_or_error(
         context,
+        "fromJsonArray",
         must_from_json(context, text),
         List::nil(ListType::Any),
     )
@@ -79,39 +82,60 @@ fn must_from_json(context: &Context, text: Str) -> Result<Value> {
         Some(text) => Cow::Borrowed(text),
         None => {
             budget.steps(text.len())?;
+            context.flag(FlawKind::MangledBytes);
             characters(&text).map(|(character, _)| character).collect()
         }
     };
     if text.contains("\\ud") || text.contains("\\uD") {
         text = surrogates::mend(&text, budget)?.into();
     }
-    Ok(from_tree(&parse(&text, budget)?, budget)?)
+    Ok(from_tree(&parse(&text, budget)?, context)?)
 }
 
 /// Turns a function's own failure into a value, as Helm does. A limit stays an error.
-pub(super) fn or_else<T>(outcome: Result<T>, fallback: impl FnOnce(&str) -> T) -> Result<T> {
+fn or_else<T>(outcome: Result<T>, fallback: impl FnOnce(&str) -> T) -> Result<T> {
     match outcome {
         Err(error) if error.is_recoverable() => Ok(fallback(error.message())),
         outcome => outcome,
     }
 }
 
+/// The text that was written, or the empty string.
+pub(super) fn or_empty(context: &Context, written: Result<Str>) -> Result<Str> {
+    or_else(written, |_| {
+        context.flag(FlawKind::Unwritable);
+        Str::default()
+    })
+}
+
 /// The map that was read, or one whose `Error` says what is wrong.
-pub(super) fn map_or_error(context: &Context, read: Result<Value>, for_null: Map) -> Result<Value> {
+pub(super) fn map_or_error(
+    context: &Context,
+    function: &str,
+    read: Result<Value>,
+    for_null: Map,
+) -> Result<Value> {
     or_else(expect_kind(context, read, for_null.into()), |message| {
-        Value::map([("Error", message.into())])
+        Value::map([("Error", complaint(context, function, message))])
     })
 }
 
 /// The list that was read, or one whose only item says what is wrong.
 pub(super) fn list_or_error(
     context: &Context,
+    function: &str,
     read: Result<Value>,
     for_null: List,
 ) -> Result<Value> {
     or_else(expect_kind(context, read, for_null.into()), |message| {
-        Value::list(vec![message.into()])
+        Value::list(vec![complaint(context, function, message)])
     })
+}
+
+/// Only the message is flawed, so the result can still be merged with defaults.
+fn complaint(context: &Context, function: &str, message: &str) -> Value {
+    let flaw = Provenance::flawed(Flaw::of(FlawKind::Unreadable, function));
+    Value::from(message).inheriting(&flaw, &context.budget)
 }
 
 fn expect_kind(context: &Context, read: Result<Value>, for_null: Value) -> Result<Value> {
@@ -137,13 +161,14 @@ pub(super) fn parse(text: &str, budget: &Budget) -> Result<serde_json::Value> {
 }
 
 /// Converts a tree whose depth is bounded.
-pub(super) fn from_tree(tree: &serde_json::Value, budget: &Budget) -> Result<Value, Limit> {
+pub(super) fn from_tree(tree: &serde_json::Value, context: &Context) -> Result<Value, Limit> {
     use serde_json::Value as Tree;
+    let budget = &context.budget;
     budget.steps(2)?;
     Ok(match tree {
         Tree::Null => Value::nil(),
         Tree::Bool(truth) => (*truth).into(),
-        Tree::Number(number) => number.as_f64().map_or_else(Value::nil, Value::from),
+        Tree::Number(number) => from_number(number, context),
         Tree::String(text) => {
             budget.allocate(STRING_SIZE + text.len())?;
             text.as_str().into()
@@ -153,7 +178,7 @@ pub(super) fn from_tree(tree: &serde_json::Value, budget: &Budget) -> Result<Val
             Value::list(
                 items
                     .iter()
-                    .map(|item| from_tree(item, budget))
+                    .map(|item| from_tree(item, context))
                     .collect::<Result<_, _>>()?,
             )
         }
@@ -163,11 +188,24 @@ pub(super) fn from_tree(tree: &serde_json::Value, budget: &Budget) -> Result<Val
             for (key, member) in members {
                 budget.allocate(ENTRY_SIZE + STRING_SIZE + key.len())?;
                 map.charge_search(key.as_bytes(), budget)?;
-                map.insert(key.as_bytes().into(), from_tree(member, budget)?);
+                map.insert(key.as_bytes().into(), from_tree(member, context)?);
             }
             map.into()
         }
     })
+}
+
+pub(super) fn from_number(number: &serde_json::Number, context: &Context) -> Value {
+    /// Beyond this a float cannot hold every integer.
+    const LARGEST_EXACT: u64 = 1 << 53;
+    match number.as_i64() {
+        Some(whole)
+            if whole.unsigned_abs() > LARGEST_EXACT && context.formatting.keeps_values_exact =>
+        {
+            whole.into()
+        }
+        _ => number.as_f64().map_or_else(Value::nil, Value::from),
+    }
 }
 
 pub(super) fn encode(context: &Context, value: &Value, style: Style) -> Result<Str> {
@@ -287,7 +325,10 @@ impl Encoder<'_> {
                 ..='\x7f' | '\u{2028}' | '\u{2029}' => {
                     out.push_hexadecimal("\\u", character.into(), 4)
                 }
-                _ if is_invalid(character, spelling) => out.push("\\ufffd"),
+                _ if is_invalid(character, spelling) => {
+                    out.formatting.flag(FlawKind::MangledBytes);
+                    out.push("\\ufffd")
+                }
                 _ => out.push(spelling),
             },
         )?;

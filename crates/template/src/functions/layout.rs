@@ -11,16 +11,16 @@ use crate::writer::Writer;
 use crate::{Piece, PieceKind, Serialiser};
 
 functions! {
-    "quote" => quote: plain,
-    "squote" => squote: plain,
-    "cat" => cat,
-    "indent" => indent: plain,
-    "nindent" => nindent: plain,
+    "quote" => quote: plain + printing,
+    "squote" => squote: plain + printing,
+    "cat" => cat: printing,
+    "indent" => indent: plain + printing,
+    "nindent" => nindent: plain + printing,
 }
 
 fn quote(context: &Context, values: Rest<Value>) -> Result<Str> {
     let text = spaced(context, values, |out, value| {
-        Ok(write_quoted(out, &to_text(value, out.budget())?)?)
+        Ok(write_quoted(out, &to_text(value, out.scratch())?)?)
     })?;
     Ok(text.marked(PieceKind::Serialised(Serialiser::Quote)))
 }

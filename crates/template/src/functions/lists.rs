@@ -2,27 +2,28 @@
 
 use std::collections::BTreeSet;
 
+use super::flow::selected_from;
 use super::{Context, Rest};
 use crate::error::{Error, Result};
 use crate::number::to_size;
 use crate::value::{LIST_SIZE, List, ListType, VALUE_SIZE, Value};
 
 functions! {
-    "list" | "tuple" => list: self_charging,
-    "first" | "mustFirst" => first: self_charging,
-    "last" | "mustLast" => last: self_charging,
-    "rest" | "mustRest" => rest,
-    "initial" | "mustInitial" => initial,
-    "append" | "push" | "mustAppend" | "mustPush" => append,
-    "prepend" | "mustPrepend" => prepend,
-    "concat" => concat,
-    "reverse" | "mustReverse" => reverse,
-    "compact" | "mustCompact" => compact,
-    "uniq" | "mustUniq" => uniq,
-    "without" | "mustWithout" => without,
+    "list" | "tuple" => list: self_charging + self_tracing,
+    "first" | "mustFirst" => first: self_charging + selecting,
+    "last" | "mustLast" => last: self_charging + selecting,
+    "rest" | "mustRest" => rest: selecting,
+    "initial" | "mustInitial" => initial: selecting,
+    "append" | "push" | "mustAppend" | "mustPush" => append: self_tracing,
+    "prepend" | "mustPrepend" => prepend: self_tracing,
+    "concat" => concat: selecting,
+    "reverse" | "mustReverse" => reverse: selecting,
+    "compact" | "mustCompact" => compact: selecting,
+    "uniq" | "mustUniq" => uniq: selecting,
+    "without" | "mustWithout" => without: selecting,
     "has" | "mustHas" => has: self_charging,
-    "slice" | "mustSlice" => slice: self_charging,
-    "chunk" | "mustChunk" => chunk,
+    "slice" | "mustSlice" => slice: self_charging + selecting,
+    "chunk" | "mustChunk" => chunk: selecting,
 }
 
 fn items(value: &Value) -> Result<&[Value]> {
@@ -41,15 +42,22 @@ fn list(context: &Context, Rest(items): Rest<Value>) -> Result<Value> {
     Ok(Value::list(items))
 }
 
-fn first(_: &Context, list: Value) -> Result<Value> {
-    Ok(items(&list)?
-        .first()
-        .cloned()
-        .unwrap_or_else(Value::missing))
+fn first(context: &Context, list: Value) -> Result<Value> {
+    item_or_missing(context, items(&list)?.first())
 }
 
-fn last(_: &Context, list: Value) -> Result<Value> {
-    Ok(items(&list)?.last().cloned().unwrap_or_else(Value::missing))
+fn last(context: &Context, list: Value) -> Result<Value> {
+    item_or_missing(context, items(&list)?.last())
+}
+
+fn item_or_missing(context: &Context, item: Option<&Value>) -> Result<Value> {
+    match item {
+        Some(item) => Ok(item.clone()),
+        None => Ok(Value::missing_because(
+            "the list is empty",
+            &context.budget,
+        )?),
+    }
 }
 
 fn rest(_: &Context, list: Value) -> Result<List> {
@@ -67,12 +75,20 @@ fn remainder(split: Option<(&Value, &[Value])>) -> List {
     }
 }
 
-fn append(_: &Context, list: Value, item: Value) -> Result<Value> {
-    Ok(Value::list([items(&list)?, &[item]].concat()))
+fn append(context: &Context, list: Value, item: Value) -> Result<Value> {
+    let longer = Value::list([items(&list)?, &[item]].concat());
+    Ok(extending(context, list, longer))
 }
 
-fn prepend(_: &Context, list: Value, item: Value) -> Result<Value> {
-    Ok(Value::list([&[item], items(&list)?].concat()))
+fn prepend(context: &Context, list: Value, item: Value) -> Result<Value> {
+    let longer = Value::list([&[item], items(&list)?].concat());
+    Ok(extending(context, list, longer))
+}
+
+/// Gives `longer` the provenance of the list that it extends. The new item keeps its own.
+fn extending(context: &Context, list: Value, longer: Value) -> Value {
+    let provenance = selected_from(&[list], "append", &longer, &context.budget);
+    longer.inheriting(&provenance, &context.budget)
 }
 
 fn concat(context: &Context, Rest(lists): Rest<Value>) -> Result<List> {
@@ -154,7 +170,7 @@ fn holds(context: &Context, items: &[Value], wanted: &Value) -> Result<bool> {
 fn slice(context: &Context, list: Value, Rest(bounds): Rest<Value>) -> Result<Value> {
     let items = items(&list)?;
     if items.is_empty() {
-        return Ok(Value::missing());
+        return item_or_missing(context, None);
     }
     let lengths = bounds
         .iter()

@@ -1,17 +1,17 @@
 //! Defaults, choices and refusals.
 
-use super::{Context, Rest};
+use super::{Context, Rest, Traced};
 use crate::error::{Error, ErrorKind, Result};
 use crate::value::{Str, Value};
 
 functions! {
     "not" | "empty" => empty: self_charging,
-    "default" => default: self_charging,
-    "coalesce" => coalesce: self_charging,
+    "default" => default: self_charging + self_tracing,
+    "coalesce" => coalesce: self_charging + self_tracing,
     "all" => all: self_charging,
     "any" => any: self_charging,
-    "ternary" => ternary: self_charging,
-    "required" => required: self_charging,
+    "ternary" => ternary: self_charging + self_tracing,
+    "required" => required: self_charging + self_tracing,
     "fail" => fail,
 }
 
@@ -52,9 +52,14 @@ fn ternary(_: &Context, if_true: Value, if_false: Value, condition: bool) -> Res
     Ok(if condition { if_true } else { if_false })
 }
 
-fn required(_: &Context, message: Str, value: Value) -> Result<Value> {
+fn required(_: &Context, Traced(text, message): Traced<Str>, value: Value) -> Result<Value> {
     if value.is_nil() || value.as_string().is_some_and(|string| string.is_empty()) {
-        return Err(refusal(ErrorKind::Evaluation, &message));
+        let shown = if message.1.is_secret() {
+            message.redacted()
+        } else {
+            text
+        };
+        return Err(refusal(ErrorKind::Evaluation, &shown));
     }
     Ok(value)
 }

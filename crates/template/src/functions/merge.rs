@@ -1,15 +1,20 @@
 //! Merges maps into the first, which changes. Inner maps are shared, not copied, as in Sprig.
 
-use super::{Context, Rest};
+use super::flow::selected_from;
+use super::{Context, Rest, Traced};
 use crate::error::{Error, Result};
-use crate::value::{Depth, MAP_SIZE, Map, MapType, Value};
+use crate::value::{Depth, MAP_SIZE, Map, MapType, Provenance, Value};
 
 functions! {
-    "merge" | "mustMerge" => merge: self_charging,
-    "mergeOverwrite" | "mustMergeOverwrite" => merge_overwrite: self_charging,
+    "merge" | "mustMerge" => merge: self_charging + self_tracing,
+    "mergeOverwrite" | "mustMergeOverwrite" => merge_overwrite: self_charging + self_tracing,
 }
 
-fn merge(context: &Context, target: Map, Rest(sources): Rest<Map>) -> Result<Map> {
+fn merge(
+    context: &Context,
+    target: Traced<Map>,
+    Rest(sources): Rest<Traced<Map>>,
+) -> Result<Value> {
     Merger {
         context,
         overwrites: false,
@@ -17,7 +22,11 @@ fn merge(context: &Context, target: Map, Rest(sources): Rest<Map>) -> Result<Map
     .all(target, &sources)
 }
 
-fn merge_overwrite(context: &Context, target: Map, Rest(sources): Rest<Map>) -> Result<Map> {
+fn merge_overwrite(
+    context: &Context,
+    target: Traced<Map>,
+    Rest(sources): Rest<Traced<Map>>,
+) -> Result<Value> {
     Merger {
         context,
         overwrites: true,
@@ -31,26 +40,50 @@ struct Merger<'a> {
 }
 
 impl Merger<'_> {
-    fn all(&self, mut target: Map, sources: &[Map]) -> Result<Map> {
-        for source in sources.iter().filter(|source| !source.is_nil()) {
-            if target.is_nil() {
-                self.context.budget.allocate(MAP_SIZE)?;
-                target = Map::new(MapType::Any);
+    fn all(
+        &self,
+        Traced(mut target, mut result): Traced<Map>,
+        sources: &[Traced<Map>],
+    ) -> Result<Value> {
+        let budget = &self.context.budget;
+        for Traced(source, whole) in sources {
+            let provenance = whole.provenance(budget);
+            if !source.is_nil() {
+                if target.is_nil() {
+                    budget.allocate(MAP_SIZE)?;
+                    target = Map::new(MapType::Any);
+                    result = Value::from(target.clone());
+                }
+                self.one(&target, source, &provenance, Depth::default())?;
             }
-            self.one(&target, source, Depth::default())?;
         }
-        Ok(target)
+        if result.is_nil() {
+            let nil = Value::from(target);
+            let provenance = selected_from(&[result], "merge", &nil, budget);
+            return Ok(nil.inheriting(&provenance, budget));
+        }
+        Ok(result)
     }
 
-    fn one(&self, target: &Map, source: &Map, depth: Depth) -> Result<()> {
+    fn one(&self, target: &Map, source: &Map, provenance: &Provenance, depth: Depth) -> Result<()> {
         let budget = &self.context.budget;
         let depth = depth.deeper(budget)?;
+        // The keys come from the source too. Its flaws stay with its values.
+        if !provenance.is_empty() && source.len() > 0 {
+            let mut of_keys = provenance.clone();
+            if !of_keys.flaws().is_empty() {
+                of_keys.change(budget, |marks| marks.flaws.clear());
+            }
+            target.acquire(&of_keys, budget);
+        }
         for (key, new) in source.entries(budget)? {
+            let new = new.inheriting(provenance, budget);
             target.charge_search(&key, budget)?;
             let old = target.get(&key).unwrap_or_else(Value::missing);
-            if let (Some(old), Some(new)) = (old.as_map().filter(|old| !old.is_nil()), new.as_map())
+            if let (Some(inner), Some(map)) =
+                (old.as_map().filter(|old| !old.is_nil()), new.as_map())
             {
-                self.one(old, new, depth)?;
+                self.one(inner, map, &new.provenance(budget), depth)?;
             }
             if !self.replaces(&old, &new) {
                 continue;

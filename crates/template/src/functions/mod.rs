@@ -3,15 +3,16 @@
 //! A function is a plain Rust function from a [`Context`] and typed arguments to a `Result`. Its
 //! group names it in a `functions!` table. [`Function::call`] charges its arguments and its
 //! result by their sizes, so only a function that does more than one pass over them, or makes
-//! something much larger, has to charge for itself, before it does so.
+//! something much larger, has to charge for itself, before it does so. Its result gets the
+//! provenance of all that is in its arguments, unless the table gives it another [`flow`].
 
-/// Declares a group's names. `name => function: mode` applies a method of [`Function`].
+/// Declares a group's names. `name => function: a + b` applies those methods of [`Function`].
 macro_rules! functions {
-    ($($($name:literal)|+ => $function:path $(: $mode:ident)?),* $(,)?) => {
+    ($($($name:literal)|+ => $function:path $(: $mode:ident $(+ $more:ident)*)?),* $(,)?) => {
         pub(super) const GROUP: $crate::functions::Group = $crate::functions::Group {
             names: &[$($($name),+),*],
             find: |name| match name {
-                $($($name)|+ => Some($crate::functions::Function::new($function)$(.$mode())?),)*
+                $($($name)|+ => Some($crate::functions::Function::new($function)$(.$mode()$(.$more())*)?),)*
                 _ => None,
             },
         };
@@ -20,6 +21,7 @@ macro_rules! functions {
 
 mod call;
 mod context;
+mod flow;
 mod signature;
 
 mod builtins;
@@ -50,8 +52,9 @@ mod yaml;
 
 pub(crate) use call::Function;
 pub(crate) use context::Context;
+pub(crate) use flow::{LONGEST_REDACTED, made_from};
 pub(crate) use left_out::why_left_out;
-pub(crate) use signature::{Parameter, Rest};
+pub(crate) use signature::{Parameter, Rest, Traced};
 
 struct Group {
     names: &'static [&'static str],
@@ -86,7 +89,10 @@ const GROUPS: &[Group] = &[
 ];
 
 pub(crate) fn find(name: &str) -> Option<Function> {
-    GROUPS.iter().find_map(|group| (group.find)(name))
+    GROUPS.iter().find_map(|group| {
+        let function = (group.find)(name)?;
+        Some(function.named(group.names.iter().find(|known| **known == name)?))
+    })
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

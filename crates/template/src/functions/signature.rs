@@ -10,6 +10,8 @@
 //! | `map[string]interface{}` | `Map` | `Map` |
 //! | a type with methods | `Rc<T>` | `Value::object` |
 //! | `...T` | `Rest<T>` | |
+//!
+//! A function that passes provenance on by itself takes `Traced<T>` in place of `T`.
 
 use std::any::Any;
 use std::rc::Rc;
@@ -63,6 +65,9 @@ impl Parameter {
 /// All the remaining arguments.
 pub(crate) struct Rest<T>(pub(crate) Vec<T>);
 
+/// An argument, and the value that it was taken from, which has its provenance.
+pub(crate) struct Traced<T>(pub(crate) T, pub(crate) Value);
+
 /// A Rust type that a parameter can have.
 pub(crate) trait Argument: Sized {
     const PARAMETER: Parameter;
@@ -108,6 +113,15 @@ impl<T: Object> Argument for Rc<T> {
             return None;
         };
         (Rc::clone(object) as Rc<dyn Any>).downcast().ok()
+    }
+}
+
+impl<T: Argument> Argument for Traced<T> {
+    const PARAMETER: Parameter = T::PARAMETER;
+
+    fn take(arguments: &mut Iter<'_, Value>) -> Option<Self> {
+        let value = arguments.as_slice().first()?.clone();
+        Some(Self(T::take(arguments)?, value))
     }
 }
 

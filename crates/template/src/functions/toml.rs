@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::error::{Error, Result};
+use crate::flaw::FlawKind;
 use crate::value::{Data, Depth, Key, List, Map, Object, Str, Value};
 use crate::writer::Writer;
 
@@ -28,10 +29,14 @@ fn to_toml(context: &Context, value: Value) -> Result<Str> {
         Data::List(_) => document.inline(&value, Depth::default()),
         _ => Ok(()),
     };
+    let complain = |complaint: &str| {
+        context.flag(FlawKind::Unwritable);
+        Ok(complaint.into())
+    };
     match written {
-        Err(error) if error.message() == NIL_IN_LIST => Ok(NIL_IN_LIST.into()),
+        Err(error) if error.message() == NIL_IN_LIST => complain(NIL_IN_LIST),
         Err(error) => Err(error),
-        Ok(()) if value.as_map().is_none() => Ok(NOT_A_MAP.into()),
+        Ok(()) if value.as_map().is_none() => complain(NOT_A_MAP),
         Ok(()) => Ok(document.text.finish()),
     }
 }

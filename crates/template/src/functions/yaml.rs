@@ -13,17 +13,23 @@ functions! {
 }
 
 fn to_yaml(context: &Context, value: Value) -> Result<Str> {
-    let text = json::or_else(write(context, &value), |_| Str::default())?;
+    let text = json::or_empty(context, write(context, &value))?;
     Ok(text.marked(PieceKind::Serialised(Serialiser::Yaml)))
 }
 
 fn from_yaml(context: &Context, text: Str) -> Result<Value> {
-    json::map_or_error(context, read(context, &text), Map::new(MapType::Any))
+    json::map_or_error(
+        context,
+        "fromYaml",
+        read(context, &text),
+        Map::new(MapType::Any),
+    )
 }
 
 fn from_yaml_array(context: &Context, text: Str) -> Result<Value> {
     json::list_or_error(
         context,
+        "fromYamlArray",
         read(context, &text),
         List::new(ListType::Any, Vec::new()),
     )
@@ -34,7 +40,11 @@ fn write(context: &Context, value: &Value) -> Result<Str> {
         &json::encode(context, value, Style::Raw)?.to_str_lossy(),
         &context.budget,
     )?;
-    let text = inlay_yaml::to_string(&tree, &context.budget).map_err(failure)?;
+    let text = match context.formatting.keeps_values_exact {
+        true => inlay_yaml::to_exact_string(&tree, &context.budget),
+        false => inlay_yaml::to_string(&tree, &context.budget),
+    };
+    let text = text.map_err(failure)?;
     Ok(text.strip_suffix('\n').unwrap_or(&text).into())
 }
 
@@ -48,7 +58,7 @@ fn read(context: &Context, text: &Str) -> Result<Value> {
     let tree = document
         .to_json(&context.budget)
         .map_err(|error| failure(error.located(text)))?;
-    Ok(json::from_tree(&tree, &context.budget)?)
+    Ok(json::from_tree(&tree, context)?)
 }
 
 fn failure(error: inlay_yaml::Error) -> Error {

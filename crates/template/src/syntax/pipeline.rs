@@ -5,7 +5,6 @@ use super::parser::Parser;
 use super::{Callee, Command, Operand, Pipeline, Span, Term, Variable, literal};
 use crate::error::{Error, Result};
 use crate::functions;
-use crate::near::nearest;
 use crate::value::Key;
 
 /// The steps of finding a function or a variable by its name.
@@ -254,7 +253,8 @@ impl Parser<'_> {
             .chain(EVALUATOR_FUNCTIONS)
             .chain(KEYWORDS)
             .chain(["true", "false"]);
-        let advice = nearest(name.as_bytes(), known).map(|near| format!("; did you mean {near}?"));
+        let advice =
+            inlay_suggest::nearest(name, known).map(|near| format!("; did you mean {near}?"));
         self.error(
             span,
             &format!("unknown function{}", advice.unwrap_or_default()),

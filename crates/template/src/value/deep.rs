@@ -20,17 +20,17 @@ impl Value {
 }
 
 fn copy(value: &Value, depth: Depth, budget: &Budget) -> Result<Value, Limit> {
-    Ok(match &value.0 {
+    let data = match &value.0 {
         Data::List(list) if !list.is_nil() => {
-            copy_list(list, depth.deeper(budget)?, budget)?.into()
+            Data::List(copy_list(list, depth.deeper(budget)?, budget)?)
         }
         Data::Map(map) => {
             let depth = depth.deeper(budget)?;
-            map.copy_with(budget, &mut |value| copy(value, depth, budget))?
-                .into()
+            Data::Map(map.copy_with(budget, &mut |value| copy(value, depth, budget))?)
         }
-        _ => value.clone(),
-    })
+        data => data.clone(),
+    };
+    Ok(Value(data, value.1.clone()))
 }
 
 fn copy_list(list: &List, depth: Depth, budget: &Budget) -> Result<List, Limit> {

@@ -1,15 +1,46 @@
 //! Values that only a [`Host`](crate::Host) has reason to make.
 
 use inlay_budget::{Budget, Limit};
+use inlay_json::Json;
 
-use super::{ENTRY_SIZE, MAP_SIZE, Map, MapType, Str, VALUE_SIZE, Value};
+use super::{ENTRY_SIZE, MAP_SIZE, Map, MapType, Secrecy, Source, Str, VALUE_SIZE, Value, lazy};
 use crate::PieceKind;
 
 impl Value {
+    /// Like [`Value::from_json`]. No message shows what is made from the secret parts.
+    pub fn from_secret_json(json: &Json, secrecy: Secrecy, budget: &Budget) -> Self {
+        lazy::read(json, secrecy, budget)
+    }
+
+    /// Marks a value as the object that the template is about. What a function makes from one of
+    /// its absent fields has a [`Flaw`](crate::Flaw) that is a warning.
+    #[must_use]
+    pub fn into_subject(mut self, budget: &Budget) -> Self {
+        self.1
+            .change(budget, |marks| marks.source = Some(Source::Subject));
+        self
+    }
+
+    /// Marks a value as read from another object, which messages call `name`. What a function
+    /// makes from one of its absent fields has a [`Flaw`](crate::Flaw) that is an error.
+    #[must_use]
+    pub fn into_source(mut self, name: &str, budget: &Budget) -> Self {
+        let source = Source::Named(name.into());
+        self.1.change(budget, |marks| marks.source = Some(source));
+        self
+    }
+
     /// The result of a function that is called for its effect: an empty string that does not
     /// count as a printed value.
     pub fn nothing() -> Self {
         Str::default().marked(PieceKind::Literal).into()
+    }
+
+    pub(crate) fn is_nothing(&self) -> bool {
+        let is_literal =
+            |text: &Str| matches!(text.pieces(), [only] if only.kind == PieceKind::Literal);
+        self.as_string()
+            .is_some_and(|text| text.is_empty() && is_literal(text))
     }
 
     /// A missing value. An error that it causes adds `reason`.

@@ -13,22 +13,57 @@ const UNREAD_SIZE: usize = 80;
 const CONTAINER_STEPS: usize = 20;
 const CHILD_STEPS: usize = 4;
 
+/// The parts of a JSON document that are a Secret's data.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Secrecy {
+    /// None of it.
+    Public,
+    /// All of it, keys included.
+    Secret,
+    /// The values of a map, but not its keys.
+    Values,
+    /// Parts of these fields of a map.
+    Fields(&'static [(&'static str, Secrecy)]),
+}
+
+impl Secrecy {
+    fn of_member(self, key: &[u8]) -> Self {
+        match self {
+            Self::Public => Self::Public,
+            Self::Secret | Self::Values => Self::Secret,
+            Self::Fields(fields) => fields
+                .iter()
+                .find(|(name, _)| name.as_bytes() == key)
+                .map_or(Self::Public, |&(_, secrecy)| secrecy),
+        }
+    }
+}
+
 /// A JSON list or object, and the budget that reading it is charged to.
 #[derive(Clone)]
 pub(super) struct Unread {
     json: Json,
+    secrecy: Secrecy,
     budget: Budget,
 }
 
-pub(super) fn read(json: &Json, budget: &Budget) -> Value {
-    try_read(json, budget).unwrap_or_else(Value::nil)
+pub(super) fn read(json: &Json, secrecy: Secrecy, budget: &Budget) -> Value {
+    let mut value = try_read(json, secrecy, budget).unwrap_or_else(Value::nil);
+    match secrecy {
+        Secrecy::Public => {}
+        Secrecy::Values | Secrecy::Fields(_) if json.kind() == Kind::Object => {}
+        _ => value.1.change(budget, |marks| marks.is_secret = true),
+    }
+    value
 }
 
-fn try_read(json: &Json, budget: &Budget) -> Option<Value> {
+fn try_read(json: &Json, secrecy: Secrecy, budget: &Budget) -> Option<Value> {
     let unread = || {
         budget.allocate(UNREAD_SIZE).ok()?;
         Some(Unread {
             json: json.clone(),
+            secrecy,
             budget: budget.clone(),
         })
     };
@@ -61,8 +96,8 @@ fn mended(json: &Json, budget: &Budget) -> Option<Json> {
 }
 
 impl Unread {
-    pub(super) fn budget(&self) -> &Budget {
-        &self.budget
+    pub(super) fn member(&self, key: &[u8], json: &Json) -> Value {
+        read(json, self.secrecy.of_member(key), &self.budget)
     }
 
     fn charge(&self, children: usize, bytes: usize) -> Option<()> {
@@ -76,7 +111,8 @@ impl Unread {
         let split = || {
             let items = self.json.items(&self.budget).ok()??;
             self.charge(items.len(), items.len() * VALUE_SIZE)?;
-            Some(items.iter().map(|item| read(item, &self.budget)).collect())
+            let read = |item| read(item, Secrecy::Public, &self.budget);
+            Some(items.iter().map(read).collect())
         };
         split().unwrap_or_default()
     }

@@ -66,6 +66,11 @@ impl List {
             .get_or_init(|| node.unread.as_ref().map(Unread::items).unwrap_or_default())
     }
 
+    /// The items, unless they are JSON that has not been read.
+    pub(super) fn read_items(&self) -> &[Value] {
+        self.0.items.get().map_or(&[], Vec::as_slice)
+    }
+
     /// Makes every holder of this list of strings see it in sorted order.
     pub(crate) fn set_sorted(&self, sorted: Vec<Value>) {
         self.0

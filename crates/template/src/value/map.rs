@@ -1,14 +1,14 @@
 //! Go's maps with string keys: a change shows through every alias.
 
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
 use inlay_budget::{Budget, Limit};
 use inlay_json::Json;
 
-use super::lazy::{self, Unread};
-use super::{VALUE_SIZE, Value, release};
+use super::lazy::Unread;
+use super::{Provenance, VALUE_SIZE, Value, release};
 
 /// The memory charged for a map with its first node.
 pub(crate) const MAP_SIZE: usize = 448;
@@ -50,6 +50,8 @@ struct Node {
     not_found: Option<Rc<str>>,
     source: Option<Unread>,
     entries: RefCell<Entries>,
+    /// The provenance that the map got by being changed, which shows through every alias.
+    acquired: RefCell<Provenance>,
 }
 
 impl Map {
@@ -87,7 +89,7 @@ impl Map {
     }
 
     pub(crate) fn get(&self, key: &[u8]) -> Option<Value> {
-        self.slots().get_mut(key).map(|slot| self.read(slot))
+        self.slots().get_mut(key).map(|slot| self.read(key, slot))
     }
 
     pub(crate) fn contains(&self, key: &[u8]) -> bool {
@@ -115,10 +117,29 @@ impl Map {
         let mut slots = self.slots();
         let entries = slots
             .iter_mut()
-            .map(|(key, slot)| (Rc::clone(key), self.read(slot)))
+            .map(|(key, slot)| (Rc::clone(key), self.read(key, slot)))
             .collect();
         budget.check()?;
         Ok(entries)
+    }
+
+    /// The values that have been read or set.
+    pub(super) fn read_values(&self) -> Vec<Value> {
+        let entries = self.0.entries.borrow();
+        let read = entries.values().filter_map(|slot| match slot {
+            Slot::Read(value) => Some(value.clone()),
+            Slot::Unread(_) => None,
+        });
+        read.collect()
+    }
+
+    pub(super) fn acquired(&self) -> Ref<'_, Provenance> {
+        self.0.acquired.borrow()
+    }
+
+    /// Records the provenance of something that has changed the map's keys.
+    pub(crate) fn acquire(&self, provenance: &Provenance, budget: &Budget) {
+        self.0.acquired.borrow_mut().inherit(provenance, budget);
     }
 
     pub(crate) fn map_type(&self) -> MapType {
@@ -174,6 +195,7 @@ impl Map {
             not_found: self.0.not_found.clone(),
             source: self.0.source.clone(),
             entries: entries.into(),
+            acquired: self.0.acquired.clone(),
             ..*self.0
         })))
     }
@@ -203,10 +225,10 @@ impl Map {
         slots
     }
 
-    fn read(&self, slot: &mut Slot) -> Value {
+    fn read(&self, key: &[u8], slot: &mut Slot) -> Value {
         let value = match (&*slot, &self.0.source) {
             (Slot::Read(value), _) => return value.clone(),
-            (Slot::Unread(json), Some(source)) => lazy::read(json, source.budget()),
+            (Slot::Unread(json), Some(source)) => source.member(key, json),
             (Slot::Unread(_), None) => Value::nil(),
         };
         *slot = Slot::Read(value.clone());

@@ -8,8 +8,10 @@ mod lazy;
 mod list;
 mod map;
 mod object;
+mod provenance;
 mod release;
 mod string;
+mod tracing;
 
 use std::fmt;
 use std::rc::Rc;
@@ -18,9 +20,12 @@ use inlay_budget::{Budget, Limit, MAX_NESTING};
 use inlay_json::Json;
 
 pub(crate) use absence::Absence;
+pub use lazy::Secrecy;
 pub(crate) use list::{LIST_SIZE, List, ListType};
 pub(crate) use map::{ENTRY_SIZE, Key, MAP_SIZE, Map, MapType, WeakMap};
 pub(crate) use object::Object;
+pub use provenance::REDACTED;
+pub(crate) use provenance::{Provenance, Source};
 pub(crate) use string::{STRING_SIZE, Str};
 
 /// The memory charged for a value's place in a list.
@@ -28,7 +33,7 @@ pub(crate) const VALUE_SIZE: usize = 32;
 
 /// A template's value. Clones are cheap, and clones of a map are the same map.
 #[derive(Clone)]
-pub struct Value(pub(crate) Data);
+pub struct Value(pub(crate) Data, pub(crate) Provenance);
 
 #[derive(Clone)]
 pub(crate) enum Data {
@@ -54,12 +59,12 @@ impl Value {
     /// Each call gives a copy of its own. If `budget` runs out, the rest reads as empty and the
     /// rendering fails with that limit.
     pub fn from_json(json: &Json, budget: &Budget) -> Self {
-        lazy::read(json, budget)
+        lazy::read(json, Secrecy::Public, budget)
     }
 
     /// JSON's `null`.
     pub fn nil() -> Self {
-        Self(Data::Nil(None))
+        Data::Nil(None).into()
     }
 
     /// A list of any values.
@@ -142,12 +147,12 @@ impl Value {
     }
 
     pub(crate) fn missing() -> Self {
-        Self(Data::Missing(None))
+        Data::Missing(None).into()
     }
 
     /// Go's `int`. An `i64` converts to Go's `int64`.
     pub(crate) fn int(number: i64) -> Self {
-        Self(Data::Int(number))
+        Data::Int(number).into()
     }
 
     /// A length or an index, as Go's `int`.
@@ -165,7 +170,7 @@ impl Value {
     }
 
     pub(crate) fn object(object: impl Object) -> Self {
-        Self(Data::Object(Rc::new(object)))
+        Data::Object(Rc::new(object)).into()
     }
 
     /// Whether it is nil or missing.
@@ -221,7 +226,7 @@ impl Value {
     /// The value as it is read out of a container.
     pub(crate) fn contained(self) -> Self {
         match self.0 {
-            Data::Missing(absence) => Self(Data::Nil(absence)),
+            Data::Missing(absence) => Self(Data::Nil(absence), self.1),
             _ => self,
         }
     }
@@ -229,7 +234,7 @@ impl Value {
     /// The value as a command hands it on.
     pub(crate) fn unwrapped(self) -> Self {
         match self.0 {
-            Data::Nil(absence) => Self(Data::Missing(absence)),
+            Data::Nil(absence) => Self(Data::Missing(absence), self.1),
             _ => self,
         }
     }
@@ -254,11 +259,17 @@ impl Depth {
     }
 }
 
+impl From<Data> for Value {
+    fn from(data: Data) -> Self {
+        Self(data, Provenance::default())
+    }
+}
+
 macro_rules! value_from {
     ($($source:ty => $variant:ident),*) => {$(
         impl From<$source> for Value {
             fn from(source: $source) -> Self {
-                Self(Data::$variant(source.into()))
+                Data::$variant(source.into()).into()
             }
         }
     )*};

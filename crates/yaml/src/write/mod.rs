@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use crate::{Error, Style, number};
 use output::Output;
-use string::Place;
+use string::Role;
 
 const INDENT: usize = 2;
 const STEPS_PER_VALUE: usize = 4;
@@ -26,10 +26,20 @@ const LONGEST_SIMPLE_KEY: usize = 128;
 /// As in Go, a string that holds DEL, a C1 control, U+FFFE or U+FFFF is an error; but in a value
 /// U+0085 is folded as a line break.
 pub fn to_string(value: &Value, budget: &Budget) -> Result<String, Error> {
+    write(value, false, budget)
+}
+
+/// Like [`to_string`], but those characters are escaped, so every string reads back as it is.
+pub fn to_exact_string(value: &Value, budget: &Budget) -> Result<String, Error> {
+    write(value, true, budget)
+}
+
+fn write(value: &Value, is_exact: bool, budget: &Budget) -> Result<String, Error> {
     let mut writer = Writer {
         output: Output::new(budget),
         budget,
         depth: 0,
+        is_exact,
     };
     let indent = if is_block(value) { 0 } else { INDENT };
     writer.value(value, indent)?;
@@ -49,6 +59,7 @@ struct Writer<'a> {
     output: Output<'a>,
     budget: &'a Budget,
     depth: usize,
+    is_exact: bool,
 }
 
 impl Writer<'_> {
@@ -69,7 +80,7 @@ impl Writer<'_> {
                 }
                 self.output.push(&number::write(value))?;
             }
-            Value::String(text) => self.string(text, Place::Foldable { indent })?,
+            Value::String(text) => self.string(text, Role::Foldable { indent })?,
             Value::Array(items) if items.is_empty() => self.output.push("[]")?,
             Value::Array(items) => self.items(items, indent)?,
             Value::Object(members) if members.is_empty() => self.output.push("{}")?,
@@ -79,14 +90,20 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn string(&mut self, text: &str, place: Place) -> Result<(), Error> {
+    fn string(&mut self, text: &str, role: Role) -> Result<(), Error> {
         self.budget.steps(STEPS_PER_VALUE + text.len() * 3 / 4)?;
-        let text = &*style::as_go_reads_back(text);
-        let style = style::choose(text)?;
+        let text = &*match self.is_exact {
+            true => text.into(),
+            false => style::as_go_reads_back(text),
+        };
+        let style = style::choose(text);
+        if style == Style::DoubleQuoted && !self.is_exact && text.contains(style::is_refused) {
+            return Err(style::unwritable());
+        }
         if style == Style::DoubleQuoted {
             self.budget.steps(text.len())?;
         }
-        Ok(string::write(&mut self.output, text, style, place)?)
+        Ok(string::write(&mut self.output, text, style, role)?)
     }
 
     fn items(&mut self, items: &[Value], indent: usize) -> Result<(), Error> {
@@ -105,7 +122,7 @@ impl Writer<'_> {
             if index > 0 {
                 self.output.start_line(indent)?;
             }
-            if key.contains(style::NEXT_LINE) {
+            if !self.is_exact && key.contains(style::NEXT_LINE) {
                 return Err(style::unwritable());
             } else if key.len() > LONGEST_SIMPLE_KEY || key.contains(style::is_break) {
                 self.explicit_member(key, value, indent)?;
@@ -117,7 +134,7 @@ impl Writer<'_> {
     }
 
     fn simple_member(&mut self, key: &str, value: &Value, indent: usize) -> Result<(), Error> {
-        self.string(key, Place::SimpleKey)?;
+        self.string(key, Role::SimpleKey)?;
         if !is_block(value) {
             self.output.push(": ")?;
             return self.value(value, indent + INDENT);
@@ -132,7 +149,7 @@ impl Writer<'_> {
     fn explicit_member(&mut self, key: &str, value: &Value, indent: usize) -> Result<(), Error> {
         let inner = indent + INDENT;
         self.output.push("? ")?;
-        self.string(key, Place::Foldable { indent: inner })?;
+        self.string(key, Role::Foldable { indent: inner })?;
         self.output.start_line(indent)?;
         self.output.push(": ")?;
         self.value(value, inner)

@@ -10,7 +10,7 @@ use crate::Style;
 const WIDTH: usize = 80;
 
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(super) enum Role {
     /// Before a `:` on the same line.
     SimpleKey,
     /// Anywhere else. Further lines start at `indent`.
@@ -21,11 +21,11 @@ pub(super) fn write(
     output: &mut Output,
     text: &str,
     style: Style,
-    place: Place,
+    role: Role,
 ) -> Result<(), Limit> {
-    let indent = match place {
-        Place::SimpleKey => None,
-        Place::Foldable { indent } => Some(indent),
+    let indent = match role {
+        Role::SimpleKey => None,
+        Role::Foldable { indent } => Some(indent),
     };
     let quote = match style {
         Style::Literal | Style::Folded => return block(output, text, indent.unwrap_or_default()),

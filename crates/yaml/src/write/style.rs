@@ -18,7 +18,7 @@ pub(super) fn is_printable(character: char) -> bool {
 }
 
 /// Go reads its own JSON back as YAML, and JSON leaves these unescaped.
-fn is_refused(character: char) -> bool {
+pub(super) fn is_refused(character: char) -> bool {
     matches!(character, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}')
 }
 
@@ -45,12 +45,9 @@ pub(super) fn as_go_reads_back(text: &str) -> Cow<'_, str> {
     (folded + rest).into()
 }
 
-pub(super) fn choose(text: &str) -> Result<Style, Error> {
+pub(super) fn choose(text: &str) -> Style {
     let shape = Shape::of(text);
-    if shape.needs_escapes && text.contains(is_refused) {
-        return Err(unwritable());
-    }
-    Ok(if shape.needs_escapes {
+    if shape.needs_escapes {
         Style::DoubleQuoted
     } else if shape.has_break && text.contains('\n') {
         match text.ends_with(' ') {
@@ -63,7 +60,7 @@ pub(super) fn choose(text: &str) -> Result<Style, Error> {
         Style::SingleQuoted
     } else {
         Style::Plain
-    })
+    }
 }
 
 #[derive(Default)]

@@ -12,6 +12,7 @@ use std::rc::Rc;
 
 use super::Context;
 use crate::error::{Error, Result};
+use crate::flaw::FlawKind;
 use crate::value::{Data, Str, Value};
 use duration::{Duration, SECOND};
 use time::Time;
@@ -45,6 +46,9 @@ fn read_duration(context: &Context, text: &Str) -> Result<Option<Duration>> {
 /// Text that does not fit the layout gives Go's zero time, in the year 1.
 fn to_date(context: &Context, layout: Str, text: Str) -> Result<Value> {
     let time = read_time(context, &layout, &text)?;
+    if time.is_none() {
+        context.flag(FlawKind::Unreadable);
+    }
     Ok(Value::object(time.unwrap_or_else(Time::zero)))
 }
 

@@ -10,7 +10,7 @@ const LONGEST_LITERAL: usize = 400;
 const SMALLEST_DECIMAL: f64 = 1e-6;
 
 /// The number or boolean that YAML would read `text` as.
-pub(super) fn literal(text: &str) -> Option<Value> {
+pub(crate) fn literal(text: &str) -> Option<Value> {
     let text = Some(text.trim()).filter(|text| text.len() <= LONGEST_LITERAL)?;
     let value = Scalar::plain(text).resolve().ok()?;
     (value.is_number() || value.is_boolean()).then_some(value)
@@ -19,7 +19,7 @@ pub(super) fn literal(text: &str) -> Option<Value> {
 /// The number or boolean that `text` becomes in a field, or `None` if it stays a string.
 ///
 /// `was_string` is false if a number or a boolean was printed in the first place.
-pub(super) fn typed(text: &str, was_string: bool, expects: Expects) -> Option<Value> {
+pub(crate) fn typed(text: &str, was_string: bool, expects: Expects) -> Option<Value> {
     let unambiguous = |value: &Value| !was_string || prints_back(value, text);
     match expects {
         Expects::String => None,

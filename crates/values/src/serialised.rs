@@ -1,4 +1,4 @@
-//! Serialised text in a rule. It is read on its own and grafted into the patch, so that no
+//! Serialised text in a rule. It is read on its own and put into the patch, so that no
 //! quote or line break in it can reach the text around it.
 
 use inlay_budget::Budget;
@@ -7,15 +7,14 @@ use inlay_template::{Piece, PieceKind, Serialiser};
 use inlay_yaml::{Content, Node};
 use serde_json::Value;
 
-use super::fill::unindented;
-use super::mask::Slot;
-use crate::problem::Problem;
+use crate::Error;
+use crate::indent::unindented;
 
 /// The value in the stand-in for [`Shape::Entries`].
-pub(super) const STAND_IN_VALUE: &str = "0";
+pub(crate) const STAND_IN_VALUE: &str = "0";
 
 /// What a masked piece is to the YAML around it.
-pub(super) enum Shape {
+pub(crate) enum Shape {
     /// One scalar, or a part of one.
     Text,
     /// The entries of a block map, which may stand among others.
@@ -25,7 +24,7 @@ pub(super) enum Shape {
 }
 
 impl Shape {
-    pub fn of(piece: &Piece, text: &str, budget: &Budget) -> Result<Self, Problem> {
+    pub fn of(piece: &Piece, text: &str, budget: &Budget) -> Result<Self, Error> {
         let may_be_block = text.contains(':') || text.starts_with('-');
         if piece.kind != PieceKind::Serialised(Serialiser::Yaml) || !may_be_block {
             return Ok(Self::Text);
@@ -50,11 +49,17 @@ impl Shape {
 }
 
 /// The value that a serialiser wrote.
-pub(super) fn value(slot: &Slot<'_>, by: Serialiser, budget: &Budget) -> Result<Value, Problem> {
-    if let Shape::Entries(node) | Shape::Items(node) = &slot.shape {
+pub(crate) fn value(
+    piece: &Piece,
+    text: &str,
+    shape: &Shape,
+    by: Serialiser,
+    budget: &Budget,
+) -> Result<Value, Error> {
+    if let Shape::Entries(node) | Shape::Items(node) = shape {
         return node.to_json(budget).map_err(unreadable);
     }
-    let text = unindented(slot.text, slot.piece.indent, budget)?;
+    let text = unindented(text, piece.indent, budget)?;
     budget.allocate(text.len())?;
     if by == Serialiser::SingleQuote {
         if let Some(inside) = text.strip_prefix('\'').and_then(|s| s.strip_suffix('\'')) {
@@ -80,13 +85,12 @@ fn single_quoted(inside: &str) -> String {
     }
 }
 
-fn parse(text: &str, budget: &Budget) -> Result<Option<Node>, Problem> {
+fn parse(text: &str, budget: &Budget) -> Result<Option<Node>, Error> {
     // `toYaml` cuts off its last line break, which a block scalar may need.
     budget.allocate(text.len())?;
     inlay_yaml::parse(&format!("{text}\n"), budget).map_err(unreadable)
 }
 
-fn unreadable(error: inlay_yaml::Error) -> Problem {
-    let message = format_args!("this text is not one YAML value: {}", error.message());
-    Problem::of(message, error.limit())
+fn unreadable(error: inlay_yaml::Error) -> Error {
+    Error::yaml("this text is not one YAML value", &error)
 }

@@ -1,23 +1,22 @@
 //! Puts printed values back into the text of a scalar.
 
-use std::borrow::Cow;
-
-use inlay_budget::{Budget, Limit};
+use inlay_budget::Budget;
 use inlay_yaml::{Scalar, Style};
 
-use super::mask::{Slot, split_at_markers};
-use crate::problem::Problem;
+use crate::Error;
+use crate::indent::unindented;
+use crate::mask::{Slot, split_at_markers};
 
 /// The text of `scalar`, written as `source`, with each marker replaced by its slot's value.
-pub(super) fn fill(
+pub(crate) fn fill(
     scalar: &Scalar,
     source: &str,
     slots: &[Slot<'_>],
     budget: &Budget,
-) -> Result<String, Problem> {
+) -> Result<String, Error> {
     let parts: Vec<&str> = split_at_markers(&scalar.text).collect();
     let (Some((tail, parts)), true) = (parts.split_last(), parts.len() == slots.len() + 1) else {
-        return Err(Problem::new(
+        return Err(Error::new(
             "an escape for U+FDD0 cannot share a scalar with a printed value; print it too",
         ));
     };
@@ -89,24 +88,4 @@ fn block_margin(source: &str, text: &str) -> usize {
         line.len() - line.trim_start_matches(' ').len()
     }
     first_indent(source.lines().skip(1)).saturating_sub(first_indent(text.lines()))
-}
-
-/// Takes back the spaces that `indent` has put after each line break.
-pub(super) fn unindented<'t>(
-    text: &'t str,
-    padding: usize,
-    budget: &Budget,
-) -> Result<Cow<'t, str>, Limit> {
-    if padding == 0 || !text.contains('\n') {
-        return Ok(text.into());
-    }
-    budget.scan(4 * text.len())?;
-    budget.allocate(text.len())?;
-    let mut original = String::with_capacity(text.len());
-    for (number, line) in text.split_inclusive('\n').enumerate() {
-        let spaces = line.len() - line.trim_start_matches(' ').len();
-        let cut = if number == 0 { 0 } else { spaces.min(padding) };
-        original.push_str(line.get(cut..).unwrap_or_default());
-    }
-    Ok(original.into())
 }

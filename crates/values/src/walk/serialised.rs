@@ -5,33 +5,34 @@ use inlay_template::PieceKind;
 use inlay_yaml::{Entry, Node};
 use serde_json::{Map, Value};
 
-use super::{Walk, is_bare, is_void};
-use crate::problem::Problem;
-use crate::values::serialised::{self, STAND_IN_VALUE, Shape};
-use crate::values::{Author, Fault, scalar};
+use super::Walk;
+use crate::nodes::{is_bare, is_blank, scalar};
+use crate::serialised::{self, STAND_IN_VALUE, Shape};
+use crate::{Author, Error, Form};
 
 impl Walk<'_, '_> {
     /// The members that `toYaml` printed, if `entry` stands in for them.
-    pub(super) fn run_of_members(
-        &self,
+    pub(super) fn serialised_members(
+        &mut self,
         entry: &Entry,
         previous: Option<&Entry>,
-    ) -> Result<Option<Map<String, Value>>, Fault> {
+    ) -> Result<Option<Map<String, Value>>, Error> {
         let mut slots = self.masked.slots_in(&entry.key.span).iter();
         if !slots.any(|slot| matches!(slot.shape, Shape::Entries(_))) || !is_bare(&entry.key) {
             return Ok(None);
         }
-        let misplaced = |why: &str| self.masked.fault(why, entry.key.span.start);
+        let masked = self.masked;
+        let misplaced = |why: &str| masked.error(why, entry.key.span.start);
         // A list may stand at its key's own depth, so a requester who sends a map in its place
         // would add keys beside that key.
-        if previous.is_some_and(|previous| is_void(&previous.value)) {
+        if previous.is_some_and(|previous| is_blank(&previous.value)) {
             return Err(misplaced(
                 "toYaml printed a map beside a key with no value; indent it under that key",
             ));
         }
         let stands_alone = scalar(&entry.value).is_some_and(|value| value.text == STAND_IN_VALUE);
-        match self.graft(&entry.key)? {
-            Some(Value::Object(run)) if stands_alone => Ok(Some(run)),
+        match self.serialised_value(&entry.key)? {
+            Some(Value::Object(members)) if stands_alone => Ok(Some(members)),
             _ => Err(misplaced(
                 "toYaml printed a map in the middle of other text; give it lines of its own",
             )),
@@ -39,7 +40,7 @@ impl Walk<'_, '_> {
     }
 
     /// The value of a scalar that a serialiser printed whole in a rule.
-    pub(super) fn graft(&self, node: &Node) -> Result<Option<Value>, Fault> {
+    pub(super) fn serialised_value(&mut self, node: &Node) -> Result<Option<Value>, Error> {
         let Some(slot) = self.lone_slot(node).filter(|_| self.author == Author::Rule) else {
             return Ok(None);
         };
@@ -47,13 +48,15 @@ impl Walk<'_, '_> {
             return Ok(None);
         };
         let source = Some(slot.piece.source);
-        let value = serialised::value(slot, by, self.budget);
-        let value = value.map_err(|problem| Fault::new(problem, source))?;
+        let value = serialised::value(slot.piece, slot.text, &slot.shape, by, self.budget);
+        let value = value.map_err(|error| error.at(source))?;
         self.refuse_directives_in(&value, source)?;
+        self.has_secret_keys |=
+            (value.is_object() || value.is_array()) && self.masked.is_secret(&node.span);
         Ok(Some(value))
     }
 
-    fn refuse_directives_in(&self, value: &Value, source: Option<usize>) -> Result<(), Fault> {
+    fn refuse_directives_in(&self, value: &Value, source: Option<usize>) -> Result<(), Error> {
         match value {
             Value::Array(items) => items
                 .iter()
@@ -70,16 +73,16 @@ impl Walk<'_, '_> {
         &self,
         printed_key: &str,
         source: Option<usize>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Error> {
         if self.author == Author::Rule
-            && self.patch_type == PatchType::Strategic
+            && self.form == Form::Patch(PatchType::Strategic)
             && is_directive(printed_key)
         {
-            let problem = Problem::new(
+            let error = Error::new(
                 "a printed key is a strategic merge directive such as $patch; in a rule, only the \
                  template's own text may be one",
             );
-            return Err(Fault::new(problem, source));
+            return Err(error.at(source));
         }
         Ok(())
     }

@@ -5,12 +5,13 @@
 use inlay_budget::{Budget, Limit};
 use inlay_yaml::{Content, Node};
 
-use super::mask::{Masked, Plan, Slot, Treatment, split_at_markers};
-use super::{Author, Document, Fault};
+use crate::mask::{Masked, Plan, Slot, Treatment, split_at_markers};
+use crate::parsed::Parsed;
+use crate::{Author, Error};
 
-/// Where a scalar stands.
+/// The YAML context that a scalar stands in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(crate) enum Context {
     Block,
     /// In `[...]`.
     FlowItem,
@@ -19,43 +20,44 @@ pub(super) enum Place {
 }
 
 /// Parses with as few pieces pasted as it takes.
-pub(super) fn until_it_parses<'r>(
+pub(crate) fn until_it_parses<'r>(
     mut plan: Plan<'r>,
     budget: &Budget,
-) -> Result<Document<'r>, Fault> {
-    let mut fault = match Document::of(plan.clone(), budget) {
-        Ok(document) => return Ok(document),
-        Err(fault) if budget.check().is_err() => return Err(fault),
-        Err(fault) => fault,
+) -> Result<Parsed<'r>, Error> {
+    let mut error = match Parsed::of(plan.clone(), budget) {
+        Ok(parsed) => return Ok(parsed),
+        Err(error) if budget.check().is_err() => return Err(error),
+        Err(error) => error,
     };
-    let (needless, line_starters) = loose_pieces(&plan);
-    let mut changed = plan.paste(&needless);
+    let (empty, line_starters) = pieces_that_break_yaml(&plan);
+    let mut changed = plan.paste(&empty);
     if plan.author == Author::Annotation && !line_starters.is_empty() {
         let structural = outside_scalars(&plan, line_starters, budget);
         changed |= plan.paste(&structural);
     }
     if changed {
-        match Document::of(plan.clone(), budget) {
-            Ok(document) => return Ok(document),
-            Err(later) => fault = later,
+        match Parsed::of(plan.clone(), budget) {
+            Ok(parsed) => return Ok(parsed),
+            Err(later) => error = later,
         }
     }
     let all: Vec<usize> = (0..plan.treatments.len()).collect();
     if plan.author == Author::Annotation
         && plan.paste(&all)
-        && let Ok(document) = Document::of(plan, budget)
+        && let Ok(parsed) = Parsed::of(plan, budget)
     {
-        return Ok(document);
+        return Ok(parsed);
     }
     budget.check()?;
-    Err(fault)
+    Err(error)
 }
 
 /// The masked pieces that are empty and no value, and those that begin a line and look like YAML.
-fn loose_pieces(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
-    let (mut needless, mut line_starters) = (Vec::new(), Vec::new());
+fn pieces_that_break_yaml(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
+    let (mut empty, mut line_starters) = (Vec::new(), Vec::new());
     let mut last = '\n';
     for (index, (piece, &treatment)) in plan
+        .rendering
         .rendered
         .pieces
         .iter()
@@ -67,6 +69,7 @@ fn loose_pieces(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
             last = text.chars().rfind(|&c| c != ' ').unwrap_or(last);
         } else if text.is_empty() {
             let rest = plan
+                .rendering
                 .rendered
                 .text
                 .get(piece.range.end..)
@@ -74,7 +77,7 @@ fn loose_pieces(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
             let next = rest.chars().take(8).find(|&c| c != ' ').unwrap_or('\n');
             let is_whole = ":-[{,".contains(last) && "\r\n,]}#".contains(next);
             if !is_whole && next != ':' {
-                needless.push(index);
+                empty.push(index);
             }
         } else {
             if last == '\n' && (has_block_structure(text) || text.starts_with([' ', '#', '\n'])) {
@@ -83,18 +86,18 @@ fn loose_pieces(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
             last = 'x';
         }
     }
-    (needless, line_starters)
+    (empty, line_starters)
 }
 
 /// Those of `pieces` that are not inside a quoted or block scalar, as far as can be told.
 fn outside_scalars(plan: &Plan<'_>, mut pieces: Vec<usize>, budget: &Budget) -> Vec<usize> {
     let mut probe = plan.clone();
     probe.treat(&pieces, Treatment::Probe);
-    if let Ok(Document {
+    if let Ok(Parsed {
         masked,
         root: Some(root),
         ..
-    }) = Document::of(probe, budget)
+    }) = Parsed::of(probe, budget)
     {
         let mut inside = Vec::new();
         collect_slots(&root, &masked, &mut inside);
@@ -129,7 +132,7 @@ fn has_block_structure(text: &str) -> bool {
 }
 
 /// Whether a bare scalar with `text` might be more than a string if its values were pasted.
-pub(super) fn may_be_yaml(text: &str) -> bool {
+pub(crate) fn may_be_yaml(text: &str) -> bool {
     text.trim_start()
         .starts_with(['[', '{', '"', '\'', '|', '>'])
         || has_block_structure(text)
@@ -138,9 +141,9 @@ pub(super) fn may_be_yaml(text: &str) -> bool {
 
 /// Whether pasting the values of a bare scalar gives a map, a list, list items or a quoted
 /// string, and disturbs nothing around it.
-pub(super) fn is_yaml(
+pub(crate) fn is_yaml(
     node: &Node,
-    place: Place,
+    context: Context,
     masked: &Masked<'_>,
     budget: &Budget,
 ) -> Result<bool, Limit> {
@@ -149,13 +152,13 @@ pub(super) fn is_yaml(
     budget.scan(4 * text.len())?;
     budget.allocate(3 * text.len())?;
     let opens = text.trim_start().starts_with(['[', '{', '"', '\'']);
-    let trial = match place {
-        Place::FlowItem if opens || text.contains(',') || text.contains(": ") => {
+    let trial = match context {
+        Context::FlowItem if opens || text.contains(',') || text.contains(": ") => {
             format!("[{text}]")
         }
-        Place::FlowMember if opens => format!("{{key: {text}}}"),
-        Place::FlowItem | Place::FlowMember => return Ok(false),
-        Place::Block => {
+        Context::FlowMember if opens => format!("{{key: {text}}}"),
+        Context::FlowItem | Context::FlowMember => return Ok(false),
+        Context::Block => {
             let before = masked.text_in(0..node.span.start);
             let line = before.rsplit('\n').next().unwrap_or_default();
             let follows_key = !line.trim_matches([' ', '-']).is_empty();

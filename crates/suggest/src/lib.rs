@@ -1,35 +1,36 @@
 //! Finds the name that a misspelt one was meant to be.
+//!
+//! ```
+//! assert_eq!(inlay_suggest::nearest("replcas", ["paused", "replicas"]), Some("replicas"));
+//! assert_eq!(inlay_suggest::nearest("size", ["paused", "replicas"]), None);
+//! ```
 
-/// Bounds on a search that is made once, for an error, and is not charged.
+/// These bound the cost of one search.
 const LONGEST_NAME: usize = 64;
 const MOST_CANDIDATES: usize = 1000;
 
-/// The candidate that is fewest slips away from `name`, if any is close.
-pub(crate) fn nearest<'a>(
-    name: &[u8],
-    candidates: impl Iterator<Item = &'a str>,
-) -> Option<&'a str> {
+/// The candidate that is fewest edits away from `name`, if any is close. It is never `name` itself.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if name.len() > LONGEST_NAME {
         return None;
     }
     let allowed = (name.len() / 3).min(2);
     candidates
+        .into_iter()
         .take(MOST_CANDIDATES)
-        .filter(|candidate| {
-            candidate.len().abs_diff(name.len()) <= allowed && candidate.as_bytes() != name
-        })
-        .map(|candidate| (distance(name, candidate.as_bytes()), candidate))
-        .filter(|&(slips, _)| slips <= allowed)
-        .min_by_key(|&(slips, _)| slips)
+        .filter(|&candidate| candidate.len().abs_diff(name.len()) <= allowed && candidate != name)
+        .map(|candidate| (distance(name.as_bytes(), candidate.as_bytes()), candidate))
+        .filter(|&(edits, _)| edits <= allowed)
+        .min_by_key(|&(edits, _)| edits)
         .map(|(_, candidate)| candidate)
 }
 
 /// Counts insertions, deletions, substitutions and swaps of neighbours, up to three. Case is free.
 fn distance(a: &[u8], b: &[u8]) -> usize {
-    (0..3).find(|&slips| is_within(a, b, slips)).unwrap_or(3)
+    (0..3).find(|&edits| is_within(a, b, edits)).unwrap_or(3)
 }
 
-fn is_within(a: &[u8], b: &[u8], slips: usize) -> bool {
+fn is_within(a: &[u8], b: &[u8], edits: usize) -> bool {
     let shared = a
         .iter()
         .zip(b)
@@ -40,9 +41,9 @@ fn is_within(a: &[u8], b: &[u8], slips: usize) -> bool {
         b.get(shared..).unwrap_or_default(),
     );
     let ([x, after_x @ ..], [y, after_y @ ..]) = (a, b) else {
-        return a.len() + b.len() <= slips;
+        return a.len() + b.len() <= edits;
     };
-    let Some(left) = slips.checked_sub(1) else {
+    let Some(left) = edits.checked_sub(1) else {
         return false;
     };
     let swapped = match (after_x, after_y) {

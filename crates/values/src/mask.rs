@@ -3,18 +3,26 @@
 use std::ops::Range;
 
 use inlay_budget::Budget;
-use inlay_template::{Piece, PieceKind, Rendered};
+use inlay_template::{Piece, PieceKind, Rendering};
 
-use super::serialised::Shape;
-use super::{Author, Fault};
-use crate::problem::Problem;
+use crate::Error;
+use crate::serialised::Shape;
 
 /// A code point that Unicode reserves for a program's own use, and that YAML takes as a letter.
-pub(super) const MARKER: &str = "\u{FDD0}";
+pub(crate) const MARKER: &str = "\u{FDD0}";
+
+/// Whose template printed the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    /// The object's own: printed text may be YAML.
+    Annotation,
+    /// An administrator's: printed text may be the requester's, and never adds to the patch.
+    Rule,
+}
 
 /// What stands in the masked text for a piece.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Treatment {
+pub(crate) enum Treatment {
     /// The piece itself.
     Paste,
     /// A marker.
@@ -25,15 +33,15 @@ pub(super) enum Treatment {
 
 /// The treatment of each piece.
 #[derive(Clone)]
-pub(super) struct Plan<'r> {
-    pub rendered: &'r Rendered,
+pub(crate) struct Plan<'r> {
+    pub rendering: &'r Rendering,
     pub author: Author,
     pub treatments: Vec<Treatment>,
 }
 
-pub(super) struct Masked<'r> {
+pub(crate) struct Masked<'r> {
     pub text: String,
-    pieces: &'r [Piece],
+    rendering: &'r Rendering,
     /// One for each marker in the text, in order.
     slots: Vec<Slot<'r>>,
     /// Where each piece starts in the text.
@@ -41,7 +49,7 @@ pub(super) struct Masked<'r> {
 }
 
 /// What a marker stands for.
-pub(super) struct Slot<'r> {
+pub(crate) struct Slot<'r> {
     /// The marker's offset in the masked text.
     at: usize,
     pub index: usize,
@@ -51,23 +59,23 @@ pub(super) struct Slot<'r> {
 }
 
 impl<'r> Plan<'r> {
-    pub fn new(rendered: &'r Rendered, author: Author) -> Self {
+    pub fn new(rendering: &'r Rendering, author: Author) -> Self {
         let treatment = |piece: &Piece| match (piece.kind, author) {
             (PieceKind::Literal, _) => Treatment::Paste,
             (_, Author::Rule) => Treatment::Mask,
             (PieceKind::Text | PieceKind::Scalar, _) if !piece.laid_out => Treatment::Mask,
             _ => Treatment::Paste,
         };
-        let treatments = rendered.pieces.iter().map(treatment).collect();
+        let treatments = rendering.rendered.pieces.iter().map(treatment).collect();
         Self {
-            rendered,
+            rendering,
             author,
             treatments,
         }
     }
 
     pub fn text_of(&self, piece: &Piece) -> &'r str {
-        let text = self.rendered.text.get(piece.range.clone());
+        let text = self.rendering.rendered.text.get(piece.range.clone());
         text.unwrap_or_default()
     }
 
@@ -86,12 +94,12 @@ impl<'r> Plan<'r> {
         changed
     }
 
-    pub fn mask(&self, budget: &Budget) -> Result<Masked<'r>, Fault> {
-        let pieces = &self.rendered.pieces;
+    pub fn mask(&self, budget: &Budget) -> Result<Masked<'r>, Error> {
+        let pieces = &self.rendering.rendered.pieces;
         budget.allocate(pieces.len() * size_of::<usize>())?;
         let mut masked = Masked {
             text: String::new(),
-            pieces,
+            rendering: self.rendering,
             slots: Vec::new(),
             starts: Vec::with_capacity(pieces.len()),
         };
@@ -120,7 +128,7 @@ impl<'r> Masked<'r> {
         piece: &'r Piece,
         text: &str,
         budget: &Budget,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Error> {
         budget.allocate(2 * text.len())?;
         if text.is_ascii() {
             self.text.push_str(text);
@@ -142,7 +150,7 @@ impl<'r> Masked<'r> {
         text: &'r str,
         shape: Shape,
         budget: &Budget,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Error> {
         budget.allocate(2 * size_of::<Slot<'_>>())?;
         let (before, after) = shape.around_marker();
         self.text.push_str(before);
@@ -168,11 +176,35 @@ impl<'r> Masked<'r> {
         self.text.get(span).unwrap_or_default()
     }
 
-    /// The offset in the template of what stands at `offset` in the masked text.
-    pub fn source_of(&self, offset: usize) -> Option<usize> {
+    /// The piece that `offset` in the masked text lies in, and where it starts there.
+    fn piece_at(&self, offset: usize) -> Option<(&'r Piece, usize)> {
         let index = self.starts.partition_point(|&start| start <= offset);
         let index = index.checked_sub(1)?;
-        let (piece, &start) = (self.pieces.get(index)?, self.starts.get(index)?);
+        let piece = self.rendering.rendered.pieces.get(index)?;
+        Some((piece, *self.starts.get(index)?))
+    }
+
+    /// Whether the template's own text stands at `offset`.
+    pub fn is_literal(&self, offset: usize) -> bool {
+        self.piece_at(offset)
+            .is_some_and(|(piece, _)| piece.kind == PieceKind::Literal)
+    }
+
+    /// Whether any of `span` was made from a Secret's data.
+    pub fn is_secret(&self, span: &Range<usize>) -> bool {
+        if !self.rendering.has_secrets() || span.is_empty() {
+            return false;
+        }
+        let ends = self.piece_at(span.start).zip(self.piece_at(span.end - 1));
+        ends.is_none_or(|((first, _), (last, _))| {
+            self.rendering
+                .is_secret(&(first.range.start..last.range.end))
+        })
+    }
+
+    /// The offset in the template of what stands at `offset` in the masked text.
+    pub fn source_of(&self, offset: usize) -> Option<usize> {
+        let (piece, start) = self.piece_at(offset)?;
         if piece.kind != PieceKind::Literal {
             return Some(piece.source);
         }
@@ -184,16 +216,15 @@ impl<'r> Masked<'r> {
         Some(piece.source.saturating_add(distance))
     }
 
-    pub fn fault(&self, message: impl Into<String>, offset: usize) -> Fault {
-        Fault::new(Problem::new(message), self.source_of(offset))
+    pub fn error(&self, message: impl Into<String>, offset: usize) -> Error {
+        Error::new(message).at(self.source_of(offset))
     }
 
-    pub fn yaml_fault(&self, error: &inlay_yaml::Error, offset: usize) -> Fault {
-        let message = format_args!("the rendered patch is not valid YAML: {}", error.message());
-        Fault::new(Problem::of(message, error.limit()), self.source_of(offset))
+    pub fn yaml_error(&self, error: &inlay_yaml::Error, offset: usize) -> Error {
+        Error::yaml("the rendered patch is not valid YAML", error).at(self.source_of(offset))
     }
 }
 
-pub(super) fn split_at_markers(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn split_at_markers(text: &str) -> impl Iterator<Item = &str> {
     text.split('\u{FDD0}')
 }

@@ -6,21 +6,27 @@ use inlay_yaml::{Node, Scalar, Style};
 use serde_json::Value;
 
 use super::Walk;
-use crate::values::fill::fill;
-use crate::values::mask::{MARKER, Slot};
-use crate::values::paste::{self, Place};
-use crate::values::{Author, Fault, scalar, typing};
+use crate::fill::fill;
+use crate::mask::{MARKER, Slot};
+use crate::nodes::scalar;
+use crate::paste::{self, Context};
+use crate::{Author, Error, Form, typing};
 
 impl<'d, 'r> Walk<'d, 'r> {
-    pub(super) fn key(&self, node: &Node) -> Result<String, Fault> {
-        let unreadable = |error| self.masked.yaml_fault(&error, node.span.start);
-        let not_text = || self.masked.fault("a key must be text", node.span.start);
+    pub(super) fn key(&mut self, node: &Node) -> Result<String, Error> {
+        let masked = self.masked;
+        self.has_secret_keys |= masked.is_secret(&node.span);
+        let unreadable = |error| masked.yaml_error(&error, node.span.start);
+        let not_text = || masked.error("a key must be text", node.span.start);
         let scalar = scalar(node).ok_or_else(not_text)?;
         if self.masked.slots_in(&node.span).is_empty() {
             self.budget.allocate(2 * scalar.text.len())?;
+            if self.form == Form::Tokens {
+                return Ok(scalar.text.clone());
+            }
             return scalar.key().map_err(unreadable);
         }
-        let key = match self.graft(node)? {
+        let key = match self.serialised_value(node)? {
             Some(Value::String(text)) => text,
             Some(Value::Array(_) | Value::Object(_) | Value::Null) => return Err(not_text()),
             _ => self.filled(node, scalar)?,
@@ -34,16 +40,22 @@ impl<'d, 'r> Walk<'d, 'r> {
         node: &Node,
         scalar: &Scalar,
         expects: Expects,
-        place: Place,
-    ) -> Result<Value, Fault> {
-        let unreadable = |error| self.masked.yaml_fault(&error, node.span.start);
-        let slots = self.masked.slots_in(&node.span);
+        context: Context,
+    ) -> Result<Value, Error> {
+        let masked = self.masked;
+        let unreadable = |error| masked.yaml_error(&error, node.span.start);
+        let slots = masked.slots_in(&node.span);
         if slots.is_empty() {
             self.budget.allocate(scalar.text.len())?;
             self.budget.steps(4)?;
-            return scalar.resolve().map_err(unreadable);
+            return match scalar.resolve().map_err(unreadable)? {
+                Value::Number(_) | Value::Bool(_) if self.form == Form::Tokens => {
+                    Ok(scalar.text.as_str().into())
+                }
+                value => Ok(value),
+            };
         }
-        if let Some(value) = self.graft(node)? {
+        if let Some(value) = self.serialised_value(node)? {
             return Ok(value);
         }
         let text = self.filled(node, scalar)?;
@@ -54,7 +66,7 @@ impl<'d, 'r> Walk<'d, 'r> {
         if scalar.style != Style::Plain || expects == Expects::String {
             return Ok(text.into());
         }
-        self.bare(node, text, expects, place)
+        self.bare(node, text, expects, context)
     }
 
     /// Printed text with nothing around it to say that it is a string.
@@ -63,8 +75,8 @@ impl<'d, 'r> Walk<'d, 'r> {
         node: &Node,
         text: String,
         expects: Expects,
-        place: Place,
-    ) -> Result<Value, Fault> {
+        context: Context,
+    ) -> Result<Value, Error> {
         self.budget.steps(16)?;
         self.budget.scan(4 * text.len())?;
         let may_paste = self.author == Author::Annotation && paste::may_be_yaml(&text);
@@ -78,7 +90,7 @@ impl<'d, 'r> Walk<'d, 'r> {
         let is_yaml = match expects {
             Expects::Map | Expects::List => true,
             Expects::StringOrInteger | Expects::StringOrNumber => false,
-            _ => may_paste && paste::is_yaml(node, place, self.masked, self.budget)?,
+            _ => may_paste && paste::is_yaml(node, context, self.masked, self.budget)?,
         };
         if is_yaml {
             self.paste(self.masked.slots_in(&node.span));
@@ -100,7 +112,7 @@ impl<'d, 'r> Walk<'d, 'r> {
         self.masked.slots_in(&node.span).first()
     }
 
-    fn filled(&self, node: &Node, scalar: &Scalar) -> Result<String, Fault> {
+    fn filled(&self, node: &Node, scalar: &Scalar) -> Result<String, Error> {
         let source = self.source(node);
         // A block's header may end in a comment, and what is printed there is no part of it.
         let header = match scalar.style {
@@ -110,9 +122,9 @@ impl<'d, 'r> Walk<'d, 'r> {
         let slots = self
             .masked
             .slots_in(&(node.span.start + header..node.span.end));
-        fill(scalar, source, slots, self.budget).map_err(|problem| {
+        fill(scalar, source, slots, self.budget).map_err(|error| {
             let source = self.masked.source_of(node.span.start);
-            Fault::new(problem, source)
+            error.at(source)
         })
     }
 }

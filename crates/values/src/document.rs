@@ -1,0 +1,87 @@
+//! Rendered text that has been parsed, and can be read under any schema.
+
+use inlay_budget::Budget;
+use inlay_json::Json;
+use inlay_patch::{PathStep, Schema};
+use inlay_template::{Rendering, Template};
+use inlay_yaml::{Content, Node};
+
+use crate::mask::Plan;
+use crate::nodes::scalar;
+use crate::parsed::Parsed;
+use crate::walk::Walk;
+use crate::{Author, Error, Form, Reading, paste};
+
+/// What a template rendered, parsed as one YAML document.
+pub struct Document<'r> {
+    template: &'r Template,
+    parsed: Parsed<'r>,
+}
+
+impl<'r> Document<'r> {
+    /// Parses what `template` rendered. The caller decides what becomes of its flaws.
+    pub fn parse(
+        template: &'r Template,
+        rendering: &'r Rendering,
+        author: Author,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
+        let parsed = paste::until_it_parses(Plan::new(rendering, author), budget)?;
+        Ok(Self { template, parsed })
+    }
+
+    /// Reads the document for `target`, an object or a part of one, whose schema is `schema`.
+    pub fn read(
+        &self,
+        form: Form,
+        schema: &Schema,
+        target: &Json,
+        budget: &Budget,
+    ) -> Result<Reading, Error> {
+        let walk = |parsed: &Parsed<'_>| {
+            Walk::new(self.template, parsed, form, budget).read(
+                parsed.root.as_ref(),
+                schema,
+                target,
+            )
+        };
+        let (mut reading, mut to_paste) = walk(&self.parsed)?;
+        let mut plan = self.parsed.plan.clone();
+        // Each round pastes at least one more piece, and is charged.
+        while plan.paste(&to_paste) {
+            let pasted = paste::until_it_parses(plan, budget)?;
+            let guessed = reading.guessed;
+            (reading, to_paste) = walk(&pasted)?;
+            reading.guessed |= guessed;
+            plan = pasted.plan;
+        }
+        Ok(reading)
+    }
+
+    /// The offset in the template of what `path` leads to, or of the nearest thing above it.
+    pub fn source_of(&self, path: &[PathStep]) -> Option<usize> {
+        let mut node = self.parsed.root.as_ref()?;
+        let mut offset = None;
+        for step in path {
+            let Some((label, child)) = child(node, step) else {
+                break;
+            };
+            (offset, node) = (Some(label.span.start), child);
+        }
+        self.parsed.masked.source_of(offset?)
+    }
+}
+
+/// The node that names a child, and the child.
+fn child<'n>(node: &'n Node, step: &PathStep) -> Option<(&'n Node, &'n Node)> {
+    match (&node.content, step) {
+        (Content::Sequence(items), PathStep::Index(index)) => {
+            items.get(*index).map(|item| (item, item))
+        }
+        (Content::Mapping(entries), PathStep::Key(name)) => entries
+            .iter()
+            .rfind(|entry| scalar(&entry.key).is_some_and(|key| key.text == *name))
+            .map(|entry| (&entry.key, &entry.value)),
+        _ => None,
+    }
+}

@@ -1,0 +1,329 @@
+//! Turns the parsed tree into the patch, walking the schema beside it.
+
+mod scalars;
+mod serialised;
+
+use std::collections::BTreeSet;
+
+use inlay_budget::Budget;
+use inlay_json::Json;
+use inlay_patch::{Expects, PatchType, PathStep, Schema, is_directive};
+use inlay_template::{PieceKind, REDACTED, Template};
+use inlay_yaml::{Content, Entry, Node};
+use serde_json::{Map, Value};
+
+use crate::mask::Masked;
+use crate::nodes::{is_bare, is_blank, scalar};
+use crate::parsed::Parsed;
+use crate::paste::Context;
+use crate::placeholders::{self, Placeholder, Reason};
+use crate::serialised::Shape;
+use crate::{Author, Error, Form};
+
+/// A value with its share of what holds it, and a map's first allocation.
+const VALUE_SIZE: usize = 96;
+const MAP_SIZE: usize = 448;
+const MOST_REPEATED_KEYS: usize = 10;
+
+/// A document's value under one schema.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Reading {
+    /// Null if the template printed nothing.
+    pub value: Value,
+    /// The keys that a map has more than once.
+    pub repeated_keys: Vec<Error>,
+    /// Whether a fuller schema could have given another value.
+    pub guessed: bool,
+    /// Whether a key, or a JSON patch's path, was made from a Secret's data. If so, no message may
+    /// name a path.
+    pub has_secret_keys: bool,
+}
+
+/// What a node is to the patch.
+enum Guide {
+    Field(Schema),
+    /// A JSON patch, for an object of this schema.
+    Operations(Schema),
+    Operation(Schema),
+    /// A map from token to text.
+    Tokens,
+    /// An operation's `op`, `path` or `from`, or a token's text.
+    Text,
+}
+
+pub(crate) struct Walk<'d, 'r> {
+    template: &'d Template,
+    masked: &'d Masked<'r>,
+    author: Author,
+    form: Form,
+    budget: &'d Budget,
+    repeated_keys: Vec<Error>,
+    guessed: bool,
+    has_secret_keys: bool,
+    to_paste: Vec<usize>,
+    placeholders: Vec<Placeholder>,
+}
+
+impl<'d, 'r> Walk<'d, 'r> {
+    pub fn new(
+        template: &'d Template,
+        parsed: &'d Parsed<'r>,
+        form: Form,
+        budget: &'d Budget,
+    ) -> Self {
+        Self {
+            template,
+            masked: &parsed.masked,
+            author: parsed.plan.author,
+            form,
+            budget,
+            repeated_keys: Vec::new(),
+            guessed: false,
+            has_secret_keys: false,
+            to_paste: Vec::new(),
+            placeholders: Vec::new(),
+        }
+    }
+
+    /// Also gives the pieces that have turned out to be YAML. If there are any, the text has to be
+    /// parsed and read again.
+    pub fn read(
+        mut self,
+        root: Option<&Node>,
+        schema: &Schema,
+        target: &Json,
+    ) -> Result<(Reading, Vec<usize>), Error> {
+        let guide = match self.form {
+            Form::Patch(PatchType::Json) => Guide::Operations(schema.clone()),
+            Form::Patch(_) | Form::Defaults => Guide::Field(schema.clone()),
+            Form::Tokens => Guide::Tokens,
+        };
+        let mut value = Value::Null;
+        if let Some(root) = root {
+            value = self.value(root, &guide, Context::Block)?;
+            self.note_serialised_text(root, &value, &guide);
+        }
+        if value.as_str().is_some_and(|text| text.trim().is_empty()) {
+            value = Value::Null;
+        } else {
+            placeholders::resolve(
+                &self.placeholders,
+                &mut value,
+                self.form,
+                target,
+                self.budget,
+            )?;
+        }
+        let reading = Reading {
+            value,
+            repeated_keys: self.repeated_keys,
+            guessed: self.guessed,
+            has_secret_keys: self.has_secret_keys,
+        };
+        Ok((reading, self.to_paste))
+    }
+
+    fn value(&mut self, node: &Node, guide: &Guide, context: Context) -> Result<Value, Error> {
+        self.budget.allocate(VALUE_SIZE)?;
+        let opens_flow = || self.source(node).starts_with(['[', '{']);
+        let inner = |flow: Context| match context {
+            Context::Block if !opens_flow() => Context::Block,
+            _ => flow,
+        };
+        match &node.content {
+            Content::Scalar(scalar) => self.scalar(node, scalar, guide.expects(), context),
+            Content::Sequence(items) => self.list(items, &guide.item(), inner(Context::FlowItem)),
+            Content::Mapping(entries) => self.map(entries, guide, inner(Context::FlowMember)),
+        }
+    }
+
+    fn list(&mut self, items: &[Node], guide: &Guide, context: Context) -> Result<Value, Error> {
+        let mut values = Vec::with_capacity(items.len());
+        for item in items {
+            let shape = self.lone_slot(item).map(|slot| &slot.shape);
+            let holds_items = matches!(shape, Some(Shape::Items(_)));
+            let noted = self.placeholders.len();
+            let value = self.value(item, guide, context)?;
+            self.note_serialised_text(item, &value, guide);
+            self.place_under(noted, || values.len().into())?;
+            match value {
+                Value::Array(items) if holds_items => values.extend(items),
+                value => values.push(value),
+            }
+        }
+        Ok(Value::Array(values))
+    }
+
+    fn map(&mut self, entries: &[Entry], guide: &Guide, context: Context) -> Result<Value, Error> {
+        self.budget.allocate(MAP_SIZE)?;
+        let mut members = Map::new();
+        let mut inherited = BTreeSet::new();
+        let mut previous = None;
+        for entry in entries {
+            let (serialised, member) = match self.serialised_members(entry, previous)? {
+                Some(members) => (members, None),
+                None => (
+                    Map::new(),
+                    Some(self.member(entry, entries, guide, context)?),
+                ),
+            };
+            for (key, value) in serialised.into_iter().chain(member) {
+                let is_known = members.contains_key(&key);
+                if entry.merged && !is_known {
+                    inherited.insert(key.clone());
+                } else if is_known && !entry.merged && !inherited.remove(&key) {
+                    self.note_repeated(&key, entry);
+                }
+                members.insert(key, value);
+            }
+            previous = Some(entry);
+        }
+        Ok(Value::Object(members))
+    }
+
+    fn member(
+        &mut self,
+        entry: &Entry,
+        siblings: &[Entry],
+        guide: &Guide,
+        context: Context,
+    ) -> Result<(String, Value), Error> {
+        let key = self.key(&entry.key)?;
+        // In `{ {{ $pairs }} }` the pairs have become one key with no value.
+        if context != Context::Block
+            && is_blank(&entry.value)
+            && is_bare(&entry.key)
+            && key.contains(':')
+        {
+            self.paste(self.masked.slots_in(&entry.key.span));
+        }
+        let guide = match guide {
+            Guide::Field(schema) => Guide::Field(schema.field(self.field_name(&key))),
+            Guide::Operation(schema) if key == "value" => {
+                Guide::Field(schema.at_pointer(&self.path_among(siblings)?))
+            }
+            Guide::Operation(_) | Guide::Operations(_) => {
+                self.has_secret_keys |= self.masked.is_secret(&entry.value.span);
+                Guide::Text
+            }
+            Guide::Tokens | Guide::Text => Guide::Text,
+        };
+        let noted = self.placeholders.len();
+        let value = self.value(&entry.value, &guide, context)?;
+        if self.printed_nothing(entry, &value) {
+            self.note(Reason::PrintedNothing, &entry.key, &guide);
+        }
+        self.note_serialised_text(&entry.value, &value, &guide);
+        self.place_under(noted, || key.as_str().into())?;
+        Ok((key, value))
+    }
+
+    /// Whether the entry has no value because its actions printed none.
+    fn printed_nothing(&self, entry: &Entry, value: &Value) -> bool {
+        if !is_bare(&entry.value) || scalar(&entry.value).is_some_and(|it| it.tag.is_some()) {
+            return false;
+        }
+        if !is_blank(&entry.value) {
+            let slots = self.masked.slots_in(&entry.value.span);
+            let is_empty = value.is_null() || value.as_str().is_some_and(|it| it.trim().is_empty());
+            return is_empty
+                && !slots.is_empty()
+                && slots.iter().all(|it| it.text.trim().is_empty());
+        }
+        let after_key = self
+            .masked
+            .text_in(entry.key.span.end..self.masked.text.len());
+        let colon = self.masked.text.len() - after_key.trim_start().len();
+        let source = self
+            .masked
+            .source_of(colon)
+            .filter(|_| self.masked.is_literal(colon));
+        source.is_none_or(|source| {
+            placeholders::action_follows(self.template.source_from(source + 1), self.budget)
+        })
+    }
+
+    /// In a rule, text that a function made from serialised text is one string.
+    fn note_serialised_text(&mut self, node: &Node, value: &Value, guide: &Guide) {
+        let slot = self.lone_slot(node).filter(|_| self.author == Author::Rule);
+        if slot.is_some_and(|slot| slot.piece.kind == PieceKind::MadeFromSerialised)
+            && value.as_str().is_some_and(|text| !text.trim().is_empty())
+        {
+            self.note(Reason::SerialisedText, node, guide);
+        }
+    }
+
+    fn note(&mut self, reason: Reason, node: &Node, guide: &Guide) {
+        self.placeholders.push(Placeholder {
+            reason,
+            expects: guide.expects(),
+            source: self.masked.source_of(node.span.start),
+            reversed_path: Vec::new(),
+        });
+    }
+
+    /// Records that the placeholders from the index `first` on lie under `step`.
+    fn place_under(&mut self, first: usize, step: impl Fn() -> PathStep) -> Result<(), Error> {
+        for placeholder in self.placeholders.iter_mut().skip(first) {
+            let step = step();
+            let length = match &step {
+                PathStep::Key(key) => key.len(),
+                PathStep::Index(_) => 0,
+            };
+            self.budget.allocate(VALUE_SIZE + length)?;
+            placeholder.reversed_path.push(step);
+        }
+        Ok(())
+    }
+
+    /// The field that a key is about, which for some directives is named in it.
+    fn field_name<'k>(&self, key: &'k str) -> &'k str {
+        if self.form != Form::Patch(PatchType::Strategic) || !is_directive(key) {
+            return key;
+        }
+        key.split_once('/').map_or(key, |(_, field)| field)
+    }
+
+    fn path_among(&mut self, operation: &[Entry]) -> Result<String, Error> {
+        self.budget.steps(operation.len())?;
+        let is_path = |entry: &&Entry| scalar(&entry.key).is_some_and(|key| key.text == "path");
+        let path = operation.iter().rfind(is_path);
+        let path = path.map(|entry| self.value(&entry.value, &Guide::Text, Context::Block));
+        let path = path.transpose()?.unwrap_or_default();
+        Ok(path.as_str().unwrap_or_default().to_owned())
+    }
+
+    fn source(&self, node: &Node) -> &'d str {
+        self.masked.text_in(node.span.clone())
+    }
+
+    fn note_repeated(&mut self, key: &str, entry: &Entry) {
+        if self.repeated_keys.len() < MOST_REPEATED_KEYS {
+            // A public key that repeats a secret one would confirm a guess.
+            let key = if self.has_secret_keys { REDACTED } else { key };
+            let message = format!("the key \"{key}\" is repeated; keep one");
+            let error = self.masked.error(message, entry.key.span.start);
+            self.repeated_keys.push(error);
+        }
+    }
+}
+
+impl Guide {
+    fn expects(&self) -> Expects {
+        match self {
+            Self::Field(schema) => schema.expects(),
+            Self::Operations(_) => Expects::List,
+            Self::Operation(_) | Self::Tokens => Expects::Map,
+            Self::Text => Expects::String,
+        }
+    }
+
+    fn item(&self) -> Self {
+        match self {
+            Self::Field(schema) => Self::Field(schema.item()),
+            Self::Operations(schema) => Self::Operation(schema.clone()),
+            Self::Operation(_) | Self::Tokens | Self::Text => Self::Text,
+        }
+    }
+}
