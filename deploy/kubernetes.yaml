@@ -1,6 +1,12 @@
 # Lets an annotation on any object read the ConfigMap platform/cluster-info. That namespace must exist.
 # Put your own reference in `module` before you apply it. `make deploy` writes it with:
 # inlay manifest --any-kind examples/host-name/ingress.yaml examples/host-name/settings.yaml
+# The account that applies this file must be allowed to:
+#   get, create, patch clusteradmissionpolicies.policies.kubewarden.io
+#   get, create, patch clusterrolebindings.rbac.authorization.k8s.io
+#   get, create, patch, escalate, bind clusterroles.rbac.authorization.k8s.io
+#   get, create, patch rolebindings.rbac.authorization.k8s.io in namespace platform
+#   get, create, patch, escalate, bind roles.rbac.authorization.k8s.io in namespace platform
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -64,6 +70,8 @@ subjects:
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
+  labels:
+    app.kubernetes.io/part-of: inlay
   name: inlay-annotations
 spec:
   backgroundAudit: false
@@ -73,8 +81,11 @@ spec:
   - apiVersion: v1
     kind: ConfigMap
   matchConditions:
-  - expression: object != null && has(object.metadata) && has(object.metadata.annotations)
-      && 'redhat-cop.redhat.io/patch' in object.metadata.annotations
+  - expression: (object != null && has(object.metadata) && has(object.metadata.annotations)
+      && ('redhat-cop.redhat.io/patch' in object.metadata.annotations || 'redhat-cop.redhat.io/patch-receipt'
+      in object.metadata.annotations)) || (oldObject != null && has(oldObject.metadata)
+      && has(oldObject.metadata.annotations) && ('redhat-cop.redhat.io/patch' in oldObject.metadata.annotations
+      || 'redhat-cop.redhat.io/patch-receipt' in oldObject.metadata.annotations))
     name: annotated
   module: registry://registry.example.com/policies/inlay:v0.1.0
   mutating: true
@@ -99,3 +110,5 @@ spec:
         kind: ConfigMap
         name: cluster-info
         namespace: platform
+  timeoutEvalSeconds: 5
+  timeoutSeconds: 10

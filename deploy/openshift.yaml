@@ -1,6 +1,12 @@
 # Lets an annotation on a MachineSet read OpenShift's Infrastructure, if its requester may.
 # Put your own reference in `module` before you apply it. `make deploy` writes it with:
 # inlay manifest examples/machineset/machineset.yaml examples/machineset/settings.yaml
+# The account that applies the annotated manifests must be allowed to:
+#   get infrastructures.config.openshift.io named cluster
+# The account that applies this file must be allowed to:
+#   get, create, patch clusteradmissionpolicies.policies.kubewarden.io
+#   get, create, patch clusterrolebindings.rbac.authorization.k8s.io
+#   get, create, patch, escalate, bind clusterroles.rbac.authorization.k8s.io
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -45,6 +51,8 @@ subjects:
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
+  labels:
+    app.kubernetes.io/part-of: inlay
   name: inlay-annotations
 spec:
   backgroundAudit: false
@@ -54,8 +62,11 @@ spec:
   - apiVersion: config.openshift.io/v1
     kind: Infrastructure
   matchConditions:
-  - expression: object != null && has(object.metadata) && has(object.metadata.annotations)
-      && 'redhat-cop.redhat.io/patch' in object.metadata.annotations
+  - expression: (object != null && has(object.metadata) && has(object.metadata.annotations)
+      && ('redhat-cop.redhat.io/patch' in object.metadata.annotations || 'redhat-cop.redhat.io/patch-receipt'
+      in object.metadata.annotations)) || (oldObject != null && has(oldObject.metadata)
+      && has(oldObject.metadata.annotations) && ('redhat-cop.redhat.io/patch' in oldObject.metadata.annotations
+      || 'redhat-cop.redhat.io/patch-receipt' in oldObject.metadata.annotations))
     name: annotated
   module: registry://registry.example.com/policies/inlay:v0.1.0
   mutating: true
@@ -80,3 +91,5 @@ spec:
         kind: Infrastructure
         namespaced: false
         resource: infrastructures
+  timeoutEvalSeconds: 5
+  timeoutSeconds: 10

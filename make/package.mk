@@ -29,7 +29,7 @@ push-tests: annotated-policy.wasm $(if $(KWCTL),,testhost) ## Push to a registry
 deploy: ## Write deploy/ again for IMAGE, each file by the command in its heading
 	for file in deploy/*.yaml; do \
 		manifest=$$($(INLAY) $$(sed -n 's/^# inlay //p' $$file) --module '$(IMAGE)') || exit; \
-		heading=$$(grep '^#' $$file); \
+		heading=$$(sed '/^# inlay /q' $$file); \
 		printf '%s\n' "$$heading" "$$manifest" >$$file; \
 	done
 

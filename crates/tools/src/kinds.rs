@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inlay_patch::built_in_resource;
+use inlay_patch::{Resource, built_in_kinds, built_in_resource};
 use inlay_policy::Reference;
 use serde_json::Value;
 
@@ -20,6 +20,8 @@ type GroupKind = (String, String);
 pub struct Kinds {
     plurals: BTreeMap<GroupKind, String>,
     scopes: BTreeMap<GroupKind, bool>,
+    /// The versions that each CRD serves.
+    versions: BTreeMap<GroupKind, Vec<String>>,
     seen_in_a_namespace: BTreeSet<GroupKind>,
 }
 
@@ -41,6 +43,13 @@ impl Kinds {
             if is_crd(&reference) && !plural.is_empty() {
                 let (group, kind) = (object.text("/spec/group"), object.text("/spec/names/kind"));
                 kinds.learn(group, kind, plural, object.text("/spec/scope") != "Cluster");
+                let versions = object.items("/spec/versions").iter();
+                let served =
+                    versions.filter(|each| each.get("served") != Some(&Value::Bool(false)));
+                let served = served.map(|each| each.text("/name").to_owned());
+                kinds
+                    .versions
+                    .insert((group.to_owned(), kind.to_owned()), served.collect());
             } else if !reference.namespace.is_empty() {
                 kinds.seen_in_a_namespace.insert(key(&reference));
             }
@@ -57,7 +66,7 @@ impl Kinds {
 
     /// The plural, if it need not be guessed.
     pub fn stated_plural(&self, of: &Reference) -> Option<&str> {
-        let built_in = built_in_resource(&of.api_version, &of.kind).map(|found| found.plural);
+        let built_in = built_in(of).map(|found| found.plural);
         built_in.or_else(|| self.plurals.get(&key(of)).map(String::as_str))
     }
 
@@ -69,7 +78,7 @@ impl Kinds {
 
     /// Whether the kind is stated to be namespaced.
     pub fn stated_scope(&self, of: &Reference) -> Option<bool> {
-        let built_in = built_in_resource(&of.api_version, &of.kind).map(|found| found.namespaced);
+        let built_in = built_in(of).map(|found| found.namespaced);
         built_in.or_else(|| self.scopes.get(&key(of)).copied())
     }
 
@@ -77,6 +86,28 @@ impl Kinds {
     pub fn scope(&self, of: &Reference) -> Option<bool> {
         let seen = self.seen_in_a_namespace.contains(&key(of));
         self.stated_scope(of).or(seen.then_some(true))
+    }
+
+    /// The versions that a built-in kind or a known CRD is served in.
+    pub(crate) fn versions(&self, of: &Reference) -> Option<Vec<&str>> {
+        let built_in = Vec::from_iter(built_in_versions(of).map(|(version, _)| version));
+        let custom = || {
+            Some(
+                self.versions
+                    .get(&key(of))?
+                    .iter()
+                    .map(String::as_str)
+                    .collect(),
+            )
+        };
+        Some(built_in)
+            .filter(|versions| !versions.is_empty())
+            .or_else(custom)
+    }
+
+    /// Whether it is built in and has a single version. A CRD can gain one at any time.
+    pub(crate) fn has_one_version(of: &Reference) -> bool {
+        built_in_versions(of).count() == 1
     }
 
     /// Fills in or clears the object's namespace, as the API server does before admission.
@@ -92,6 +123,21 @@ impl Kinds {
             metadata.insert("namespace".into(), namespace.into());
         }
     }
+}
+
+/// The version may be a wildcard, since all versions have the same plural and scope.
+fn built_in(of: &Reference) -> Option<Resource> {
+    match of.api_version.ends_with("/*") {
+        true => built_in_versions(of).next().map(|(_, resource)| resource),
+        false => built_in_resource(&of.api_version, &of.kind),
+    }
+}
+
+fn built_in_versions(of: &Reference) -> impl Iterator<Item = (&'static str, Resource)> {
+    built_in_kinds().filter_map(|(api_version, kind, resource)| {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        (kind == of.kind && group == of.group()).then_some((version, resource))
+    })
 }
 
 fn key(of: &Reference) -> GroupKind {

@@ -13,7 +13,9 @@
 //! | [`install`] | Plans the ClusterAdmissionPolicies and their RBAC |
 
 pub mod cases;
+mod checks;
 pub mod diagnostic;
+mod embedded;
 pub mod fields;
 pub mod format;
 pub mod import;
@@ -22,5 +24,6 @@ pub mod install;
 pub mod kinds;
 pub mod lint;
 pub mod policy;
+mod reads;
 mod selector;
 pub mod simulate;

@@ -34,7 +34,7 @@ impl Lint {
         let left_out = reader.left_out();
         left_out.show();
         let unread = left_out.iter().filter(|each| each.is_error()).count();
-        if sources.objects.is_empty() && sources.settings.is_empty() {
+        if sources.objects.is_empty() && sources.settings.is_empty() && !reader.saw_empty_stream() {
             if unread > 0 {
                 return Ok(Status::CouldNotRun);
             }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use inlay_tools::format::yaml_documents;
 use inlay_tools::install::{Account, Options, plan};
 use inlay_tools::policy::Sources;
 
@@ -29,7 +28,7 @@ pub struct Manifest {
     /// More settings: bare, or in ClusterAdmissionPolicies [repeatable]
     #[arg(long, value_name = "FILE")]
     settings: Vec<PathBuf>,
-    /// A file or folder of CRDs, for the plurals and scopes of custom kinds [repeatable]
+    /// A file or folder of CRDs, for the plurals and scopes of custom kinds, and of the PolicyServer [repeatable]
     #[arg(long, value_name = "PATH")]
     cluster: Vec<PathBuf>,
     /// The OCI reference of the module
@@ -41,13 +40,12 @@ pub struct Manifest {
     /// The PolicyServer that runs the policy
     #[arg(long, value_name = "NAME", default_value = "default")]
     policy_server: String,
-    /// That server's service account
-    #[arg(
-        long,
-        value_name = "NAMESPACE/NAME",
-        default_value = "kubewarden/policy-server"
-    )]
-    service_account: Account,
+    /// That server's service account [default: the PolicyServer's, if it is in the input, or else kubewarden/policy-server]
+    #[arg(long, value_name = "NAMESPACE/NAME")]
+    service_account: Option<Account>,
+    /// Let future annotations read any object of this kind that their requester may [repeatable]
+    #[arg(long = "grant", value_name = "[APIVERSION/]KIND")]
+    grants: Vec<String>,
     /// Run annotations on every kind, not only on the kinds that carry one in the input
     #[arg(long)]
     any_kind: bool,
@@ -62,10 +60,11 @@ impl Manifest {
             policy_server: self.policy_server,
             service_account: self.service_account,
             any_kind: self.any_kind,
+            grants: self.grants,
         };
         let plan = plan(&sources, &read_objects(&self.cluster)?, &options)?;
         plan.findings.show();
-        terminal::print(&yaml_documents(&plan.objects))?;
+        terminal::print(&plan.to_yaml())?;
         Ok(Status::Success)
     }
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use inlay_tools::fields::Fields;
+use inlay_tools::diagnostic::Diagnostic;
 use inlay_tools::format;
 use inlay_tools::simulate::Previewed;
 use serde_json::{Value, json};
 
 use super::simulation::Simulation;
 use crate::status::Status;
-use crate::terminal::{coloured_diff, print, print_styled};
+use crate::terminal::{Show, coloured_diff, print, print_styled, say};
 
 /// Print objects as they would be admitted
 #[derive(Args)]
@@ -50,7 +50,10 @@ enum Format {
 impl Preview {
     pub fn run(self) -> Result<Status> {
         let (results, status) = self.simulation.run(&self.files)?;
-        let were_several = results.len() > 1;
+        if !matches!(self.output, Format::Diff) {
+            results.iter().for_each(show_what_is_made_from_it);
+        }
+        let were_several = results.len() != 1;
         match self.output {
             Format::Yaml => print(&format::yaml_documents(&admitted(results))),
             Format::Json if were_several => {
@@ -65,7 +68,7 @@ impl Preview {
             ),
             Format::Diff => results
                 .iter()
-                .try_for_each(|result| print_styled(&diff(result))),
+                .try_for_each(|result| print_styled(&coloured_diff(&diff(result)))),
         }?;
         Ok(status)
     }
@@ -82,7 +85,19 @@ fn diff(result: &Previewed) -> String {
     let Some(admitted) = &result.admitted else {
         return String::new();
     };
-    let before = format!("{}, as sent", result.sent.title());
-    let after = format!("{}, as admitted", admitted.title());
-    coloured_diff(&format::diff((&before, &result.sent), (&after, admitted)))
+    let before = format!("{}, as sent", result.title);
+    let after = format!("{}, as admitted", result.title);
+    let own = format::diff((&before, &result.sent), (&after, admitted));
+    own + &result.made_from_it.iter().map(diff).collect::<String>()
+}
+
+/// Standard output holds only what may be applied, so a Pod that a controller will make is a note.
+fn show_what_is_made_from_it(result: &Previewed) {
+    for made in &result.made_from_it {
+        let changes = diff(made);
+        if !changes.is_empty() {
+            Diagnostic::note(format!("{} is patched when it is created", made.title)).show();
+            say(coloured_diff(&changes).trim_end());
+        }
+    }
 }

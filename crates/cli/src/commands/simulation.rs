@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use inlay_policy::Cluster;
@@ -16,7 +16,7 @@ use inlay_tools::simulate::{
 #[cfg(feature = "cluster")]
 use crate::live::{Connection, report_obstacles, save};
 use crate::status::Status;
-use crate::terminal::{Show, read_objects};
+use crate::terminal::{Show, read, read_objects};
 
 // The cluster, the settings and the requester that objects are admitted with.
 #[derive(Args)]
@@ -72,9 +72,14 @@ impl Simulation {
     /// Admits the objects of `files`, and shows the warnings and refusals.
     pub fn run(&self, files: &[PathBuf]) -> Result<Results> {
         let policies = Policy::read_all(&self.settings)?;
-        let (objects, stored) = (read_objects(files)?, read_objects(&self.old)?);
+        let (objects, saw_empty_stream) =
+            read(|reader| Ok((reader.read_objects(files)?, reader.saw_empty_stream())))?;
+        let stored = read_objects(&self.old)?;
         if objects.is_empty() {
-            bail!("there is no object in the input");
+            let message = "there is no object in the input";
+            ensure!(saw_empty_stream, message);
+            Diagnostic::warning(message).show();
+            return Ok((Vec::new(), Status::Success));
         }
         #[cfg(feature = "cluster")]
         if self.live.live {

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, config_map, in_repository};
+use crate::support::{Folder, Run, config_map, in_repository, object};
 
 fn case(expect: Value) -> Value {
     json!({"name": "only", "object": config_map("app", r#"{{ warn "careful" }}new"#), "expect": expect})
@@ -16,7 +16,8 @@ fn run(case: Value) -> Run {
 
 #[test]
 fn our_own_examples_and_cases_pass() {
-    let mut command = Folder::new().command("test examples test_data/cases/admission.jsonl");
+    let mut command =
+        Folder::new().command("test examples test_data/cases/admission.jsonl test_data/rbac");
     Run::of(command.current_dir(in_repository("")))
         .succeeds_quietly()
         .prints("machineset.test.yaml");
@@ -121,4 +122,108 @@ fn the_junit_report_counts_and_escapes() {
         .exits(2)
         .says("cannot write")
         .prints("1 failed");
+}
+
+#[test]
+fn select_picks_one_object_of_a_rendered_stream() {
+    let stream = json!([config_map("a", "first"), config_map("b", "second")]);
+    let picking = |select: Value| {
+        let case = json!({"object": "-", "select": select, "expect": {"contains": {"data": {"value": "second"}}}});
+        let folder = Folder::new()
+            .file("stream", &stream)
+            .file("a.test.json", json!([case, case]));
+        Run::of(
+            folder
+                .command("test .")
+                .stdin(fs::File::open(folder.path("stream")).unwrap()),
+        )
+    };
+    picking(json!({"kind": "ConfigMap", "name": "b"}))
+        .exits(0)
+        .prints("2 passed");
+    picking(json!({"name": "a"})).exits(1);
+    picking(json!({"kind": "ConfigMap"}))
+        .exits(2)
+        .prints("pick one of ConfigMap a, ConfigMap b");
+    picking(json!({"name": "c"}))
+        .exits(2)
+        .prints("matches nothing");
+    picking(json!({"nam": "b"}))
+        .exits(2)
+        .prints("unknown field");
+}
+
+#[test]
+fn includes_matches_some_items_of_a_list() {
+    let containers = json!([{"name": "web", "image": "web:1", "args": ["a", "b"]}, {"name": "log", "image": "log:1"}]);
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": {"containers": containers}});
+    let expecting = |key: &str, items: Value| {
+        run(json!({"object": pod, "expect": {key: {"spec": {"containers": items}}}}))
+    };
+    expecting(
+        "includes",
+        json!([{"name": "log", "image": "log:1"}, {"args": ["b"]}]),
+    )
+    .exits(0);
+    expecting("contains", json!([{"name": "log", "image": "log:1"}])).exits(1);
+    expecting("includes", json!([{"name": "log", "image": "web:1"}]))
+        .exits(1)
+        .prints("+  - image: log:1");
+    expecting("includes", json!([{"name": "absent"}])).exits(1);
+    expecting("includes", json!([])).exits(1);
+}
+
+#[test]
+fn idempotent_runs_every_patch_on_its_own_result() {
+    let growing = r#"{{ dig "data" "value" "" . }}x"#;
+    let rule = json!({
+        "name": "r", "targetObjectRef": {"apiVersion": "v1", "kind": "ConfigMap"},
+        "operations": ["CREATE"], "patch": format!("data: {{value: \"{growing}\"}}"),
+    });
+    let expect = json!({"contains": {}, "idempotent": true});
+    let plain = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "app"}});
+    run(json!({"object": config_map("app", "same"), "expect": expect})).exits(0);
+    run(json!({"object": config_map("app", "same"), "oldObject": plain, "expect": expect}))
+        .exits(0);
+    run(json!({"object": config_map("app", growing), "expect": expect}))
+        .exits(1)
+        .prints("not idempotent");
+    run(json!({"object": plain, "settings": {"rules": [rule]}, "expect": expect}))
+        .exits(1)
+        .prints("+  value: xx");
+    run(json!({"object": plain, "expect": {"reject": [], "idempotent": true}})).exits(2);
+}
+
+#[test]
+fn a_failure_shows_the_warnings() {
+    run(case(json!({"unchanged": true})))
+        .exits(1)
+        .prints("careful");
+}
+
+#[test]
+fn a_secrets_string_data_is_folded_in_the_object_and_in_what_is_expected() {
+    let mut secret = object(
+        "v1",
+        "Secret",
+        "s",
+        "stringData: {copy: {{ b64dec .data.user }} }",
+    );
+    secret["stringData"] = json!({"user": "ann"});
+    let expecting = |part: Value| run(json!({"object": secret, "expect": {"contains": part}}));
+    expecting(json!({"data": {"user": "YW5u"}})).exits(0);
+    expecting(json!({"stringData": {"user": "ann", "copy": "ann"}})).exits(0);
+    expecting(json!({"stringData": {"user": "bob"}})).exits(1);
+    secret["metadata"]["annotations"] = json!({});
+    run(json!({"object": secret, "expect": {"object": secret}})).exits(0);
+}
+
+#[test]
+fn a_binding_to_a_role_that_is_not_given_stops_the_case() {
+    let mut case = case(json!({"contains": {}}));
+    case["rbac"] = json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding", "metadata": {"name": "team"},
+        "roleRef": {"kind": "ClusterRole", "name": "edit"},
+    });
+    run(case).exits(2).prints("kubectl get clusterrole edit");
 }

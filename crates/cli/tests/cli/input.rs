@@ -132,8 +132,7 @@ fn what_cannot_be_read_is_named_with_its_cause() {
         .bytes("wide", &wide)
         .file("broken.yaml", "a: b\n  c: d\n")
         .file("broken.json", "{\"a\": ")
-        .file("number", named("12"))
-        .file("empty", "# nothing\n");
+        .file("number", named("12"));
     folder
         .run("preview wide")
         .exits(2)
@@ -155,7 +154,6 @@ fn what_cannot_be_read_is_named_with_its_cause() {
         .exits(2)
         .says("metadata.name must be a string")
         .says("number:4:3");
-    folder.run("preview empty").exits(2).says("no object");
 }
 
 #[test]
@@ -189,4 +187,38 @@ fn a_closed_pipe_is_no_error() {
         drop(reader);
         Run::of(folder.command(arguments).stdout(writer)).succeeds_quietly();
     }
+}
+
+#[test]
+fn files_are_cut_into_documents_as_kubectl_cuts_them() {
+    let unended = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  key: |\n    text";
+    let joined = format!(
+        "{}---\n\u{feff}{}\u{feff}---\n{unended}",
+        named("a"),
+        named("b")
+    );
+    let folder = Folder::new().file("in", joined);
+    assert_eq!(names(folder.run("preview in")), json!(["a", "b", "c"]));
+    assert_eq!(
+        folder.run("preview in").documents()[2]["data"]["key"],
+        "text\n"
+    );
+}
+
+#[test]
+fn comments_alone_are_an_empty_stream_but_no_text_at_all_is_a_failure() {
+    let folder = Folder::new()
+        .file("comments", "---\n# Source: chart\n")
+        .file("nothing", "");
+    assert_eq!(
+        folder
+            .run("preview comments")
+            .exits(0)
+            .says("no object")
+            .stdout,
+        ""
+    );
+    folder.run("lint comments").exits(0).says("0 annotations");
+    folder.run("preview nothing").exits(2).says("no object");
+    folder.run("lint nothing").exits(2).says("no objects");
 }

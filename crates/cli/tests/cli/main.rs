@@ -2,12 +2,13 @@
 
 #![cfg(test)]
 
-mod admission_cases;
 mod cases;
 mod diagnostics;
 mod import;
 mod input;
+mod lint;
 mod manifest;
 mod manual;
 mod preview;
 mod support;
+mod webhooks;

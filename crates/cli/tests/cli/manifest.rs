@@ -166,7 +166,7 @@ fn rules_get_their_own_instance_with_their_operations() {
     );
     let expected = json!({
         "module": "registry://example.com/inlay:v1", "policyServer": "default",
-        "mutating": true, "backgroundAudit": false,
+        "mutating": true, "backgroundAudit": false, "timeoutEvalSeconds": 5, "timeoutSeconds": 10,
         "rules": [
             {"apiGroups": ["apps"], "apiVersions": ["v1"], "resources": ["deployments"], "operations": ["DELETE", "UPDATE"]},
             {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]},
@@ -174,9 +174,15 @@ fn rules_get_their_own_instance_with_their_operations() {
         "contextAwareResources": [{"apiVersion": "v1", "kind": "Namespace"}, {"apiVersion": "v1", "kind": "Secret"}],
         "settings": {"annotations": {"enabled": false}, "fieldValidation": "Strict", "rules": settings["rules"]},
     });
-    assert_eq!(spec(&run, "inlay-rules"), expected);
+    let mut written = spec(&run, "inlay-rules");
+    written
+        .as_object_mut()
+        .unwrap()
+        .remove("matchConditions")
+        .unwrap();
+    assert_eq!(written, expected);
     assert_eq!(
-        spec(&run.succeeds_quietly(), "inlay-annotations")["settings"].get("rules"),
+        spec(&run, "inlay-annotations")["settings"].get("rules"),
         None
     );
 }
@@ -210,6 +216,7 @@ fn its_output_previews_and_is_reproduced_from_itself() {
     let count = r#"{{ len (lookup "v1" "Node" "" "").items }}"#;
     let mut rule = rule("r", "ConfigMap", "");
     rule["patch"] = r#"data: {more: "{{ len (lookup "v1" "Pod" "a" "").items }}"}"#.into();
+    rule["exclude"] = json!({"namespaces": ["kube-system"]});
     let folder = Folder::new()
         .file("in", config_map("app", count))
         .file("settings", json!({ "rules": [rule] }));
@@ -257,4 +264,61 @@ fn the_rules_webhook_selects_the_namespaces_that_every_rule_does() {
         selector_for(json!([one, rule("all", "Pod", "")])),
         Value::Null
     );
+}
+
+#[test]
+fn a_whole_kind_can_be_granted_beside_the_objects_that_are_read() {
+    let folder = Folder::new().file(
+        "in",
+        config_map("app", r#"{{ fromConfigMap "a" "one" "k" }}"#),
+    );
+    for kind in ["v1/ConfigMap", "ConfigMap", "configmaps"] {
+        let run = folder
+            .run(&format!("manifest in --grant {kind}"))
+            .succeeds_quietly();
+        assert_eq!(rights(&run), [REVIEWS, "* get configmaps"]);
+    }
+    folder
+        .run("manifest in --grant v1/Deployment")
+        .exits(2)
+        .says("apps/v1");
+    folder
+        .run("manifest in --grant Mouse")
+        .exits(2)
+        .says("APIVERSION/KIND");
+}
+
+#[test]
+fn it_lists_the_rights_that_the_applying_accounts_need() {
+    let template = r#"{{ fromSecret "a" "one" "k" }}{{ fromConfigMap "a" "open" "k" }}{{ lookup "v1" "Node" "" "" }}"#;
+    let settings =
+        json!({"lookups": {"public": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "open"}]}});
+    let folder = Folder::new().file("in", json!([config_map("app", template), settings]));
+    folder
+        .run("manifest in")
+        .prints("annotated manifests must be allowed to:\n#   list nodes\n#   get secrets named one in namespace a\n# The")
+        .prints("#   get, create, patch clusteradmissionpolicies.policies.kubewarden.io\n")
+        .prints("#   get, create, patch, escalate, bind roles.rbac.authorization.k8s.io in namespace a\n");
+}
+
+#[test]
+fn another_policy_server_has_another_account() {
+    let server = json!({
+        "apiVersion": "policies.kubewarden.io/v1", "kind": "PolicyServer",
+        "metadata": {"name": "own"}, "spec": {"serviceAccountName": "its-account"},
+    });
+    let folder = Folder::new()
+        .file("in", config_map("app", ""))
+        .file("server", server);
+    folder
+        .run("manifest in --policy-server own")
+        .exits(0)
+        .says("--service-account");
+    folder
+        .run("manifest in --policy-server own --service-account a/b")
+        .succeeds_quietly();
+    let run = folder
+        .run("manifest in server --policy-server own")
+        .succeeds_quietly();
+    assert_eq!(run.documents()[1]["subjects"][0]["name"], "its-account");
 }

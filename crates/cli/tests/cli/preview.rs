@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, config_map, crd, object};
+use crate::support::{Folder, Run, config_map, crd, deployment, object};
 
 fn facts(value: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "facts"}, "data": {"key": value}})
@@ -318,4 +318,26 @@ fn every_command_has_examples_and_completions() {
             .succeeds_quietly()
             .prints(command);
     }
+}
+
+#[test]
+fn a_patch_in_a_pod_template_is_shown_as_the_controller_would_run_it() {
+    let patch = r#"spec: {hostname: {{ fromConfigMap "default" "facts" "key" }} }"#;
+    let public = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "facts"});
+    let folder = Folder::new()
+        .file("in", deployment(patch))
+        .file("facts", facts("found"))
+        .file("settings", json!({"lookups": {"public": [public]}}));
+    let preview = |flags: &str| folder.run(&format!("preview in --cluster facts {flags}"));
+    preview("")
+        .exits(1)
+        .says("each Pod of Deployment default/web is refused");
+    let run = preview("--settings settings")
+        .exits(0)
+        .says("+  hostname: found");
+    assert_eq!(run.documents().len(), 1);
+    assert_eq!(run.documents()[0]["spec"], deployment(patch)["spec"]);
+    preview("--settings settings -o diff")
+        .succeeds_quietly()
+        .prints("+  hostname: found");
 }

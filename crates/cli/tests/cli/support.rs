@@ -141,3 +141,9 @@ pub fn crd(kind: &str, plural: &str, scope: &str) -> Value {
         "spec": {"group": "example.com", "scope": scope, "names": {"kind": kind, "plural": plural}},
     })
 }
+
+/// A Deployment whose pod template carries a patch.
+pub fn deployment(patch: &str) -> Value {
+    let pod = json!({"metadata": {"annotations": {PATCH: patch}}, "spec": {"containers": [{"name": "web"}]}});
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {"template": pod}})
+}

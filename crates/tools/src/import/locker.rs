@@ -10,9 +10,9 @@ const OPENING: &str =
     "{{- block \"resource-locker\" (rest .) }}{{/* index 0 is the first source */}}\n";
 const CLOSING: &str = "{{ end }}";
 
-/// One that does not parse is returned as it is, so that its error has the true position.
+/// The template is known to parse.
 pub fn without_the_target(template: &str) -> String {
-    if !template.contains("{{") || !parses(template) {
+    if !template.contains("{{") {
         return template.to_owned();
     }
     // A definition cannot stand inside a block.

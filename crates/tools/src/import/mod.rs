@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::input::Document;
+use crate::kinds::Kinds;
 use resource::GROUP;
 pub(crate) use resource::{Converter, is_importable};
 
@@ -31,7 +32,8 @@ pub fn import(objects: &[Document]) -> Result<Imported> {
         let message = format!("there is no Patch or ResourceLocker of {GROUP} in the input");
         return Err(Diagnostic::error(message).into());
     }
-    let mut converter = Converter::default();
+    let kinds = Kinds::new(&[], objects.iter().map(|object| &object.value));
+    let mut converter = Converter::new(&kinds);
     objects
         .iter()
         .filter(|each| is_importable(each))

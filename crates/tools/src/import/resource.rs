@@ -2,43 +2,86 @@
 
 use std::collections::BTreeSet;
 
-use inlay_policy::Origin;
 use inlay_policy::settings::Settings;
+use inlay_policy::{Origin, Problem};
 use serde_json::{Value, json};
 
+use super::locker::without_the_target;
 use super::rule;
+use crate::checks::{check_rule, check_rule_of_locker};
 use crate::diagnostic::Diagnostic;
 use crate::fields::Fields;
 use crate::input::Document;
+use crate::kinds::Kinds;
+use crate::policy::target::Targeted;
 
 pub(super) const GROUP: &str = "redhatcop.redhat.io";
 
 /// The rules made so far, and what was found on the way.
-#[derive(Default)]
-pub(crate) struct Converter {
+pub(crate) struct Converter<'a> {
     pub rules: Vec<Value>,
     pub findings: Vec<Diagnostic>,
     names: BTreeSet<String>,
+    kinds: &'a Kinds,
 }
 
-impl Converter {
+impl<'a> Converter<'a> {
+    pub fn new(kinds: &'a Kinds) -> Self {
+        Self {
+            rules: Vec::new(),
+            findings: Vec::new(),
+            names: BTreeSet::new(),
+            kinds,
+        }
+    }
+
+    /// A patch that cannot work gives errors and no rule.
     pub fn add(&mut self, resource: &Document) {
         let title = resource.value.title();
         self.findings
             .extend(losses(resource).into_iter().map(|loss| loss.about(&title)));
         for (id, entry) in entries(resource) {
             let name = unique_name(&resource.value, &id, &self.names);
-            let (rule, mut findings) = rule::convert(&name, &entry, is_locker(resource));
-            match faults(&rule, &entry) {
-                Ok(()) => {
-                    self.rules.push(rule);
-                    self.names.insert(name);
+            let (mut rule, mut findings) = rule::convert(&name, &entry);
+            findings.extend(self.check(&rule, &entry, is_locker(resource)));
+            let mut subject = format!("{title}, patch {id}");
+            if findings.iter().any(Diagnostic::is_error) {
+                findings.retain(Diagnostic::is_error);
+                subject.push_str(": left out");
+            } else {
+                if let Some(Value::String(source)) = rule
+                    .get_mut("patchTemplate")
+                    .filter(|_| is_locker(resource))
+                {
+                    *source = without_the_target(source);
                 }
-                Err(faults) => findings = faults,
+                self.rules.push(rule);
+                self.names.insert(name);
             }
-            let subject = format!("{title}, patch {id}");
             self.findings
                 .extend(findings.into_iter().map(|each| each.about(&subject)));
+        }
+    }
+
+    /// A rule's fields have the names of the patch's, so each finding has its place in `entry`.
+    fn check(&self, json: &Value, entry: &Document, is_locker: bool) -> Vec<Diagnostic> {
+        let check = if is_locker {
+            check_rule_of_locker
+        } else {
+            check_rule
+        };
+        match Settings::from_json(&json!({"rules": [json]}).to_string()) {
+            Ok(settings) => {
+                let rules = settings
+                    .rules
+                    .iter()
+                    .map(|rule| Targeted::new(rule, json, &entry.place));
+                rules.flat_map(|rule| check(&rule, self.kinds)).collect()
+            }
+            Err(problems) => problems
+                .iter()
+                .map(|problem| refusal(problem, entry))
+                .collect(),
         }
     }
 }
@@ -108,20 +151,16 @@ fn unique_name(resource: &Value, id: &str, taken: &BTreeSet<String>) -> String {
 }
 
 /// Why the policy would not accept a rule.
-fn faults(rule: &Value, entry: &Document) -> Result<(), Vec<Diagnostic>> {
-    let settings = Settings::from_json(&json!({"rules": [rule]}).to_string());
-    settings.map(drop).map_err(|problems| {
-        let drawn = problems.into_iter().map(|problem| {
-            let field = match &problem.origin {
-                Origin::Rule { field, .. } => field.as_str(),
-                _ => "",
-            };
-            let message = match field {
-                "" => format!("left out: {}", problem.message),
-                field => format!("left out: {field}: {}", problem.message),
-            };
-            Diagnostic::error(message).at(entry.place.under(field).in_template(problem.position))
-        });
-        drawn.collect()
-    })
+fn refusal(problem: &Problem, entry: &Document) -> Diagnostic {
+    let field = match &problem.origin {
+        Origin::Rule { field, .. } => field.as_str(),
+        _ => "",
+    };
+    let error = Diagnostic::error(&problem.message)
+        .at(entry.place.under(field).in_template(problem.position));
+    if field.is_empty() {
+        error
+    } else {
+        error.about(field)
+    }
 }

@@ -3,7 +3,6 @@
 use inlay_patch::built_in_resource;
 use serde_json::{Map, Value};
 
-use super::locker::without_the_target;
 use crate::diagnostic::Diagnostic;
 use crate::fields::Fields;
 use crate::input::Document;
@@ -27,7 +26,7 @@ const SOURCE_FIELDS: [&str; 5] = ["apiVersion", "kind", "namespace", "name", "fi
 const IGNORED_FIELDS: [&str; 3] = ["id", "uid", "resourceVersion"];
 
 /// The rule, and warnings of what does not carry over.
-pub fn convert(name: &str, entry: &Document, is_locker: bool) -> (Value, Vec<Diagnostic>) {
+pub fn convert(name: &str, entry: &Document) -> (Value, Vec<Diagnostic>) {
     let mut warnings = Vec::new();
     let mut rule = keep(entry, &ENTRY_FIELDS, &mut warnings);
     rule.insert("name".into(), name.into());
@@ -46,17 +45,12 @@ pub fn convert(name: &str, entry: &Document, is_locker: bool) -> (Value, Vec<Dia
         rule.insert("sourceObjectRefs".into(), sources.collect());
     }
     if let Some(template) = entry.child("patchTemplate")
-        && let Some(source) = template.value.as_str()
+        && names_status(template.value.text(""))
     {
-        if names_status(source) {
-            warnings.push(template.warning(
-                "it patches status, but rules leave subresources alone; where status is one, \
-                 that part has no effect",
-            ));
-        }
-        if is_locker {
-            rule.insert("patchTemplate".into(), without_the_target(source).into());
-        }
+        warnings.push(template.warning(
+            "it patches status, but rules leave subresources alone; where status is one, \
+             that part has no effect",
+        ));
     }
     (rule.into(), warnings)
 }

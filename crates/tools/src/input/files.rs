@@ -100,7 +100,8 @@ fn as_kubectl_reads(text: &str) -> String {
         } else {
             line
         });
-        starts_document = is_separator;
+        let is_empty = bare.trim().is_empty() || bare.starts_with('#');
+        starts_document = is_separator || (starts_document && is_empty);
     }
     if !read.ends_with('\n') {
         read.push('\n');

@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 pub struct Reader {
     is_lenient: bool,
     left_out: Vec<Diagnostic>,
+    saw_empty_stream: bool,
 }
 
 impl Reader {
@@ -20,13 +21,19 @@ impl Reader {
     pub fn lenient() -> Self {
         Self {
             is_lenient: true,
-            left_out: Vec::new(),
+            ..Self::default()
         }
     }
 
     /// What was left out since the last call: a warning if that is harmless, else an error.
     pub fn left_out(&mut self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.left_out)
+    }
+
+    /// Whether some file had text but no document, as when Helm prints only comments. Unlike a file
+    /// with no text at all, that does not suggest that the program before `inlay` has failed.
+    pub fn saw_empty_stream(&self) -> bool {
+        self.saw_empty_stream
     }
 
     /// The documents of files and folders, with lists opened and test cases left out.
@@ -87,10 +94,11 @@ impl Reader {
                     file.name
                 );
                 self.left_out.push(Diagnostic::warning(message));
-                Vec::new()
+                return Ok(Vec::new());
             }
             documents => documents?,
         };
+        self.saw_empty_stream |= documents.is_empty() && !file.text.trim().is_empty();
         let documents = documents.into_iter().map(|(value, place)| Document {
             value,
             place,

@@ -1,100 +1,107 @@
-//! Finds what templates patch and read, without rendering them.
+//! What one policy must be sent, and what it must be able to read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_budget::Budget;
-use inlay_policy::settings::{Rule, SourceRef, TargetRef};
 use inlay_policy::{Operation, Reference, parse_template};
-use inlay_template::Call;
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Location};
+use crate::embedded::embedded_in;
 use crate::fields::{Fields, kind_of};
 use crate::input::{Document, Place};
 use crate::kinds::Kinds;
 use crate::policy::Policy;
+use crate::policy::target::Targeted;
+use crate::reads::{Read, lookups};
 
-/// The functions that read, each with the kind that it implies.
-const READERS: [(&str, Option<&str>); 3] = [
-    ("lookup", None),
-    ("fromConfigMap", Some("ConfigMap")),
-    ("fromSecret", Some("Secret")),
+const WRITES: [Operation; 2] = [Operation::Create, Operation::Update];
+/// Workloads, each with the kind that keeps its revisions. A rollback copies a revision's
+/// annotations back, so the policy must see who writes them.
+const REVISIONS: [(&str, &str); 3] = [
+    ("Deployment", "ReplicaSet"),
+    ("DaemonSet", "ControllerRevision"),
+    ("StatefulSet", "ControllerRevision"),
 ];
-const ADVICE: &str = "name each kind that it may read in lookups.kinds";
 
-/// What the annotations, or the rules, need of the cluster.
+/// What the annotations, or some rules, need of the cluster.
 #[derive(Default)]
-pub struct Needs {
+pub(super) struct Needs {
     /// The kinds that the policy must be sent.
     pub targets: BTreeMap<Reference, Target>,
     pub reads: BTreeSet<Read>,
     /// Whether some read's kind is known only at admission.
-    pub is_open: bool,
+    pub has_unknown_reads: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Default)]
-pub struct Target {
+pub(super) struct Target {
     pub operations: BTreeSet<&'static str>,
     /// Whether it is patched, and not only checked.
     pub is_patched: bool,
 }
 
-/// A get, or with an empty name a list. `None` is a part that is known only at admission.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Read {
-    pub kind: Reference,
-    pub namespace: Option<String>,
-    pub name: Option<String>,
-}
-
-impl Read {
-    pub fn is_list(&self) -> bool {
-        self.name.as_deref() == Some("")
-    }
-}
-
 impl Needs {
+    /// For the patches that objects carry, also in their templates for Pods and the like.
     pub fn of_annotations(objects: &[Document], policy: &Policy) -> Self {
         let (mut needs, keys) = (Self::default(), &policy.settings.annotations);
-        for object in objects.iter().filter(|_| keys.enabled) {
+        let mut add = |object: &Document| {
             if let Some(source) = object.value.annotation(&keys.key).and_then(Value::as_str) {
-                let kind = kind_of(&object.value.reference());
-                needs.add_target(kind, &[Operation::Create, Operation::Update], true);
+                needs.add_annotated_kind(kind_of(&object.value.reference()));
                 needs.add_template(source, &object.place.annotation(&keys.key));
             }
+        };
+        for object in objects.iter().filter(|_| keys.enabled) {
+            add(object);
+            embedded_in(object)
+                .iter()
+                .for_each(|made| add(&made.object));
         }
         needs
     }
 
-    pub fn of_rules(policy: &Policy, kinds: &Kinds) -> Self {
+    pub fn of_rules<'a>(rules: impl IntoIterator<Item = &'a Targeted<'a>>, kinds: &Kinds) -> Self {
         let mut needs = Self::default();
-        for rule in &policy.settings.rules {
-            if let Some(place) = policy.place_of_rule(&rule.name) {
-                needs.add_rule(rule, place, kinds);
-            }
-        }
+        rules
+            .into_iter()
+            .for_each(|rule| needs.add_rule(rule, kinds));
         needs
     }
 
-    fn add_rule(&mut self, rule: &Rule, place: &Place, kinds: &Kinds) {
-        let target = &rule.target_object_ref;
-        let kind = Reference::new(&target.api_version, &target.kind, "", "");
-        if !rule.namespace_selector.is_empty() && kinds.stated_scope(&kind) != Some(false) {
+    fn add_annotated_kind(&mut self, kind: Reference) {
+        let revisions = REVISIONS
+            .iter()
+            .find(|(workload, _)| kind.group() == "apps" && kind.kind == *workload);
+        if let Some((_, revision)) = revisions {
+            self.add_target(Reference::new("apps/v1", revision, "", ""), &WRITES, false);
+        }
+        self.add_target(kind, &WRITES, true);
+    }
+
+    fn add_rule(&mut self, rule: &Targeted<'_>, kinds: &Kinds) {
+        let may_be_namespaced = rule
+            .kinds
+            .iter()
+            .any(|each| kinds.stated_scope(&each.kind) != Some(false));
+        if may_be_namespaced && !rule.namespace_labels.0.is_empty() {
             self.reads.insert(Read {
                 kind: Reference::new("v1", "Namespace", "", ""),
                 namespace: Some(String::new()),
-                name: Some(target.namespace.clone()).filter(|name| !name.is_empty()),
+                name: rule.only_namespace().map(str::to_owned),
             });
         }
-        let is_patched = rule.patch.is_some() || rule.patch_template.is_some();
-        self.add_target(kind, rule.operations(), is_patched);
-        for (field, source) in rule.templates() {
-            self.add_template(source, &place.under(&field));
+        for each in &rule.kinds {
+            self.add_target(each.kind.clone(), &each.operations, rule.patches());
         }
-        for (index, source) in rule.source_object_refs.iter().enumerate() {
-            let location = place.child("sourceObjectRefs").child(index).location();
-            self.add_read(read_of_source(source, target), "this source", location);
+        for (field, source) in rule.rule.templates() {
+            self.add_template(source, &rule.place.under(&field));
+        }
+        for (index, source) in rule.rule.source_object_refs.iter().enumerate() {
+            let read = Read::of_source(source, rule.only_namespace(), rule.only_name());
+            self.add_read(read, "source", || {
+                rule.place.child("sourceObjectRefs").child(index).location()
+            });
         }
     }
 
@@ -111,25 +118,16 @@ impl Needs {
         let Ok(template) = parse_template(source, &Budget::new()) else {
             return;
         };
-        let locate = |call: &Call| place.in_template(Some(call.position));
-        for (function, implied_kind) in READERS {
-            for call in template.calls(function) {
-                let subject = format!("this {function}");
-                match read_of_call(&call, implied_kind) {
-                    Some(read) => self.add_read(read, &subject, locate(&call)),
-                    None => self.add_unknown(
-                        &format!("the apiVersion or kind of {subject}"),
-                        locate(&call),
-                    ),
-                }
+        for lookup in lookups(&template) {
+            let location = || place.in_template(Some(lookup.position));
+            match lookup.read {
+                Some(read) => self.add_read(read, lookup.function, location),
+                None => self.add_unknown_read(lookup.function, location()),
             }
-        }
-        for call in template.calls("tpl") {
-            self.add_unknown("what the text given to tpl reads", locate(&call));
         }
     }
 
-    fn add_read(&mut self, read: Read, subject: &str, location: Location) {
+    fn add_read(&mut self, read: Read, reader: &str, location: impl FnOnce() -> Location) {
         let widening = match (&read.namespace, &read.name) {
             (Some(_), Some(_)) => None,
             (None, Some(_)) => Some(("namespace", "in every namespace")),
@@ -139,48 +137,25 @@ impl Needs {
         if let Some((part, extent)) = widening {
             let kind = &read.kind.kind;
             let message = format!(
-                "cannot tell the {part} of {subject} before admission, so {kind} is granted {extent}"
+                "cannot tell the {part} of this {reader} before admission, so {kind} is granted {extent}"
             );
             self.warnings
-                .push(Diagnostic::warning(message).at(location));
+                .push(Diagnostic::warning(message).at(location()));
         }
         self.reads.insert(read);
     }
 
-    fn add_unknown(&mut self, what: &str, location: Location) {
-        let message =
-            format!("cannot tell {what} before admission, so nothing is granted for it; {ADVICE}");
+    fn add_unknown_read(&mut self, function: &str, location: Location) {
+        let what = match function {
+            "tpl" => "what the text given to tpl reads".to_owned(),
+            _ => format!("the apiVersion or kind of this {function}"),
+        };
+        let message = format!(
+            "cannot tell {what} before admission, so nothing is granted for it; \
+             name each kind that it may read in lookups.kinds"
+        );
         self.warnings
             .push(Diagnostic::warning(message).at(location));
-        self.is_open = true;
-    }
-}
-
-fn read_of_call(call: &Call, implied_kind: Option<&str>) -> Option<Read> {
-    let mut arguments = call.arguments.iter().cloned();
-    let mut next = || arguments.next().flatten();
-    let kind = match implied_kind {
-        Some(kind) => Reference::new("v1", kind, "", ""),
-        None => Reference::new(&next()?, &next()?, "", ""),
-    };
-    let (namespace, name) = (next(), next());
-    Some(Read {
-        kind,
-        namespace,
-        name,
-    })
-}
-
-/// A source is often named after its target, which the rule may fix.
-fn read_of_source(source: &SourceRef, target: &TargetRef) -> Read {
-    let literal = |text: &str| match text.split_whitespace().collect::<String>().as_str() {
-        "{{.metadata.namespace}}" if !target.namespace.is_empty() => Some(target.namespace.clone()),
-        "{{.metadata.name}}" if !target.name.is_empty() => Some(target.name.clone()),
-        _ => (!text.contains("{{")).then(|| text.trim().to_owned()),
-    };
-    Read {
-        kind: Reference::new(&source.api_version, &source.kind, "", ""),
-        namespace: literal(&source.namespace),
-        name: literal(&source.name),
+        self.has_unknown_reads = true;
     }
 }

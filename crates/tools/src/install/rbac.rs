@@ -1,31 +1,47 @@
-//! The policy server's rights, as the fewest roles and bindings that hold them.
+//! Rights, as the fewest roles and bindings that hold them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::fmt;
 use std::str::FromStr;
 
 use serde_json::{Value, json};
 
-use crate::fields::Fields;
-
-const GROUP: &str = "rbac.authorization.k8s.io";
+use crate::fields::{Fields, RBAC_GROUP};
 
 /// A service account. It is parsed from `NAMESPACE/NAME`.
 #[derive(Clone)]
 pub struct Account {
-    namespace: String,
-    name: String,
+    pub(super) namespace: String,
+    pub(super) name: String,
+}
+
+/// One rule of a role.
+pub struct Right {
+    /// Empty for the whole cluster.
+    pub namespace: String,
+    /// The API group.
+    pub group: String,
+    /// The plural.
+    pub resource: String,
+    /// The verbs.
+    pub verbs: &'static [&'static str],
+    /// Empty for every name.
+    pub names: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Access {
+pub(super) enum Access {
     Get,
     /// Kubewarden keeps a list fresh with a watch.
     List,
+    ListOnce,
     Create,
+    Apply,
+    ApplyRole,
 }
 
 #[derive(Default)]
-pub struct Rbac(BTreeSet<Grant>);
+pub(super) struct Rbac(BTreeSet<Grant>);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Grant {
@@ -52,6 +68,19 @@ impl FromStr for Account {
     }
 }
 
+impl Access {
+    fn verbs(self) -> &'static [&'static str] {
+        match self {
+            Self::Get => &["get"],
+            Self::List => &["list", "watch"],
+            Self::ListOnce => &["list"],
+            Self::Create => &["create"],
+            Self::Apply => &["get", "create", "patch"],
+            Self::ApplyRole => &["get", "create", "patch", "escalate", "bind"],
+        }
+    }
+}
+
 impl Rbac {
     /// An empty namespace is the whole cluster, and no name is every name.
     pub fn allow(
@@ -71,78 +100,102 @@ impl Rbac {
         });
     }
 
+    /// The rights that no wider one includes, by namespace.
+    pub fn rights(&self) -> Vec<Right> {
+        let needed = self
+            .0
+            .iter()
+            .filter(|grant| !grant.wider().any(|wider| self.0.contains(&wider)));
+        let needed: Vec<&Grant> = needed.collect();
+        let rules = needed.chunk_by(|one, other| one.without_name() == other.without_name());
+        let rights = rules.filter_map(|grants| {
+            let first = grants.first()?;
+            Some(Right {
+                namespace: first.namespace.clone(),
+                group: first.group.clone(),
+                resource: first.resource.clone(),
+                verbs: first.access.verbs(),
+                names: grants
+                    .iter()
+                    .filter_map(|grant| grant.name.clone())
+                    .collect(),
+            })
+        });
+        rights.collect()
+    }
+
     /// A role and its binding for the cluster, and for each namespace that needs more.
     pub fn objects(&self, name: &str, account: &Account) -> Vec<Value> {
-        let is_needed = |grant: &&Grant| {
-            !self
-                .0
-                .iter()
-                .any(|other| other != *grant && other.covers(grant))
-        };
-        let needed: Vec<&Grant> = self.0.iter().filter(is_needed).collect();
-        let mut roles = BTreeMap::<&str, Vec<Value>>::new();
-        for same_rule in
-            needed.chunk_by(|one, other| one.namespace == other.namespace && one.is_like(other))
-        {
-            if let Some(first) = same_rule.first() {
-                let names = same_rule.iter().filter_map(|grant| grant.name.as_deref());
-                roles
-                    .entry(&first.namespace)
-                    .or_default()
-                    .push(first.rule(names.collect()));
-            }
-        }
-        let roles = roles.into_iter();
+        let rights = self.rights();
+        let roles = rights.chunk_by(|one, other| one.namespace == other.namespace);
         roles
-            .flat_map(|(namespace, rules)| role_and_binding(name, namespace, rules, account))
+            .flat_map(|rights| role_and_binding(name, rights, account))
             .collect()
     }
 }
 
 impl Grant {
-    fn is_like(&self, other: &Self) -> bool {
-        (&self.group, &self.resource, self.access) == (&other.group, &other.resource, other.access)
+    fn without_name(&self) -> Self {
+        Self {
+            name: None,
+            ..self.clone()
+        }
     }
 
-    fn covers(&self, other: &Self) -> bool {
-        self.is_like(other)
-            && (self.namespace.is_empty() || self.namespace == other.namespace)
-            && (self.name.is_none() || self.name == other.name)
-    }
-
-    fn rule(&self, names: Vec<&str>) -> Value {
-        let verbs: &[&str] = match self.access {
-            Access::Get => &["get"],
-            Access::List => &["list", "watch"],
-            Access::Create => &["create"],
+    /// The grants that would include this one.
+    fn wider(&self) -> impl Iterator<Item = Self> {
+        let everywhere = Self {
+            namespace: String::new(),
+            ..self.clone()
         };
+        let wider = [self.without_name(), everywhere.without_name(), everywhere];
+        wider.into_iter().filter(move |wider| wider != self)
+    }
+}
+
+impl Right {
+    fn to_rule(&self) -> Value {
         let mut rule =
-            json!({"apiGroups": [self.group], "resources": [self.resource], "verbs": verbs});
-        if let Some(rule) = rule.map_mut("").filter(|_| !names.is_empty()) {
-            rule.insert("resourceNames".into(), names.into());
+            json!({"apiGroups": [self.group], "resources": [self.resource], "verbs": self.verbs});
+        if let Some(rule) = rule.map_mut("").filter(|_| !self.names.is_empty()) {
+            rule.insert("resourceNames".into(), json!(self.names));
         }
         rule
     }
 }
 
-fn role_and_binding(
-    name: &str,
-    namespace: &str,
-    rules: Vec<Value>,
-    account: &Account,
-) -> [Value; 2] {
-    let (kind, metadata) = match namespace {
+/// `get secrets named login in namespace shop`.
+impl fmt::Display for Right {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.verbs.join(", "), self.resource)?;
+        for (words, part) in [
+            (".", &self.group),
+            (" named ", &self.names.join(", ")),
+            (" in namespace ", &self.namespace),
+        ] {
+            if !part.is_empty() {
+                write!(f, "{words}{part}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The rights are those of one namespace, or of the whole cluster.
+fn role_and_binding(name: &str, rights: &[Right], account: &Account) -> [Value; 2] {
+    let (kind, metadata) = match rights.first().map_or("", |right| &right.namespace) {
         "" => ("ClusterRole", json!({ "name": name })),
-        _ => ("Role", json!({"name": name, "namespace": namespace})),
+        namespace => ("Role", json!({"name": name, "namespace": namespace})),
     };
-    let api_version = format!("{GROUP}/v1");
+    let api_version = format!("{RBAC_GROUP}/v1");
+    let rules: Value = rights.iter().map(Right::to_rule).collect();
     [
         json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "rules": rules}),
         json!({
             "apiVersion": api_version,
             "kind": format!("{kind}Binding"),
             "metadata": metadata,
-            "roleRef": {"apiGroup": GROUP, "kind": kind, "name": name},
+            "roleRef": {"apiGroup": RBAC_GROUP, "kind": kind, "name": name},
             "subjects": [{"kind": "ServiceAccount", "name": account.name, "namespace": account.namespace}],
         }),
     ]

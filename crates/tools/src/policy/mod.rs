@@ -4,8 +4,10 @@ mod instance;
 mod merge;
 mod recognise;
 pub(crate) mod target;
+mod timeouts;
 pub(crate) mod webhook;
 
 pub use instance::Policy;
 pub(crate) use recognise::settings_in;
 pub use recognise::{Sources, is_inlay};
+pub(crate) use timeouts::Timeouts;

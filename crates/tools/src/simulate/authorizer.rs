@@ -11,7 +11,7 @@ use super::user::SUPERUSERS;
 use crate::diagnostic::{Diagnostics, Result};
 use crate::fields::{Fields, RBAC_GROUP};
 use crate::input::Document;
-use crate::selector::Requirement;
+use crate::selector::Selector;
 
 /// The rights that some Roles, ClusterRoles and bindings give.
 pub struct Authorizer {
@@ -132,10 +132,10 @@ fn rules_of(role: &Value, roles: &Roles<'_>) -> Vec<Value> {
     while let Some(role) = pending.pop() {
         rules.extend_from_slice(role.items("/rules"));
         for selector in role.items("/aggregationRule/clusterRoleSelectors") {
-            let requirements = Requirement::of(selector);
+            let selector = Selector::at(selector, "");
             let selected = roles.iter().filter(|((namespace, name), other)| {
                 namespace.is_empty()
-                    && Requirement::all_hold(&requirements, other)
+                    && selector.matches(other.pointer("/metadata/labels").unwrap_or(&Value::Null))
                     && seen.insert(*name)
             });
             pending.extend(selected.map(|(_, other)| *other));

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use inlay_policy::{Cluster, Reference};
 use serde_json::Value;
 
-use super::request::Request;
+use super::request::{Action, Request};
 use super::simulator::Simulator;
+use super::user::User;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::embedded::embedded_in;
 use crate::fields::{Fields, kind_of};
 
 /// Admits objects one after another, and makes each note about a kind only once.
@@ -24,6 +26,11 @@ pub struct Previewed {
     pub admitted: Option<Value>,
     /// Notes, warnings and the reasons for a refusal. Each names the object.
     pub diagnostics: Vec<Diagnostic>,
+    /// How messages name it.
+    pub title: String,
+    /// What becomes of the Pods and the like that a controller makes from it, if their template
+    /// carries a patch. Their diagnostics are among its own.
+    pub made_from_it: Vec<Previewed>,
 }
 
 impl<'a> Preview<'a> {
@@ -35,8 +42,44 @@ impl<'a> Preview<'a> {
         }
     }
 
-    /// Admits one object.
+    /// Admits one object, and then what its templates carry a patch for.
     pub fn admit(&mut self, request: Request, cluster: &mut dyn Cluster) -> Result<Previewed> {
+        let (title, workload) = (
+            request.object.value.title(),
+            request.object.with_value(Value::Null),
+        );
+        let mut result = self.admit_as(title, request, cluster)?;
+        let Some(admitted) = result.admitted.take() else {
+            return Ok(result);
+        };
+        let workload = workload.with_value(admitted);
+        for made in embedded_in(&workload) {
+            if self
+                .simulator
+                .policies
+                .iter()
+                .any(|policy| policy.runs_annotation_of(&made.object.value))
+            {
+                let request = Request {
+                    object: made.object,
+                    action: Action::Create,
+                    user: User::new(Some(&made.creator), &[]),
+                };
+                let mut made = self.admit_as(made.title, request, cluster)?;
+                result.diagnostics.append(&mut made.diagnostics);
+                result.made_from_it.push(made);
+            }
+        }
+        result.admitted = Some(workload.value);
+        Ok(result)
+    }
+
+    fn admit_as(
+        &mut self,
+        title: String,
+        request: Request,
+        cluster: &mut dyn Cluster,
+    ) -> Result<Previewed> {
         let admission = self.simulator.admit(&request, cluster)?;
         let sent = request.object.value;
         let is_touched = admission.object.as_ref() != Some(&sent);
@@ -48,14 +91,14 @@ impl<'a> Preview<'a> {
             } else {
                 ""
             };
-            finding
-                .diagnostic
-                .about(&format!("{}{verdict}", sent.title()))
+            finding.diagnostic.about(&format!("{title}{verdict}"))
         }));
         Ok(Previewed {
             sent,
             admitted: admission.object,
             diagnostics,
+            title,
+            made_from_it: Vec::new(),
         })
     }
 

@@ -10,11 +10,11 @@ use super::host::PolicyView;
 use super::request::{Action, Request};
 use super::user::User;
 use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::fields::{Fields, is_crd};
+use crate::fields::{Fields, NAMESPACE_NAME_LABEL, is_crd};
 use crate::input::Document;
 use crate::kinds::{DEFAULT_NAMESPACE, Kinds};
-use crate::policy::target::target_of;
 use crate::policy::{Policy, webhook};
+use crate::selector::Selector;
 
 /// The answer of all the policies.
 pub struct Admission {
@@ -170,6 +170,9 @@ impl Simulator {
             .iter()
             .filter(|policy| self.is_sent(policy, request))
         {
+            if !self.is_in_selected_namespace(policy, &object, cluster) {
+                continue;
+            }
             let mut view = PolicyView {
                 cluster,
                 policy,
@@ -206,6 +209,9 @@ impl Simulator {
                 }
             }
         }
+        if object.is("", "Secret") {
+            fold_string_data(&mut object);
+        }
         let object = Some(object);
         Ok(Admission { object, findings })
     }
@@ -214,6 +220,52 @@ impl Simulator {
         let subject = request.object.value.reference();
         let plural = self.kinds.plural(&subject);
         webhook::covers(policy.spec(), request.operation(), subject.group(), &plural)
+    }
+
+    /// Whether the webhook's `namespaceSelector` matches. If the Namespace cannot be read the answer
+    /// is yes, so that a rule with a selector can report that.
+    fn is_in_selected_namespace(
+        &self,
+        policy: &Policy,
+        object: &Value,
+        cluster: &mut dyn Cluster,
+    ) -> bool {
+        let mut selector = Selector::at(policy.spec(), "/namespaceSelector");
+        let is_namespace = object.is("", "Namespace");
+        let name = if is_namespace {
+            object.name()
+        } else {
+            object.namespace()
+        };
+        let by_name = Vec::from_iter(
+            selector
+                .0
+                .extract_if(.., |each| each.key == NAMESPACE_NAME_LABEL),
+        );
+        if name.is_empty() {
+            return true;
+        } else if !by_name.iter().all(|each| each.holds(Some(name))) {
+            return false;
+        }
+        let selects = |namespace: &Value| {
+            selector.matches(
+                namespace
+                    .pointer("/metadata/labels")
+                    .unwrap_or(&Value::Null),
+            )
+        };
+        if is_namespace || selector.0.is_empty() {
+            return selects(object);
+        }
+        let reference = Reference::new("v1", "Namespace", "", name);
+        let stored = cluster
+            .get(&reference)
+            .ok()
+            .and_then(|text| serde_json::from_str(&text).ok());
+        stored
+            .as_ref()
+            .or(self.applied_first.get(&reference))
+            .is_none_or(selects)
     }
 
     /// Warns of an annotation or a rule that is for the request, but whose policy is not sent it.
@@ -226,11 +278,9 @@ impl Simulator {
             operation != Operation::Delete && policy.runs_annotation_of(&object.value)
         };
         let has_rule = |policy: &&Policy| {
-            policy.settings.rules.iter().any(|rule| {
-                let target = target_of(rule);
-                (&target.api_version, &target.kind) == (&subject.api_version, &subject.kind)
-                    && rule.operations().contains(&operation)
-            })
+            let rules = policy.targeted();
+            let mut kinds = rules.iter().flat_map(|rule| &rule.kinds);
+            kinds.any(|each| each.matches(&subject) && each.operations.contains(&operation))
         };
         let is_patch_run = called.iter().any(runs_patch);
         let mut missed = missed.into_iter();

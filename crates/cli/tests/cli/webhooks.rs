@@ -1,0 +1,197 @@
+//! The webhooks that `inlay manifest` writes. That a real API server takes them as they are meant
+//! is shown in `cluster-tests/narrow.bats`.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, Run, config_map, deployment, object};
+
+fn rule(name: &str, api_version: &str, kind: &str, more: Value) -> Value {
+    let mut rule = json!({"name": name, "targetObjectRef": {"apiVersion": api_version, "kind": kind}, "validate": ""});
+    rule.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().cloned().unwrap());
+    rule
+}
+
+fn in_tier(name: &str, kind: &str, key: &str) -> Value {
+    rule(
+        name,
+        "v1",
+        kind,
+        json!({"namespaceSelector": {"matchLabels": {key: "yes"}}}),
+    )
+}
+
+fn manifest(input: Value) -> Run {
+    Folder::new().file("in", input).run("manifest in").exits(0)
+}
+
+fn specs(run: &Run) -> Vec<Value> {
+    let policies = run
+        .documents()
+        .into_iter()
+        .filter(|object| object["kind"] == "ClusterAdmissionPolicy");
+    policies.map(|policy| policy["spec"].clone()).collect()
+}
+
+fn each(list: &Value, describe: impl Fn(&Value) -> String) -> String {
+    let described: Vec<String> = list
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(describe)
+        .collect();
+    described.join(", ")
+}
+
+/// Each policy as `RULES: NAMESPACE SELECTOR`.
+fn shares(rules: Value) -> Vec<String> {
+    let specs = specs(&manifest(json!({ "rules": rules })));
+    let shares = specs.iter().map(|spec| {
+        let names = each(&spec["settings"]["rules"], |rule| rule["name"].to_string());
+        let selector = each(&spec["namespaceSelector"]["matchExpressions"], |it| {
+            format!("{} {}", it["key"], it["operator"])
+        });
+        format!("{names}: {selector}").replace('"', "")
+    });
+    shares.collect()
+}
+
+fn resources(spec: &Value) -> String {
+    each(&spec["rules"], |rule| {
+        format!("{} {}", rule["apiVersions"][0], rule["resources"][0])
+    })
+    .replace('"', "")
+}
+
+#[test]
+fn a_rule_with_no_selector_does_not_widen_those_of_other_kinds() {
+    let (anywhere, nodes) = (
+        rule("maps", "v1", "ConfigMap", json!({})),
+        rule("nodes", "v1", "Node", json!({})),
+    );
+    assert_eq!(
+        shares(json!([in_tier("pods", "Pod", "a"), anywhere])),
+        ["maps: ", "pods: a In"]
+    );
+    assert_eq!(
+        shares(json!([in_tier("pods", "Pod", "a"), nodes])),
+        ["pods, nodes: a In"]
+    );
+}
+
+#[test]
+fn rules_for_one_object_stay_in_one_policy() {
+    let (a, b) = (in_tier("one", "Pod", "a"), in_tier("two", "Pod", "b"));
+    assert_eq!(
+        shares(json!([a, b])),
+        ["one, two: a In", "two: a NotIn, b In"]
+    );
+    assert_eq!(
+        shares(json!([a, rule("all", "v1", "Pod", json!({}))])),
+        ["one, all: "]
+    );
+    let teams = (0..20).map(|team| {
+        let selector = json!({"matchLabels": {"team": team.to_string()}});
+        rule(
+            &team.to_string(),
+            "v1",
+            "Pod",
+            json!({ "namespaceSelector": selector }),
+        )
+    });
+    let many = shares(teams.collect());
+    assert!(
+        many.len() == 1 && many[0].ends_with("19: team In"),
+        "{many:?}"
+    );
+}
+
+#[test]
+fn preview_runs_a_rule_once_though_several_policies_hold_it() {
+    let mut appending = in_tier("two", "ConfigMap", "b");
+    appending["patch"] = r#"data: {value: "{{ .data.value }}x"}"#.into();
+    appending["operations"] = json!(["CREATE"]);
+    let written = manifest(json!({"rules": [in_tier("one", "ConfigMap", "a"), appending]})).stdout;
+    let folder = Folder::new().file("policies", written);
+    for labels in [json!({"a": "yes", "b": "yes"}), json!({"b": "yes"})] {
+        let objects = json!([
+            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "app"}, "data": {"value": ""}},
+            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default", "labels": labels}},
+        ]);
+        std::fs::write(folder.path("in"), objects.to_string()).unwrap();
+        let run = folder
+            .run("preview in --settings policies")
+            .succeeds_quietly();
+        assert_eq!(run.documents()[0]["data"]["value"], "x");
+    }
+    folder.run("lint policies").exits(0).says("and 2 rules");
+}
+
+#[test]
+fn no_webhook_lists_two_versions_of_a_kind() {
+    let scaler = |name, version| rule(name, version, "HorizontalPodAutoscaler", json!({}));
+    let rules = json!([
+        scaler("a", "autoscaling/v2"),
+        scaler("b", "autoscaling/v1"),
+        scaler("c", "autoscaling/v1")
+    ]);
+    let run = manifest(json!({ "rules": rules })).says("runs in a later policy");
+    let listed: Vec<String> = specs(&run).iter().map(resources).collect();
+    assert_eq!(
+        listed,
+        ["v2 horizontalpodautoscalers", "v1 horizontalpodautoscalers"]
+    );
+    let lint = Folder::new().file("in", run.stdout).run("lint in");
+    assert_eq!(lint.stderr, "no errors in 0 annotations and 3 rules\n");
+}
+
+#[test]
+fn the_annotations_policy_also_sees_revisions_and_templated_pods() {
+    let covered = |object| resources(&specs(&manifest(object))[0]);
+    assert_eq!(
+        covered(object("apps/v1", "Deployment", "web", "{}")),
+        "v1 deployments, v1 replicasets"
+    );
+    assert_eq!(
+        covered(object("apps/v1", "DaemonSet", "web", "{}")),
+        "v1 controllerrevisions, v1 daemonsets"
+    );
+    assert_eq!(
+        covered(object("apps/v1", "StatefulSet", "web", "{}")),
+        "v1 controllerrevisions, v1 statefulsets"
+    );
+    assert_eq!(covered(deployment("{}")), "v1 pods");
+}
+
+#[test]
+fn timeouts_and_other_settings_reach_every_policy() {
+    let settings = json!({
+        "annotations": {"prune": true}, "lookups": {"timeoutMilliseconds": 25_000},
+        "rules": [rule("r", "v1", "Service", json!({}))],
+    });
+    let specs = specs(&manifest(json!([config_map("app", ""), settings])));
+    assert_eq!(
+        (specs.len(), &specs[0]["settings"]["annotations"]["prune"]),
+        (2, &json!(true))
+    );
+    for spec in specs {
+        assert_eq!(spec["settings"]["lookups"]["timeoutMilliseconds"], 25_000);
+        assert_eq!(
+            [&spec["timeoutEvalSeconds"], &spec["timeoutSeconds"]],
+            [29, 30]
+        );
+    }
+}
+
+#[test]
+fn a_rule_that_would_stop_kubernetes_gets_the_line_that_cures_it() {
+    let planned = |kind, more| manifest(json!({"rules": [rule("r", "v1", kind, more)]}));
+    planned("Pod", json!({})).says("`exclude: {namespaces: [kube-system]}`");
+    planned("Pod", json!({"exclude": {"namespaces": ["kube-system"]}})).succeeds_quietly();
+    planned("Node", json!({})).says(r#"`exclude: {groups: ["system:nodes"]}`"#);
+    planned("Node", json!({"exclude": {"groups": ["system:nodes"]}})).succeeds_quietly();
+    let opt_out = json!({"matchExpressions": [{"key": "skip", "operator": "DoesNotExist"}]});
+    planned("Pod", json!({ "namespaceSelector": opt_out })).says("kube-system");
+    manifest(json!({"rules": [in_tier("r", "Pod", "a")]})).succeeds_quietly();
+}

@@ -1,0 +1,105 @@
+//! What the files do not say about an install.
+
+use inlay_patch::{built_in_kinds, check_kind};
+use inlay_policy::Reference;
+
+use super::rbac::Account;
+use crate::diagnostic::Diagnostic;
+use crate::fields::Fields;
+use crate::input::Document;
+
+/// Where Kubewarden's chart installs, and what it calls its PolicyServer's account.
+const DEFAULT_NAMESPACE: &str = "kubewarden";
+const DEFAULT_ACCOUNT: &str = "policy-server";
+
+/// What the files do not say about an install.
+pub struct Options {
+    /// What the names of the written objects start with.
+    pub name: String,
+    /// The OCI reference of the module.
+    pub module: String,
+    /// The PolicyServer that runs the policy.
+    pub policy_server: String,
+    /// That server's service account, if the user named it.
+    pub service_account: Option<Account>,
+    /// Whether annotations run on every kind.
+    pub any_kind: bool,
+    /// The kinds that annotations may read whole, each as `KIND` or `APIVERSION/KIND`.
+    pub grants: Vec<String>,
+}
+
+impl Options {
+    /// The account that was named, or else that of the PolicyServer among `objects`, or else the
+    /// chart's. For another server than the chart's, the last is a guess and comes with a warning.
+    pub(super) fn account<'a>(
+        &self,
+        mut objects: impl Iterator<Item = &'a Document>,
+    ) -> (Account, Option<Diagnostic>) {
+        let account = |name: &str| Account {
+            namespace: DEFAULT_NAMESPACE.to_owned(),
+            name: name.to_owned(),
+        };
+        let name = &self.policy_server;
+        let server = objects.find(|each| {
+            each.value.is("policies.kubewarden.io", "PolicyServer") && each.value.name() == name
+        });
+        match (
+            &self.service_account,
+            server.map(|server| server.value.text("/spec/serviceAccountName")),
+        ) {
+            (Some(named), _) => (named.clone(), None),
+            (None, Some("")) => (account("default"), None),
+            (None, Some(stated)) => (account(stated), None),
+            (None, None) if name == "default" => (account(DEFAULT_ACCOUNT), None),
+            (None, None) => {
+                let warning = Diagnostic::warning(format!(
+                    "the rights go to {DEFAULT_NAMESPACE}/{DEFAULT_ACCOUNT}, the default PolicyServer's \
+                     account; if PolicyServer {name} has another spec.serviceAccountName, give it \
+                     with --service-account NAMESPACE/NAME"
+                ));
+                (account(DEFAULT_ACCOUNT), Some(warning))
+            }
+        }
+    }
+
+    pub(super) fn whole_kinds(&self) -> Result<Vec<Reference>, Diagnostic> {
+        let kinds = self.grants.iter().map(|text| {
+            parse_kind(text).map_err(|fault| Diagnostic::error(format!("--grant {text}: {fault}")))
+        });
+        kinds.collect()
+    }
+
+    pub(super) fn module_url(&self) -> String {
+        let scheme = if self.module.contains("://") {
+            ""
+        } else {
+            "registry://"
+        };
+        format!("{scheme}{}", self.module)
+    }
+}
+
+fn parse_kind(text: &str) -> Result<Reference, String> {
+    const FORM: &str =
+        "write APIVERSION/KIND, as in v1/ConfigMap or config.openshift.io/v1/Infrastructure";
+    let Some((api_version, kind)) = text.rsplit_once('/') else {
+        let named = built_in_kinds().filter(|(_, kind, resource)| {
+            kind.eq_ignore_ascii_case(text) || resource.plural == text
+        });
+        return match Vec::from_iter(named).as_slice() {
+            [(api_version, kind, _)] => Ok(Reference::new(api_version, kind, "", "")),
+            _ => Err(FORM.to_owned()),
+        };
+    };
+    check_kind(api_version, kind).map_err(|fault| fault.to_string())?;
+    let version = api_version.rsplit('/').next().unwrap_or_default();
+    let is_sound = kind.starts_with(|c: char| c.is_ascii_uppercase())
+        && kind
+            .chars()
+            .chain(version.chars())
+            .all(|c| c.is_ascii_alphanumeric())
+        && !version.is_empty();
+    is_sound
+        .then(|| Reference::new(api_version, kind, "", ""))
+        .ok_or_else(|| FORM.to_owned())
+}

@@ -1,0 +1,259 @@
+//! Shares the rules out among as few policies as their webhooks allow.
+//!
+//! A webhook has one `namespaceSelector`, and its `matchConditions` cannot see a namespace's
+//! labels. So rules with different selectors need policies of their own. Yet all the rules for
+//! one object must run in one policy, in order, with every `validate` last. So the policies for a
+//! kind get selectors that do not overlap, and each holds every rule that can match there.
+//!
+//! Rules for different API versions of a kind are the exception. The API server converts a request
+//! only if the webhook does not list its version, so those rules go in successive policies.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use inlay_policy::Reference;
+
+use super::cel::{self, Clause};
+use crate::fields::NAMESPACE_NAME_LABEL;
+use crate::kinds::Kinds;
+use crate::policy::target::{TargetKind, Targeted, WILDCARD};
+use crate::selector::Selector;
+
+/// Past this many policies for one kind, a single one with a wider selector is written.
+const MOST_REGIONS: usize = 8;
+
+/// A rule with what decides its policy.
+pub(super) struct Member<'a> {
+    pub rule: &'a Targeted<'a>,
+    pub clauses: Vec<Clause>,
+    /// Its position in the settings.
+    index: usize,
+    /// The part of its `namespaceSelector` that the clauses do not make needless.
+    selector: Selector,
+}
+
+/// The rules of one policy.
+pub(super) struct Share<'a> {
+    pub members: Vec<&'a Member<'a>>,
+    pub region: Region,
+    /// Policies of a later round run later. There are several only for several API versions.
+    pub round: usize,
+}
+
+/// The namespaces that one policy is responsible for.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Region {
+    pub selector: Selector,
+    /// Whether another policy takes the cluster-scoped objects, which match every selector.
+    pub is_namespaced_only: bool,
+}
+
+pub(super) fn members<'a>(rules: &'a [Targeted<'a>], kinds: &Kinds) -> Vec<Member<'a>> {
+    let members = rules.iter().enumerate().map(|(index, rule)| {
+        let mut selector = rule.namespace_labels.clone();
+        let is_needed = rule.only_namespace().is_none()
+            && rule
+                .kinds
+                .iter()
+                .any(|each| kinds.stated_scope(&each.kind) != Some(false));
+        selector
+            .0
+            .retain(|each| is_needed && each.key != NAMESPACE_NAME_LABEL);
+        Member {
+            rule,
+            clauses: cel::clauses(rule),
+            index,
+            selector,
+        }
+    });
+    members.collect()
+}
+
+/// The shares, in the order in which their policies must run.
+pub(super) fn partition<'a>(members: &'a [Member<'a>], kinds: &Kinds) -> Vec<Share<'a>> {
+    let mut shares = Vec::new();
+    for (round, members) in rounds(members).into_iter().enumerate() {
+        let (mut by_region, mut anywhere) = (BTreeMap::<Region, Vec<&Member>>::new(), Vec::new());
+        for family in families(members) {
+            if family
+                .iter()
+                .all(|member| ignores_namespace_selectors(member.rule, kinds))
+            {
+                anywhere.extend(family);
+                continue;
+            }
+            for (region, members) in regions(family, kinds) {
+                by_region.entry(region).or_default().extend(members);
+            }
+        }
+        if !anywhere.is_empty() {
+            let host = by_region.keys().find(|region| !region.is_namespaced_only);
+            by_region
+                .entry(host.cloned().unwrap_or_default())
+                .or_default()
+                .extend(anywhere);
+        }
+        shares.extend(by_region.into_iter().map(|(region, mut members)| {
+            members.sort_by_key(|member| member.index);
+            Share {
+                members,
+                region,
+                round,
+            }
+        }));
+    }
+    // The policy with the most rules comes first, so that settings read back keep their order.
+    shares.sort_by_key(|share| {
+        (
+            share.round,
+            share.region.is_namespaced_only,
+            usize::MAX - share.members.len(),
+        )
+    });
+    shares
+}
+
+/// Whether it is only for cluster-scoped kinds other than Namespace.
+pub(super) fn ignores_namespace_selectors(rule: &Targeted<'_>, kinds: &Kinds) -> bool {
+    rule.kinds.iter().all(|each| {
+        kinds.stated_scope(&each.kind) == Some(false) && !each.overlaps("", "Namespace")
+    })
+}
+
+/// Puts each rule in the first round that keeps it after the earlier rules for its kinds, and
+/// apart from those for other versions.
+fn rounds<'a>(members: &'a [Member<'a>]) -> Vec<Vec<&'a Member<'a>>> {
+    let mut latest = BTreeMap::<&Reference, (&TargetKind, usize)>::new();
+    let mut rounds: Vec<Vec<&Member>> = Vec::new();
+    for member in members {
+        let bounds = member.rule.kinds.iter().flat_map(|own| {
+            let earlier = latest.values().filter(|(other, _)| overlap(own, other));
+            earlier.map(move |(other, round)| round + usize::from(differ_in_version(own, other)))
+        });
+        let round = bounds.max().unwrap_or(0);
+        latest.extend(
+            member
+                .rule
+                .kinds
+                .iter()
+                .map(|each| (&each.kind, (each, round))),
+        );
+        match rounds.get_mut(round) {
+            Some(members) => members.push(member),
+            None => rounds.push(vec![member]),
+        }
+    }
+    rounds
+}
+
+fn overlap(one: &TargetKind, other: &TargetKind) -> bool {
+    one.overlaps(other.group(), &other.kind.kind) || (is_event(one) && is_event(other))
+}
+
+/// Two API groups serve the same Events, and the API server converts between them too.
+fn is_event(kind: &TargetKind) -> bool {
+    kind.overlaps("", "Event") || kind.overlaps("events.k8s.io", "Event")
+}
+
+/// Whether one webhook for both would be sent a version that one of them is not for.
+fn differ_in_version(one: &TargetKind, other: &TargetKind) -> bool {
+    let lets_past =
+        |rule: &TargetKind, neighbour: &TargetKind| match (rule.version(), neighbour.version()) {
+            (WILDCARD, _) => false,
+            (_, WILDCARD) => !Kinds::has_one_version(&rule.kind),
+            _ => rule.kind.api_version != neighbour.kind.api_version,
+        };
+    lets_past(one, other) || lets_past(other, one)
+}
+
+/// Groups rules so that no object can match rules of two groups.
+fn families<'a>(members: Vec<&'a Member<'a>>) -> Vec<Vec<&'a Member<'a>>> {
+    let mut families: Vec<(BTreeMap<&Reference, &TargetKind>, Vec<&Member>)> = Vec::new();
+    for member in members {
+        let own = &member.rule.kinds;
+        let mut related = families.extract_if(.., |(kinds, _)| {
+            kinds
+                .values()
+                .any(|other| own.iter().any(|own| overlap(own, other)))
+        });
+        let mut family = related.next().unwrap_or_default();
+        for (kinds, members) in related {
+            family.0.extend(kinds);
+            family.1.extend(members);
+        }
+        family.0.extend(own.iter().map(|each| (&each.kind, each)));
+        family.1.push(member);
+        families.push(family);
+    }
+    families.into_iter().map(|(_, members)| members).collect()
+}
+
+/// Cuts the namespaces that a family selects into regions that do not overlap.
+fn regions<'a>(family: Vec<&'a Member<'a>>, kinds: &Kinds) -> Vec<(Region, Vec<&'a Member<'a>>)> {
+    let mut kinds_of_family = family.iter().flat_map(|member| &member.rule.kinds);
+    let is_namespaced = kinds_of_family.all(|each| kinds.stated_scope(&each.kind) == Some(true));
+    let selectors = disjoint(&needed_selectors(&family)).unwrap_or_else(|| {
+        vec![Selector::covering(
+            family.iter().map(|member| member.selector.clone()),
+        )]
+    });
+    let regions = selectors
+        .into_iter()
+        .enumerate()
+        .map(|(position, selector)| {
+            let takes_cluster_scoped = !is_namespaced && position == 0;
+            let can_match =
+                |member: &&Member| takes_cluster_scoped || selector.and(&member.selector).is_some();
+            let members = family.iter().copied().filter(can_match).collect();
+            let is_namespaced_only = !is_namespaced && position > 0;
+            (
+                Region {
+                    selector,
+                    is_namespaced_only,
+                },
+                members,
+            )
+        });
+    regions.collect()
+}
+
+/// The selectors of the rules that are for something which no rule with a wider selector is for.
+/// The narrowest come first.
+fn needed_selectors<'a>(family: &[&'a Member<'a>]) -> Vec<&'a Selector> {
+    let mut by_selector = BTreeMap::<&Selector, BTreeSet<&Clause>>::new();
+    for member in family {
+        by_selector
+            .entry(&member.selector)
+            .or_default()
+            .extend(&member.clauses);
+    }
+    let is_covered = |selector: &Selector, clause: &Clause| {
+        let wider = by_selector
+            .iter()
+            .filter(|(other, _)| **other != selector && other.0.is_subset(&selector.0));
+        let mut others = wider.flat_map(|(_, clauses)| clauses);
+        others.any(|other| other.iter().all(|test| clause.contains(test)))
+    };
+    let needed = by_selector
+        .iter()
+        .filter(|(selector, clauses)| !clauses.iter().all(|it| is_covered(selector, it)));
+    let mut needed: Vec<&Selector> = needed.map(|(selector, _)| *selector).collect();
+    needed.sort_by_key(|selector| usize::MAX - selector.0.len());
+    needed
+}
+
+/// Selectors that do not overlap, for the same namespaces. `None` if there would be too many, or
+/// if a selector contradicts itself.
+fn disjoint(selectors: &[&Selector]) -> Option<Vec<Selector>> {
+    let mut parts = Vec::new();
+    for (position, selector) in selectors.iter().enumerate() {
+        let mut own = vec![Selector::default().and(selector)?];
+        for earlier in selectors.iter().take(position) {
+            own = own.iter().flat_map(|part| part.without(earlier)).collect();
+        }
+        parts.extend(own);
+        if parts.len() > MOST_REGIONS {
+            return None;
+        }
+    }
+    Some(parts)
+}

@@ -1,0 +1,206 @@
+//! Writes the `spec` of each ClusterAdmissionPolicy.
+
+use inlay_policy::Reference;
+use serde_json::{Map, Value, json};
+
+use super::cel;
+use super::grants::{Granted, Grants, Templates};
+use super::needs::Needs;
+use super::partition::{Share, ignores_namespace_selectors};
+use crate::diagnostic::Diagnostic;
+use crate::fields::{Fields, NAMESPACE_NAME_LABEL, map_under, version_of};
+use crate::kinds::Kinds;
+use crate::policy::target::{Targeted, WILDCARD};
+use crate::policy::{Policy, Timeouts};
+use crate::selector::{Requirement, Selector};
+
+pub(super) type Spec = Map<String, Value>;
+
+/// Writes specs, and gathers the rights and the warnings that go with them.
+pub(super) struct SpecWriter<'a> {
+    pub policy: &'a Policy,
+    pub kinds: &'a Kinds,
+    pub grants: Grants<'a>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl SpecWriter<'_> {
+    pub fn for_annotations(
+        &mut self,
+        needs: &Needs,
+        whole_kinds: &[Reference],
+        any_kind: bool,
+    ) -> Spec {
+        let keys = &self.policy.settings.annotations;
+        let (templates, webhook_rules) = match any_kind {
+            true => {
+                let everything =
+                    webhook_rule(WILDCARD, WILDCARD, WILDCARD, json!(["CREATE", "UPDATE"]));
+                (Templates::FutureOnAnyKind, vec![everything])
+            }
+            false => (Templates::Future, self.webhook_rules(needs)),
+        };
+        let granted = self.grants.grant(needs, whole_kinds, templates);
+        let mut settings = self.settings(&granted, templates);
+        if let Some(annotations) = map_under(&mut settings, "annotations") {
+            annotations.insert("enabled".into(), true.into());
+            annotations.insert("key".into(), keys.key.as_str().into());
+        }
+        self.spec(settings, granted, webhook_rules, vec![cel::annotated(keys)])
+    }
+
+    pub fn for_rules(&mut self, share: &Share<'_>) -> Spec {
+        let rules = || share.members.iter().map(|member| member.rule);
+        let needs = Needs::of_rules(rules(), self.kinds);
+        let templates = if needs.has_unknown_reads {
+            Templates::Future
+        } else {
+            Templates::Known
+        };
+        let granted = self.grants.grant(&needs, &[], templates);
+        let mut settings = self.settings(&granted, templates);
+        if let Some(annotations) = map_under(&mut settings, "annotations") {
+            // Rules still need the key, to tell Inlay's own annotations from others.
+            let default_key = inlay_policy::settings::Annotations::default().key;
+            annotations.retain(|field, value| field == "key" && *value != default_key);
+            annotations.insert("enabled".into(), false.into());
+        }
+        if let Some(settings) = settings.map_mut("") {
+            settings.insert(
+                "rules".into(),
+                rules().map(|rule| rule.json.clone()).collect(),
+            );
+        }
+        let (webhook_rules, conditions) = (self.webhook_rules(&needs), self.conditions(share));
+        let mut spec = self.spec(settings, granted, webhook_rules, conditions);
+
+        let namespaced = rules().filter(|rule| !ignores_namespace_selectors(rule, self.kinds));
+        let mut namespaces = Selector::covering(namespaced.map(namespaces_of));
+        namespaces.0.extend(share.region.selector.0.iter().cloned());
+        let objects = Selector::covering(rules().map(|rule| rule.labels.clone()));
+        for (field, selector) in [
+            ("namespaceSelector", namespaces),
+            ("objectSelector", objects),
+        ] {
+            spec.extend(
+                selector
+                    .to_json()
+                    .map(|selector| (field.to_owned(), selector)),
+            );
+        }
+        spec
+    }
+
+    fn conditions(&mut self, share: &Share<'_>) -> Vec<Value> {
+        let mut kinds = share.members.iter().flat_map(|member| &member.rule.kinds);
+        let may_cover_reviews =
+            kinds.any(|each| each.group() == WILDCARD || each.group() == "authorization.k8s.io");
+        let exact = cel::any_of(share.members.iter().flat_map(|member| &member.clauses));
+        if exact.is_none() {
+            self.warnings.push(Diagnostic::warning(
+                "there are too many rules to describe in matchConditions, so their policy is sent \
+                 every object of their kinds that its selectors let through",
+            ));
+        }
+        let conditions = [
+            may_cover_reviews.then(cel::not_a_review),
+            share.region.is_namespaced_only.then(cel::in_a_namespace),
+            exact,
+        ];
+        conditions.into_iter().flatten().collect()
+    }
+
+    fn spec(
+        &self,
+        settings: Value,
+        granted: Granted,
+        rules: Vec<Value>,
+        conditions: Vec<Value>,
+    ) -> Spec {
+        let timeouts = Timeouts::for_settings(&self.policy.settings);
+        let fields = [
+            ("mutating", true.into()),
+            ("backgroundAudit", false.into()),
+            ("timeoutSeconds", timeouts.webhook.into()),
+            ("timeoutEvalSeconds", timeouts.evaluation.into()),
+            ("rules", rules.into()),
+            ("matchConditions", conditions.into()),
+            (
+                "contextAwareResources",
+                granted.context_aware_resources.into(),
+            ),
+            ("settings", settings),
+        ];
+        fields
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect()
+    }
+
+    fn webhook_rules(&mut self, needs: &Needs) -> Vec<Value> {
+        let rules = needs.targets.iter().map(|(kind, target)| {
+            // Kinds of one name may have different plurals in different groups.
+            let (group, resource) = match (kind.api_version.as_str(), kind.kind.as_str()) {
+                (WILDCARD, _) => (WILDCARD, WILDCARD.to_owned()),
+                (_, WILDCARD) => (kind.group(), WILDCARD.to_owned()),
+                _ => (kind.group(), self.grants.plural(kind)),
+            };
+            webhook_rule(group, version_of(kind), &resource, json!(target.operations))
+        });
+        rules.collect()
+    }
+
+    /// The user's settings without the rules, and with only this policy's kinds.
+    fn settings(&self, granted: &Granted, templates: Templates) -> Value {
+        let written = self.policy.json.as_object().into_iter().flatten();
+        let kept = written.filter(|(key, value)| *key != "rules" && !value.is_null());
+        let mut settings = Value::Object(
+            kept.map(|(key, value)| (key.clone(), value.clone()))
+                .collect(),
+        );
+        if let Some(lookups) = map_under(&mut settings, "lookups") {
+            if templates == Templates::Known {
+                lookups.remove("public");
+                lookups.remove("acrossNamespaces");
+            }
+            lookups.insert("kinds".into(), granted.lookups_kinds.clone().into());
+            lookups.retain(|_, value| !value.is_null() && *value != json!([]));
+        }
+        if let Some(settings) = settings.map_mut("") {
+            settings.retain(|_, value| *value != json!({}));
+        }
+        settings
+    }
+}
+
+fn webhook_rule(group: &str, version: &str, resource: &str, operations: Value) -> Value {
+    json!({"apiGroups": [group], "apiVersions": [version], "resources": [resource], "operations": operations})
+}
+
+/// A rule's `namespaceSelector`, with the namespaces that it names or excludes.
+fn namespaces_of(rule: &Targeted<'_>) -> Selector {
+    // Anything else, such as a pattern, would not be a valid label value.
+    let is_name = |text: &&str| {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-';
+        (1..=63).contains(&text.trim_matches('-').len())
+            && text.trim_matches('-') == *text
+            && text.chars().all(is_allowed)
+    };
+    let excluded = rule.rule.exclude.namespaces.iter().map(String::as_str);
+    let mut selector = rule.namespace_labels.clone();
+    for (names, is_negated) in [(vec![rule.namespace], false), (excluded.collect(), true)] {
+        let requirement = Requirement {
+            key: NAMESPACE_NAME_LABEL.to_owned(),
+            values: names
+                .into_iter()
+                .filter(is_name)
+                .map(str::to_owned)
+                .collect(),
+            is_negated,
+        };
+        selector
+            .0
+            .extend(Some(requirement).filter(|it| !it.values.is_empty()));
+    }
+    selector
+}

@@ -1,0 +1,88 @@
+//! Finds faults in annotations, settings and patch-operator's resources, without a cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use inlay_policy::settings::Settings;
+
+use crate::checks::{check_object, check_rule, check_webhook};
+use crate::diagnostic::Diagnostic;
+use crate::import::{Converter, is_importable};
+use crate::kinds::Kinds;
+use crate::policy::{Policy, Sources};
+
+/// What [`lint`] checked and found.
+#[derive(Default)]
+pub struct Report {
+    /// The errors and the warnings.
+    pub findings: Vec<Diagnostic>,
+    /// How many patches in annotations were checked.
+    pub annotations: usize,
+    /// How many rules were checked. A patch of patch-operator counts as one.
+    pub rules: usize,
+}
+
+/// Checks each document of settings, and each object under every annotation key that they name.
+pub fn lint(sources: &Sources) -> Report {
+    let (mut report, mut policies) = (Report::default(), Vec::new());
+    for document in &sources.settings {
+        match Policy::of(document) {
+            Ok(policy) => policies.push(policy),
+            Err(faults) => report.findings.extend(faults.0),
+        }
+    }
+    let kinds = Kinds::new(
+        &policies,
+        sources.objects.iter().map(|object| &object.value),
+    );
+    // `inlay manifest` may write one rule into several policies.
+    let mut checked = BTreeSet::new();
+    for policy in &policies {
+        let rules = policy.targeted();
+        for rule in rules
+            .iter()
+            .filter(|rule| checked.insert(rule.json.to_string()))
+        {
+            report.rules += 1;
+            report.findings.extend(check_rule(rule, &kinds));
+        }
+        report
+            .findings
+            .extend(check_webhook(policy, &rules, &kinds));
+    }
+    let (all_settings, mut converter) = (settings_by_key(&policies), Converter::new(&kinds));
+    for object in &sources.objects {
+        for settings in &all_settings {
+            let checked = check_object(object, settings);
+            report.annotations += checked.patches;
+            report.findings.extend(checked.findings);
+        }
+        if is_importable(object) {
+            converter.add(object);
+        }
+    }
+    report.rules += converter.rules.len();
+    report.findings.extend(converter.findings);
+    report
+}
+
+/// Settings for each annotation key, in which all that any document makes public is public.
+fn settings_by_key(policies: &[Policy]) -> Vec<Settings> {
+    let mut by_key = BTreeMap::new();
+    for Settings { annotations, .. } in policies.iter().map(|policy| &policy.settings) {
+        by_key.insert(&annotations.key, annotations.clone());
+    }
+    let mut all_keys = Vec::from_iter(by_key.into_values());
+    if all_keys.is_empty() {
+        all_keys.push(Default::default());
+    }
+    let public = policies
+        .iter()
+        .flat_map(|policy| &policy.settings.lookups.public);
+    let all_settings = all_keys.into_iter().map(|keys| {
+        let mut settings = Settings::default();
+        settings.annotations = keys;
+        settings.lookups.public = public.clone().cloned().collect();
+        settings
+    });
+    all_settings.collect()
+}
