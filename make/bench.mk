@@ -3,7 +3,7 @@
 
 INLAY_MODULE ?= policy.wasm
 BASELINES := "$(CARGO_TARGET_DIR)/$(WASM_TARGET)/release/examples"
-BENCH := cargo run --locked --profile measure -p inlay-testhost --example bench -- --module $(INLAY_MODULE)
+BENCH := cargo run --locked --profile measure -p inlay-bench -- --module $(INLAY_MODULE)
 
 GO_LIBRARIES ?= /usr/share/gocode
 GO_PACKAGES := golang-github-masterminds-sprig-dev golang-github-evanphx-json-patch-dev golang-k8s-sigs-yaml-dev
@@ -18,11 +18,10 @@ bench-go: ## Time admission natively, beside a Go program that takes patch-opera
 	$(call require,go,go)
 	@CGO_ENABLED=0 GO111MODULE=off GOPATH=$(GO_LIBRARIES) go build -o $(GO_BENCH) ./bench/go || { \
 		echo "Debian has the Go libraries: apt-get install $(GO_PACKAGES)" >&2; exit 1; }
-	cargo bench --locked -p inlay-policy --bench native -- $(GO_BENCH)
+	cargo run --locked --release -p inlay-bench-native -- $(GO_BENCH)
 
 soak: $(INLAY_MODULE) ## Send 20,000 good, broken and runaway requests through the module
 	$(BENCH) soak $(ARGS)
 
 baselines: wasm-target
-	cargo build --locked --release --target $(WASM_TARGET) --examples \
-		--manifest-path bench/baselines/Cargo.toml
+	cargo build --locked --release --target $(WASM_TARGET) -p inlay-baselines --examples

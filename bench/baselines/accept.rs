@@ -1,5 +1,7 @@
 //! The least that a policy can do: it says yes without reading the request.
 
+#![cfg(target_arch = "wasm32")]
+
 use wapc_guest::{CallResult, register_function};
 
 #[unsafe(no_mangle)]

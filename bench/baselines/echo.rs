@@ -1,5 +1,7 @@
 //! The plainest mutating policy: it parses the request, adds a label and returns the object.
 
+#![cfg(target_arch = "wasm32")]
+
 use serde_json::{Value, json};
 use wapc_guest::{CallResult, register_function};
 

@@ -1,5 +1,5 @@
 // Command go times the steps that patch-operator's webhook takes for a merge patch.
-// benches/native.rs gives it its input and reads its output.
+// bench/native gives it its input and reads its output.
 //
 // It leaves out the client that patch-operator builds for a lookup, and the final diff, which is
 // the host's work under Kubewarden.

@@ -28,7 +28,7 @@ use inlay_testhost::Module;
 const LARGEST_MODULE: u64 = 2_500_000;
 
 #[derive(Parser)]
-#[command(name = "bench")]
+#[command(name = "inlay-bench")]
 struct Arguments {
     /// The policy's module.
     #[arg(long, default_value = "policy.wasm")]

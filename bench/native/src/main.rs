@@ -29,12 +29,14 @@ struct Turn {
 }
 
 fn main() -> Result<()> {
-    let go_program = env::args().nth(1).filter(|path| !path.starts_with('-'));
+    let go_program = env::args().nth(1);
     let go_program = go_program.ok_or("this needs the Go program: run make bench-go")?;
-    let infrastructure = yaml(include_str!("../examples/machineset/infrastructure.yaml"))?;
-    let example = yaml(include_str!("../examples/machineset/machineset.yaml"))?;
+    let infrastructure = yaml(include_str!(
+        "../../../examples/machineset/infrastructure.yaml"
+    ))?;
+    let example = yaml(include_str!("../../../examples/machineset/machineset.yaml"))?;
     let mut selector_only = example.clone();
-    let short = yaml(include_str!("../examples/selector/machineset.yaml"))?;
+    let short = yaml(include_str!("../../../examples/selector/machineset.yaml"))?;
     let patches = selector_only.pointer_mut(PATCH).zip(short.pointer(PATCH));
     let (patch, short_patch) = patches.ok_or("an example has no patch")?;
     patch.clone_from(short_patch);
@@ -79,7 +81,7 @@ fn payload(object: Value) -> Result<Value> {
             "userInfo": {"username": "alice", "groups": ["system:authenticated"]},
             "object": object,
         },
-        "settings": yaml(include_str!("../examples/machineset/settings.yaml"))?,
+        "settings": yaml(include_str!("../../../examples/machineset/settings.yaml"))?,
     }))
 }
 

@@ -18,8 +18,8 @@ pub const WIDGET: [&str; 3] = ["example.com", "v1", "Widget"];
 
 /// A path from the top of the repository.
 pub fn path(relative: &str) -> PathBuf {
-    let testhost = Path::new(env!("CARGO_MANIFEST_DIR"));
-    testhost.join("../..").join(relative)
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    package.join("../..").join(relative)
 }
 
 /// A file of the MachineSet example.
