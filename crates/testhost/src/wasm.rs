@@ -48,6 +48,8 @@ pub fn reporting_memory(wasm: &[u8]) -> Result<Vec<u8>> {
                 module.section(&entry.redirected(exports)?);
                 continue;
             }
+            // Without its metadata, the annotated module shares the plain one's compiled code.
+            Payload::CustomSection(section) if section.name() != "name" => continue,
             _ => data.to_vec(),
         };
         module.section(&RawSection { id, data: &data });

@@ -17,7 +17,7 @@ fn the_protocol_is_v1() {
 }
 
 #[test]
-fn sound_settings_are_valid() {
+fn correct_settings_are_accepted() {
     assert_eq!(verdict(json!({})), Ok(()));
     let settings = json!({
         "annotations": {"enabled": true, "key": "example.com/patch"},
@@ -33,7 +33,7 @@ fn sound_settings_are_valid() {
 }
 
 #[test]
-fn bad_settings_are_refused_with_their_place() {
+fn bad_settings_are_refused_with_the_path_of_the_mistake() {
     for (settings, parts) in [
         (json!({"lookups": {"kind": []}}), ["lookups", "kind"]),
         (
@@ -55,7 +55,7 @@ fn rule(patch: &str) -> Value {
 }
 
 #[test]
-fn settings_that_are_no_object_are_invalid_without_a_trap() {
+fn settings_that_are_not_a_map_are_refused() {
     for payload in ["[1]", "{", "\"text\""] {
         let (reply, _) = policy()
             .call("validate_settings", payload.as_bytes())

@@ -134,7 +134,7 @@ fn a_repeated_read_is_one_call() {
 
 /// Kubewarden's cache of reviews is keyed on the order, and so are its recordings.
 #[test]
-fn groups_keep_their_order() {
+fn an_access_review_keeps_the_order_of_the_groups() {
     let groups = ["ops", "devs", "web", "audit", "qa", "billing"];
     let cluster = cluster().allow_group("qa", Right::to("get", "configmaps"));
     let request = printing(COLOUR).by(&User::new("carol", &groups));

@@ -35,7 +35,7 @@ fn assert_refuses(policy: Policy, parts: &[&str]) {
 }
 
 #[test]
-fn what_is_absent_is_an_empty_map() {
+fn a_lookup_of_a_missing_object_or_kind_gives_an_empty_map() {
     let policy = policy().cluster(cluster());
     assert_eq!(policy.admit(&printing(TOLERANT)).printed(), "found");
     for absent in [
@@ -81,7 +81,7 @@ fn a_right_that_the_server_lacks_is_named() {
 }
 
 #[test]
-fn an_outage_is_not_absence() {
+fn an_unreachable_api_server_refuses_the_request() {
     let overloaded = || ApiError::status(503, "ServiceUnavailable", "the server is overloaded");
     for (cluster, cause) in [
         (cluster().failing_discovery(unreachable()), "Connect"),
@@ -97,7 +97,7 @@ fn an_outage_is_not_absence() {
 }
 
 #[test]
-fn an_error_that_only_mentions_absence_is_not_absence() {
+fn an_error_that_quotes_not_found_still_refuses_the_request() {
     let message = "Cannot find v1/ConfigMap named 'source': 404 page not found";
     let error = || ApiError::status(500, "InternalError", message);
     for cluster in [
@@ -109,7 +109,7 @@ fn an_error_that_only_mentions_absence_is_not_absence() {
 }
 
 #[test]
-fn a_kind_whose_definition_was_removed_is_absent() {
+fn a_kind_whose_crd_was_deleted_counts_as_missing() {
     let cluster = cluster().failing_gets(ApiError::no_such_path());
     let template = r#"{{ lookup "zoo.test/v1" "Pen" "shop" "north" | len }}"#;
     assert_eq!(
@@ -161,7 +161,7 @@ fn a_malformed_review_allows_nothing() {
 }
 
 #[test]
-fn a_schema_may_be_absent_or_not_granted_but_not_out_of_reach() {
+fn a_missing_or_forbidden_crd_is_skipped_but_a_failed_read_of_it_refuses() {
     let mut pen = object("zoo.test/v1", "Pen", "shop", "south");
     pen["metadata"]["annotations"] = json!({PATCH: "spec: {geese: [{name: grey}]}"});
     pen["spec"] = json!({"geese": [{"name": "white"}]});

@@ -1,5 +1,6 @@
-//! A runaway is refused with the name of a limit, in bounded memory. Honest work passes.
+//! A runaway template is refused with the name of a limit, in bounded memory. Large inputs pass.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -106,16 +107,38 @@ fn reading(count: usize) -> Request {
     printing(&format!("{{{{ range {count} }}}}{read}{{{{ end }}}}"))
 }
 
-/// A busy machine only makes the calls slower, and so fewer.
-#[test]
-fn no_host_call_starts_after_the_hosts_deadline_could_fall() {
-    let slow = |call: &HostCall| {
-        thread::sleep(Duration::from_millis(250));
+/// An empty cluster that takes `delay(n)` milliseconds to answer its nth call, counted from 0.
+fn slow_cluster(delay: fn(usize) -> u64) -> impl Backend {
+    let calls = AtomicUsize::new(0);
+    move |call: &HostCall| {
+        let number = calls.fetch_add(1, Ordering::Relaxed);
+        thread::sleep(Duration::from_millis(delay(number)));
         MemoryCluster::new([]).answer(call)
-    };
-    let outcome = policy().cluster(slow).admit(&reading(10));
+    }
+}
+
+#[test]
+fn one_host_call_may_take_longer_than_the_lookup_timeout() {
+    let first_is_slow = slow_cluster(|number| if number == 0 { 900 } else { 0 });
+    let outcome = policy().cluster(first_is_slow).admit(&reading(2));
+    assert_eq!(outcome.printed(), "00");
+}
+
+/// After five calls, the four that count have taken 1,000 ms. A busy machine only ends it sooner.
+#[test]
+fn a_run_of_slow_host_calls_is_stopped_by_the_lookup_timeout() {
+    let policy = policy().cluster(slow_cluster(|_| 250));
+    let outcome = policy.admit(&reading(10));
     outcome.assert_refused(&["time limit exceeded"]);
-    assert!(outcome.calls().len() < 4, "{:?}", outcome.calls());
+    assert!(outcome.calls().len() <= 5, "{:?}", outcome.calls());
+}
+
+#[test]
+fn a_longer_lookup_timeout_lets_slow_host_calls_finish() {
+    let settings = json!({"lookups": {"timeoutMilliseconds": 20_000}});
+    let policy = policy().settings(settings);
+    let outcome = policy.cluster(slow_cluster(|_| 250)).admit(&reading(3));
+    assert_eq!(outcome.printed(), "000");
 }
 
 #[test]

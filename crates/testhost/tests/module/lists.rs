@@ -60,7 +60,7 @@ fn items_are_sorted_by_namespace_and_name() {
 }
 
 #[test]
-fn items_have_their_type() {
+fn items_have_api_version_and_kind() {
     let typed = |arguments| list(arguments, "{{ .apiVersion }} {{ .kind }}").printed();
     assert_eq!(typed(r#""v1" "Service" "blog" """#), "v1 Service;");
     assert_eq!(
@@ -117,7 +117,7 @@ fn a_right_in_one_namespace_does_not_list_them_all() {
 }
 
 #[test]
-fn a_kind_that_is_not_opted_in_is_never_listed() {
+fn a_kind_without_list_true_is_never_listed() {
     let outcome = list(r#""v1" "ConfigMap" "shop" """#, PLACE);
     outcome.assert_refused(&["ConfigMap", "list: true"]);
     assert!(outcome.calls().iter().all(|call| !call.starts_with("list")));

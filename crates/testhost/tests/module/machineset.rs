@@ -61,7 +61,7 @@ fn strategic() -> Value {
 }
 
 #[test]
-fn as_a_strategic_patch_its_lists_cost_a_get_of_the_definition_too() {
+fn a_strategic_patch_of_lists_also_gets_the_crd() {
     let outcome = admit(Request::create(strategic()));
     let merged = admit(Request::create(example("machineset.yaml")));
     assert_eq!(outcome.admitted()["spec"], merged.admitted()["spec"]);
