@@ -5,7 +5,7 @@ OCI_URL ?= $(call annotation,ociUrl)
 IMAGE ?= $(OCI_URL):v$(call annotation,version)
 # More flags for kwctl push or oras push, such as those for a registry without TLS.
 PUSH_FLAGS ?=
-INLAY ?= cargo run --quiet --locked -p inlay-cli --
+INLAY ?= $(OFFLINE_INLAY)
 
 .PHONY: artifacthub deny deploy image lint-workflows push push-tests set-oci-url
 

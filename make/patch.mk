@@ -11,8 +11,8 @@ apply-cases: ## Record the server-side apply cases again from the kube-apiserver
 	scripts/control-plane.sh python3 -B crates/patch/tools/apply_cases.py test_data/cases/apply.jsonl
 
 strategic-differential: ## Compare fresh strategic merge cases with kubectl (SEED=n repeats a run)
-	cargo test --locked -p inlay-patch --test patch -- --ignored --nocapture kubectl_differential
+	cargo test $(WORKSPACE) --test patch -- --ignored --nocapture kubectl_differential
 
 json-patch-tests: ## Run the public RFC 6902 suite from the checkout that JSON_PATCH_TESTS names
 	JSON_PATCH_TESTS='$(abspath $(JSON_PATCH_TESTS))' \
-		cargo test --locked -p inlay-patch --test patch -- --ignored public_suite
+		cargo test $(WORKSPACE) --test patch -- --ignored public_suite
