@@ -29,23 +29,25 @@ set_source() {
     kubectl apply -f -
 }
 
-# refreshed_to NAME VALUE ARGUMENT... It may take several tries, since the host caches reads.
-refreshed_to() {
-  inlay refresh "${@:3}" && holds "$NS" "configmap/$1" .data.value "$2"
-}
+# No source has just changed, so these need not wait out the host's cache.
+at_once() { exits "$@" --cache-ttl 0; }
+
+version_of() { kubectl -n "$NS" get "$1" -o jsonpath='{.metadata.resourceVersion}'; }
 
 setup_file() {
   cd "$BATS_FILE_TMPDIR"
-  kubectl apply -f "$FIXTURES/openshift-crds.yaml"
+  kubectl apply -f "$FIXTURES/openshift-crds.yaml" -f "$FIXTURES/policy-crd.yaml"
   eventually kubectl apply -f "$EXAMPLE/infrastructure.yaml"
   eventually kubectl get machinesets
   namespace "$NS" "$SOURCES"
   kubectl label namespace "$NS" tier=cli
   kubectl -n kubewarden create serviceaccount least
   kubectl -n "$NS" create serviceaccount tenant
+  kubectl -n "$NS" create serviceaccount editor
+  kubectl -n "$NS" create rolebinding editor --clusterrole edit --serviceaccount "$NS:editor"
   kubectl -n "$NS" create secret generic login --from-literal password=hunter2 --save-config
   kubectl -n "$NS" create service clusterip web --clusterip None
-  for source in fixed rotated removed; do
+  for source in fixed rotated removed public; do
     set_source "$source" first
   done
   reading older fixed | kubectl create -f -
@@ -56,15 +58,25 @@ setup_file() {
   reading simple fixed >simple.json
   config_map "$NS" mixed '{{ fromSecret .metadata.namespace "login" "password" }}
     {{- range (lookup "v1" "Service" "cli" "").items }} {{ .metadata.name }}{{ end }}' >mixed.json
-  { reading a rotated && reading b removed; } >others.json
+  { reading a rotated && reading b removed && reading c public; } >others.json
+  config_map "$NS" copied "{{ fromSecret \"$NS\" \"login\" \"password\" }}" |
+    jq '.kind = "Secret" | .data = {}' >secret.json
+  config_map "$NS" local "{{ fromConfigMap \"$NS\" \"own\" \"key\" }}" >local.json
+  kubectl -n "$NS" create deployment web --image web --replicas 0 --dry-run=client -o json |
+    jq --arg key "$PATCH" '.metadata.annotations[$key] = "spec: {minReadySeconds: 7}"' >web.json
   inlay manifest machineset.yaml ./*.json "$FIXTURES"/{cli-rules,openshift-crds}.yaml \
     --name cli --service-account kubewarden/least >installed.yaml
   install_policies --account kubewarden/least installed.yaml
+  kubectl apply -f installed.yaml
+  account_kubeconfig "$NS/editor" | jq --arg ns "$NS" '.contexts[0].context.namespace = $ns' >editor.kubeconfig
 }
 
 setup() { cd "$BATS_FILE_TMPDIR"; }
 
-teardown_file() { uninstall_policies; }
+teardown_file() {
+  uninstall_policies
+  kubectl delete -f "$FIXTURES/policy-crd.yaml"
+}
 
 @test "the rights that manifest writes are enough, and preview --live gives what is admitted" {
   local filter='[.spec.selector, .spec.template, .data, .metadata.annotations["'$PATCH-receipt'"]]'
@@ -124,42 +136,129 @@ teardown_file() { uninstall_policies; }
   said "cannot make"
 }
 
-@test "refresh --annotated reaches an object that is older than the policy" {
+@test "preview --live takes the installed settings, and a stored object makes an UPDATE" {
+  kubectl -n "$NS" create serviceaccount previewed --dry-run=client -o json |
+    jq '.metadata.labels.wants = "facts"' >account.json
+  exits 0 preview account.json --live
+  said "facts: first 1"
+  # A copy would keep its value, with a warning. An update by the author runs the patch.
+  reading stored fixed | as admin create -f -
+  kubectl -n "$NS" get configmap stored -o json | jq '.data.value = "PLACEHOLDER"' >stored.object
+  exits 0 preview - --live <stored.object
+  said "value: first"
+}
+
+@test "a tenant previews a public read, and is the one named for a read that they may not make" {
+  reading open public >open.object
+  exits 0 preview - --live --kubeconfig editor.kubeconfig <open.object
+  said "value: first" "a dry run"
+  run kubectl -n "$NS" get configmap open
+  said NotFound
+  exits 1 preview simple.json --live --kubeconfig editor.kubeconfig
+  said "system:serviceaccount:$NS:editor"
+  exits 2 preview - --live --kubeconfig editor.kubeconfig --settings installed.yaml <open.object
+  said "you may not read ConfigMap $SOURCES/public"
+  not_said "policy server's service account"
+}
+
+@test "refresh --annotated reaches an object that is older than the policy, and then writes nothing" {
   holds "$NS" configmap/older .data.value PLACEHOLDER
-  eventually refreshed_to older first --annotated -n "$NS"
+  at_once 0 refresh --annotated -n "$NS"
+  said "ConfigMap $NS/older: changed"
+  holds "$NS" configmap/older .data.value first
+  version=$(version_of configmap/older)
+  at_once 0 refresh cm/older -n "$NS"
+  said "ConfigMap $NS/older: unchanged"
+  [[ $(version_of configmap/older) == "$version" ]]
 }
 
 @test "refresh by kind and selector applies a new rule" {
-  exits 0 refresh sa -A -l wants=facts --chunk-size 1
-  said "ServiceAccount $NS/older: refreshed"
+  at_once 1 diff -n "$NS"
+  said "ServiceAccount $NS/older, as stored" "+    facts: first 1" "1 stale"
+  at_once 0 refresh sa -A -l wants=facts --chunk-size 1
+  said "ServiceAccount $NS/older: changed"
   not_said tenant
   holds "$NS" serviceaccount/older .metadata.annotations.facts "first 1"
+  at_once 0 diff -n "$NS"
   exits 2 refresh nothings
   exits 2 refresh sa -l 'a b'
+  exits 1 refresh sa/nobody -n "$NS"
+  said '"nobody" not found'
 }
 
-@test "refresh --source finds the readers of a changed source, on every page" {
+@test "straight after a rotation, diff shows the readers and refresh brings them the new value" {
   for name in reader-1 reader-2 reader-3; do
     reading "$name" rotated | as admin create -f -
   done
   set_source rotated second
   listed=$(inlay refresh configmaps --source "cm/$SOURCES/rotated" --chunk-size 2 --dry-run)
   [[ $listed == "$(printf "ConfigMap $NS/reader-%s\n" 1 2 3)" ]] || fail "listed: $listed"
+  exits 1 diff --source "configmap/$SOURCES/rotated"
+  said "-  value: first" "+  value: second" "3 stale"
+  not_said inlay/trace
   holds "$NS" configmap/reader-1 .data.value first
-  eventually refreshed_to reader-3 second --source "configmap/$SOURCES/rotated"
+
+  # The host has just cached the second value.
+  set_source rotated third
+  exits 0 refresh --source "configmap/$SOURCES/rotated"
+  said "3 changed, 0 unchanged, 0 failed"
+  holds "$NS" configmap/reader-3 '[.data.value, .metadata.annotations["inlay/trace"]]' '["third",null]'
+}
+
+@test "--source finds a rule's targets, and says when the source does not exist" {
+  listed=$(inlay refresh serviceaccounts --source "cm/$SOURCES/fixed" --dry-run)
+  [[ $listed == "$(printf "ServiceAccount $NS/%s\n" new older)" ]] || fail "listed: $listed"
+  at_once 0 refresh serviceaccounts --source "cm/$SOURCES/rotated"
+  said "0 objects"
+  at_once 1 refresh --source "cm/$SOURCES/misspelt"
+  said "ConfigMap $SOURCES/misspelt does not exist"
+}
+
+@test "diff masks a Secret's values, and a tenant with the edit role can refresh" {
+  kubectl -n "$NS" create configmap own --from-literal key=first
+  as "system:serviceaccount:$NS:editor" apply -f secret.json -f local.json
+  kubectl -n "$NS" patch secret login -p '{"stringData": {"password": "correct-horse"}}'
+  kubectl -n "$NS" patch configmap own -p '{"data": {"key": "second"}}'
+  exits 1 diff secret/copied --kubeconfig editor.kubeconfig
+  said "value: '*** (before)'" "value: '*** (after)'"
+  not_said aHVudGVyMg
+  not_said Y29ycmVjdC1ob3JzZQ
+  at_once 0 refresh --source "secret/$NS/login" --kubeconfig editor.kubeconfig
+  said "Secret $NS/copied: changed" "the search is in $NS" "1 object:"
+  not_said error
+  holds "$NS" secret/copied '.data.value | @base64d' correct-horse
+  at_once 1 refresh configmaps -n "$NS" --as nobody
+  said 'User "nobody" cannot list'
+  at_once 0 refresh configmap/local -n "$NS" --as "system:serviceaccount:$NS:editor"
+  holds "$NS" configmap/local .data.value second
+}
+
+@test "diff does not take a Deployment's generation for a change" {
+  as admin create -f web.json
+  at_once 0 diff deploy -n "$NS"
+  said "0 stale, 1 unchanged"
 }
 
 @test "a run that the policy drops fails the refresh, and does not stop the rest" {
   reading orphan removed | as admin create -f -
   kubectl -n "$SOURCES" delete configmap removed
   reading sound fixed | as admin create -f -
-  eventually exits 1 refresh configmaps -n "$NS"
   exits 1 refresh configmaps -n "$NS"
-  said "$SOURCES/removed was not found" "$NS/orphan: failed" "$NS/sound: refreshed"
+  said "$SOURCES/removed" "$NS/orphan: failed" "$NS/sound: unchanged" "$NS/own: skipped"
 }
 
-@test "refresh fails for a patch that the policy never sees" {
-  kubectl -n "$NS" annotate service web "$PATCH={}"
-  exits 1 refresh services -n "$NS"
-  said "is the policy installed for its kind?"
+@test "refresh fails for what the policy never sees, whatever trace the object claims" {
+  at_once 1 refresh services -n "$NS"
+  said "no policy reported on any"
+  kubectl -n "$NS" annotate service web "$PATCH={}" 'inlay/trace={"policies": [{"steps": [
+    {"subject": {"annotation": "'"$PATCH"'"}, "reason": "Refreshed", "rights": "policy"}]}]}'
+  at_once 1 refresh services -n "$NS"
+  said "$NS/web: failed" "is the policy installed for its kind?"
+}
+
+@test "with no policy to read, every object is asked whether a rule reads the source" {
+  kubectl delete clusteradmissionpolicies --all
+  listed=$(inlay refresh --source "cm/$SOURCES/fixed" --dry-run)
+  expected=$(printf "ConfigMap $NS/%s\n" older sound stored && printf "ServiceAccount $NS/%s\n" new older)
+  [[ $listed == "$expected" ]] || fail "listed: $listed"
 }

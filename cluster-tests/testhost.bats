@@ -17,5 +17,5 @@ teardown() { kubectl delete clusterrole,clusterrolebinding recorded --ignore-not
   export INLAY_HOST_KUBECONFIG=$BATS_TEST_TMPDIR/kubeconfig
   account_kubeconfig kubewarden/policy-server >"$INLAY_HOST_KUBECONFIG"
   cd "$ROOT"
-  cargo test --locked -p inlay-testhost --test host -- --ignored live::
+  cargo test --locked --workspace --test host -- --ignored live::
 }

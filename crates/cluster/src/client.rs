@@ -49,7 +49,7 @@ pub struct Client {
 
 /// The answer to a write.
 pub(crate) struct Reply {
-    pub object: Result<DynamicObject, Error>,
+    pub object: DynamicObject,
     pub warnings: Vec<String>,
 }
 
@@ -148,7 +148,7 @@ impl Client {
     pub(crate) async fn write(
         &self,
         request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
-    ) -> Reply {
+    ) -> Result<Reply, Error> {
         let mut warnings = Vec::new();
         let exchange = async {
             let request = request.map_err(kube::Error::BuildRequest)?;
@@ -164,8 +164,8 @@ impl Client {
                 status.with_code(head.status.as_u16()).boxed(),
             ))
         };
-        let object = self.call(exchange).await;
-        Reply { object, warnings }
+        let object = self.call(exchange).await?;
+        Ok(Reply { object, warnings })
     }
 }
 

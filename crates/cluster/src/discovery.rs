@@ -5,7 +5,6 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use inlay_policy::Reference;
@@ -14,8 +13,6 @@ use crate::client::Client;
 use crate::error::Error;
 use crate::resource::Resource;
 
-/// The API server waits a minute for an aggregated API that has stopped answering.
-const GROUP_TIMEOUT: Duration = Duration::from_secs(10);
 const GROUPS_AT_ONCE: usize = 32;
 
 /// Every kind of a cluster.
@@ -25,27 +22,6 @@ pub struct Discovery {
     resources: Vec<Arc<Resource>>,
     /// Each `apiVersion` that did not answer, as an aggregated API may not.
     pub unavailable: Vec<(String, Error)>,
-}
-
-/// The kinds of one `apiVersion`; none if it is not served.
-pub(crate) async fn resources_of(
-    client: &Client,
-    api_version: &str,
-) -> Result<Vec<Resource>, Error> {
-    let kube = client.kube();
-    let listed = match api_version.contains('/') {
-        true => {
-            let request = kube.list_api_group_resources(api_version);
-            client.call_within(GROUP_TIMEOUT, request).await
-        }
-        false => client.call(kube.list_core_api_resources(api_version)).await,
-    };
-    let listed = match listed {
-        Err(error) if error.is_not_found() => Vec::new(),
-        listed => listed?.resources,
-    };
-    let kinds = listed.into_iter().filter(|each| !each.name.contains('/'));
-    Ok(kinds.map(|each| Resource::new(api_version, each)).collect())
 }
 
 impl Discovery {
@@ -59,14 +35,14 @@ impl Discovery {
                 .sort_by_key(|version| Some(version) != preferred.as_ref());
             group.versions.into_iter().map(|each| each.group_version)
         });
-        let core = resources_of(client, "v1").await?;
+        let core = Resource::all_of(client, "v1").await?;
         let mut discovery = Self {
             resources: core.into_iter().map(Arc::new).collect(),
             unavailable: Vec::new(),
         };
         let mut answers = stream::iter(api_versions.enumerate())
             .map(|(order, version)| async move {
-                (order, resources_of(client, &version).await, version)
+                (order, Resource::all_of(client, &version).await, version)
             })
             .buffer_unordered(GROUPS_AT_ONCE)
             .collect::<Vec<_>>()
@@ -86,12 +62,6 @@ impl Discovery {
         once_each(self.resources.iter())
     }
 
-    /// The kind of a reference, at its preferred version.
-    pub fn kind_of(&self, reference: &Reference) -> Option<&Arc<Resource>> {
-        let mut resources = self.resources.iter();
-        resources.find(|each| each.is_kind_of(reference))
-    }
-
     /// The kind that kubectl would take for `NAME[[.VERSION].GROUP]`.
     pub fn find(&self, name: &str) -> Result<&Arc<Resource>, Error> {
         let first = self.matching(name).into_iter().next();
@@ -107,6 +77,43 @@ impl Discovery {
             }),
             _ => self.find(name),
         }
+    }
+
+    /// The object that kubectl would take for `KIND/NAME` in this namespace.
+    pub fn find_object(
+        &self,
+        text: &str,
+        namespace: &str,
+    ) -> Result<(&Arc<Resource>, Reference), Error> {
+        let (kind, name) = text.split_once('/').unwrap_or((text, ""));
+        let resource = self.find(kind)?;
+        let expected = if name.is_empty() || name.contains('/') {
+            "KIND/NAME, and give its namespace with -n"
+        } else if resource.is_namespaced() && namespace.is_empty() {
+            "its namespace with -n"
+        } else {
+            return Ok((resource, resource.reference(namespace, name)));
+        };
+        let given = text.to_owned();
+        Err(Error::ObjectName { given, expected })
+    }
+
+    /// The object called `KIND/NAMESPACE/NAME` or, if it is cluster-scoped, `KIND/NAME`.
+    pub(crate) fn find_source(&self, text: &str) -> Result<(&Arc<Resource>, Reference), Error> {
+        let parts: Vec<&str> = text.split('/').collect();
+        let resource = self.find_unambiguous(parts.first().unwrap_or(&text))?;
+        let expected = match (resource.is_namespaced(), parts.as_slice()) {
+            (true, [_, namespace, name]) if !parts.contains(&"") => {
+                return Ok((resource, resource.reference(namespace, name)));
+            }
+            (false, [_, name]) if !name.is_empty() => {
+                return Ok((resource, resource.reference("", name)));
+            }
+            (true, _) => "KIND/NAMESPACE/NAME, since the kind is namespaced",
+            (false, _) => "KIND/NAME, since the kind is cluster-scoped",
+        };
+        let given = text.to_owned();
+        Err(Error::ObjectName { given, expected })
     }
 
     /// A full name comes before a short one, and a whole group before the start of one.

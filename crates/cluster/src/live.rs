@@ -13,11 +13,14 @@ use kube::{Api, ResourceExt};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::LAST_APPLIED;
+use crate::admission::Traced;
 use crate::client::Client;
-use crate::discovery::resources_of;
 use crate::error::Error;
+use crate::install::installed_policies;
 use crate::resource::{PAGE_SIZE, Resource};
+
+/// The annotation in which `kubectl apply` keeps a copy of the whole object.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Whom the access reviews are about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +33,7 @@ pub enum Requester {
 
 /// What failed for the kubeconfig's user, and might not fail for the policy server.
 #[derive(Clone, Debug)]
-pub enum Obstacle {
+pub enum FailedRequest {
     /// A lookup.
     Read(Reference, Error),
     /// The read of a CRD was forbidden. The policy does without one.
@@ -47,7 +50,7 @@ pub struct Live {
     /// The kinds of each `apiVersion`. A failure is kept too, so a dead API is waited for once.
     discovered: BTreeMap<String, Result<Vec<Resource>, Error>>,
     answers: BTreeMap<Reference, Result<Value, ClusterError>>,
-    obstacles: Vec<Obstacle>,
+    failed_requests: Vec<FailedRequest>,
 }
 
 impl Live {
@@ -59,7 +62,7 @@ impl Live {
             requester,
             discovered: BTreeMap::new(),
             answers: BTreeMap::new(),
-            obstacles: Vec::new(),
+            failed_requests: Vec::new(),
         }
     }
 
@@ -84,7 +87,7 @@ impl Live {
     pub fn resource(&mut self, of: &Reference) -> Result<Option<Resource>, Error> {
         let discover = || {
             self.runtime
-                .block_on(resources_of(&self.client, &of.api_version))
+                .block_on(Resource::all_of(&self.client, &of.api_version))
         };
         let entry = self.discovered.entry(of.api_version.clone());
         let resources = entry.or_insert_with(discover).as_ref();
@@ -92,9 +95,38 @@ impl Live {
         Ok(resources.find(|each| each.is_kind_of(of)).cloned())
     }
 
+    /// Every ClusterAdmissionPolicy, Inlay's or not.
+    pub fn installed_policies(&self) -> Result<Vec<Value>, Error> {
+        self.runtime.block_on(installed_policies(&self.client))
+    }
+
+    /// The stored object that a manifest would replace. This does not count as a lookup.
+    pub fn stored(&mut self, object: &Reference) -> Result<Option<Value>, Error> {
+        if object.is_list() {
+            return Ok(None);
+        }
+        match self.fetch(object) {
+            Err(error) if error.is_not_found() => Ok(None),
+            answer => Ok(answer?.ok()),
+        }
+    }
+
+    /// Sends a manifest through the cluster's own admission, as a dry run.
+    pub fn dry_run(
+        &mut self,
+        name: &Reference,
+        manifest: &Value,
+        is_stored: bool,
+    ) -> Result<Traced, Error> {
+        let resource = self.resource(name)?;
+        let resource = resource.ok_or_else(|| Error::UnknownKind(name.kind.clone()))?;
+        let traced = resource.trace_manifest(&self.client, name, manifest, is_stored);
+        self.runtime.block_on(traced)
+    }
+
     /// What has failed since the last call.
-    pub fn take_obstacles(&mut self) -> Vec<Obstacle> {
-        std::mem::take(&mut self.obstacles)
+    pub fn take_failed_requests(&mut self) -> Vec<FailedRequest> {
+        std::mem::take(&mut self.failed_requests)
     }
 
     /// Every object that a lookup has found.
@@ -125,14 +157,16 @@ impl Live {
             Ok(answer) => answer,
             Err(error) if error.is_not_found() => Err(ClusterError::ObjectAbsent),
             Err(error) if error.is_forbidden() && is_crd(wanted) => {
-                self.obstacles.push(Obstacle::CrdForbidden(wanted.clone()));
+                self.failed_requests
+                    .push(FailedRequest::CrdForbidden(wanted.clone()));
                 Err(ClusterError::Forbidden)
             }
-            // This is not kept, so that each object that needs the read reports the obstacle.
+            // This is not kept, so that each object that needs the read reports the failure.
             // Nor is it `Forbidden`, which the policy blames on the policy server's account.
             Err(error) => {
                 let failure = ClusterError::Failed(error.to_string());
-                self.obstacles.push(Obstacle::Read(wanted.clone(), error));
+                self.failed_requests
+                    .push(FailedRequest::Read(wanted.clone(), error));
                 return Err(failure);
             }
         };
@@ -210,7 +244,8 @@ impl Cluster for Live {
             Ok(status) => Ok(status.is_some_and(|status| status.allowed)),
             Err(error) => {
                 let failure = ClusterError::Failed(error.to_string());
-                self.obstacles.push(Obstacle::Review(kind, error));
+                self.failed_requests
+                    .push(FailedRequest::Review(kind, error));
                 Err(failure)
             }
         }

@@ -1,6 +1,7 @@
 //! One kind that the cluster serves, and the reads of its objects.
 
 use std::fmt::Debug;
+use std::time::Duration;
 
 use inlay_policy::Reference;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResource;
@@ -15,6 +16,8 @@ use crate::error::Error;
 
 /// The objects in one page of a list, as with kubectl.
 pub const PAGE_SIZE: u32 = 500;
+/// The API server waits a minute for an aggregated API that has stopped answering.
+const GROUP_TIMEOUT: Duration = Duration::from_secs(10);
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 /// A kind at one version, as discovery describes it.
@@ -37,10 +40,37 @@ pub trait Object:
 }
 
 impl Object for DynamicObject {}
-impl Object for kube::core::PartialObjectMeta<DynamicObject> {}
+impl Object for Metadata {}
+
+/// The metadata of an object of any kind.
+pub type Metadata = kube::core::PartialObjectMeta<DynamicObject>;
 
 impl Resource {
-    pub(crate) fn new(api_version: &str, listed: APIResource) -> Self {
+    /// The kind of a reference, if the cluster serves it at that version.
+    pub async fn discover(client: &Client, of: &Reference) -> Result<Option<Self>, Error> {
+        let all = Self::all_of(client, &of.api_version).await?;
+        Ok(all.into_iter().find(|each| each.is_kind_of(of)))
+    }
+
+    /// The kinds of one `apiVersion`; none if it is not served.
+    pub(crate) async fn all_of(client: &Client, api_version: &str) -> Result<Vec<Self>, Error> {
+        let kube = client.kube();
+        let listed = match api_version.contains('/') {
+            true => {
+                let request = kube.list_api_group_resources(api_version);
+                client.call_within(GROUP_TIMEOUT, request).await
+            }
+            false => client.call(kube.list_core_api_resources(api_version)).await,
+        };
+        let listed = match listed {
+            Err(error) if error.is_not_found() => Vec::new(),
+            listed => listed?.resources,
+        };
+        let kinds = listed.into_iter().filter(|each| !each.name.contains('/'));
+        Ok(kinds.map(|each| Self::new(api_version, each)).collect())
+    }
+
+    fn new(api_version: &str, listed: APIResource) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Self {
             api: ApiResource {
@@ -93,6 +123,11 @@ impl Resource {
         self.verbs.iter().any(|each| each == verb)
     }
 
+    /// Whether its objects can be found and written. Events are many, and carry no patch.
+    pub fn can_be_refreshed(&self) -> bool {
+        self.supports("list") && self.supports("patch") && self.plural() != "events"
+    }
+
     /// Whether the reference is to this kind, at any version.
     pub fn is_kind_of(&self, reference: &Reference) -> bool {
         self.kind() == reference.kind && self.group() == reference.group()
@@ -102,6 +137,13 @@ impl Resource {
     pub fn reference(&self, namespace: &str, name: &str) -> Reference {
         let namespace = if self.is_namespaced { namespace } else { "" };
         Reference::new(&self.api.api_version, self.kind(), namespace, name)
+    }
+
+    /// Names this object of the kind.
+    pub fn reference_to(&self, object: &impl Object) -> Reference {
+        let metadata = object.meta();
+        let namespace = metadata.namespace.as_deref().unwrap_or_default();
+        self.reference(namespace, metadata.name.as_deref().unwrap_or_default())
     }
 
     pub(crate) fn has_name(&self, name: &str) -> bool {

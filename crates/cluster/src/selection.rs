@@ -1,28 +1,26 @@
 //! Finds the stored objects to send through admission again.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use http::StatusCode;
-use inlay_policy::settings::Annotations;
+use inlay_policy::trace::{Step, Subject};
 use inlay_policy::{Receipt, Reference};
 use kube::ResourceExt;
 use kube::api::ListParams;
-use kube::core::{DynamicObject, PartialObjectMeta};
 
 use crate::client::Client;
 use crate::discovery::Discovery;
 use crate::error::Error;
-use crate::resource::Resource;
+use crate::install::{Install, RuleMatch};
+use crate::resource::{Metadata, Resource};
+use crate::selected::SelectedObject;
 
-const LISTS_AT_ONCE: usize = 8;
-
-type Metadata = PartialObjectMeta<DynamicObject>;
-
-/// Which objects are wanted.
+/// Which objects are wanted. With no kind and no filter, all that a policy acts on.
 #[derive(Clone, Debug)]
 pub struct Selection {
-    /// Kinds, as kubectl names them. With none, every kind is searched.
+    /// Each `KIND` or `KIND/NAME`, as for kubectl. With none, every kind is searched.
     pub kinds: Vec<String>,
     /// Only the objects that read one of these, each `KIND/[NAMESPACE/]NAME`.
     pub sources: Vec<String>,
@@ -32,28 +30,43 @@ pub struct Selection {
     pub label_selector: Option<String>,
     /// The namespace to search. If it is empty, all are, and cluster-scoped kinds too.
     pub namespace: String,
+    /// Whether a kind that may not be listed everywhere is searched in the context's namespace and
+    /// in those of the sources.
+    pub may_narrow: bool,
     /// The objects to list in one request.
     pub page_size: u32,
-}
-
-/// A selected object.
-#[derive(Clone, Debug)]
-pub struct Target {
-    /// Its kind.
-    pub resource: Arc<Resource>,
-    /// Its name.
-    pub reference: Reference,
-    /// Whether it carries a patch that the policy runs.
-    pub has_patch: bool,
+    /// The requests to send side by side.
+    pub concurrency: usize,
 }
 
 /// What a search found.
 #[derive(Debug, Default)]
 pub struct Found {
     /// By kind, namespace and name.
-    pub targets: Vec<Target>,
-    /// The kinds that could not be listed.
-    pub unlisted: Vec<(Arc<Resource>, Error)>,
+    pub targets: Vec<SelectedObject>,
+    /// The kinds, or named objects, that could not be searched.
+    pub failed: Vec<(Arc<Resource>, Error)>,
+    /// How many kinds were searched.
+    pub searched: usize,
+    /// How many kinds were left out, since they were not named and may not be listed.
+    pub forbidden: usize,
+    /// The namespaces to which the search of some kind was narrowed.
+    pub narrowed_to: BTreeSet<String>,
+    /// The sources that do not exist.
+    pub absent_sources: Vec<Reference>,
+}
+
+/// An object that is wanted, or of which only a trace can tell.
+enum Listed {
+    Wanted(SelectedObject),
+    NeedsTrace(SelectedObject),
+}
+
+struct Search<'a> {
+    selection: &'a Selection,
+    client: &'a Client,
+    install: &'a Install,
+    sources: Vec<Reference>,
 }
 
 impl Selection {
@@ -62,103 +75,175 @@ impl Selection {
         &self,
         client: &Client,
         discovery: &Discovery,
-        keys: &Annotations,
+        install: &Install,
     ) -> Result<Found, Error> {
-        let sources = self.sources.iter().map(|name| source(name, discovery));
-        let sources = &sources.collect::<Result<Vec<_>, _>>()?;
-        let params = &ListParams {
-            label_selector: self.label_selector.clone(),
-            ..ListParams::default().limit(self.page_size)
+        let mut found = Found::default();
+        let mut sources = Vec::new();
+        for text in &self.sources {
+            let (resource, source) = discovery.find_source(text)?;
+            let object = resource.get::<Metadata>(client, &source.namespace, &source.name);
+            if object.await.is_err_and(|error| error.is_not_found()) {
+                found.absent_sources.push(source.clone());
+            }
+            sources.push(source);
+        }
+        let search = &Search {
+            selection: self,
+            client,
+            install,
+            sources,
         };
         let mut lists = stream::iter(self.resources(discovery)?)
-            .map(|resource| async move {
-                let keep = |object| self.select(resource, &object, keys, sources);
-                let listed = resource.list(client, &self.namespace, params.clone(), keep);
-                (resource, listed.await)
-            })
-            .buffered(LISTS_AT_ONCE);
-        let mut found = Found::default();
+            .map(|(resource, name)| async move { (resource, search.list(resource, name).await) })
+            .buffered(self.concurrency);
+        let mut candidates = Vec::new();
         while let Some((resource, listed)) = lists.next().await {
             match listed {
-                Ok(targets) => found.targets.extend(targets),
+                Ok((listed, narrowed_to)) => {
+                    candidates.extend(listed);
+                    found.narrowed_to.extend(narrowed_to);
+                    found.searched += 1;
+                }
                 // The selector is at fault, so every other list would fail too.
                 Err(error) if error.code() == Some(StatusCode::BAD_REQUEST) => return Err(error),
-                Err(error) => found.unlisted.push((resource.clone(), error)),
+                Err(error) if error.is_forbidden() && self.kinds.is_empty() => found.forbidden += 1,
+                Err(error) => found.failed.push((resource.clone(), error)),
             }
         }
+        let confirmed = stream::iter(candidates).map(|candidate| search.confirm(candidate));
+        let confirmed: Vec<_> = confirmed.buffered(self.concurrency).collect().await;
+        found.targets = confirmed.into_iter().flatten().collect();
         Ok(found)
     }
 
-    fn resources<'d>(&self, discovery: &'d Discovery) -> Result<Vec<&'d Arc<Resource>>, Error> {
+    /// Each kind to search, with the name of the one object that is wanted, if any.
+    fn resources<'a>(
+        &'a self,
+        discovery: &'a Discovery,
+    ) -> Result<Vec<(&'a Arc<Resource>, Option<&'a str>)>, Error> {
         if self.kinds.is_empty() {
             let searched = discovery.preferred().filter(|each| {
-                (each.is_namespaced() || self.namespace.is_empty())
-                    && each.supports("list")
-                    && each.supports("patch")
-                    && each.plural() != "events"
+                (each.is_namespaced() || self.namespace.is_empty()) && each.can_be_refreshed()
             });
-            return Ok(searched.collect());
+            return Ok(searched.map(|each| (each, None)).collect());
         }
-        let named = self.kinds.iter();
-        let named = named.map(|name| discovery.find_unambiguous(name));
-        let mut named = named.collect::<Result<Vec<_>, _>>()?;
-        named.sort_by_key(|each| each.full_name());
-        named.dedup_by_key(|each| each.full_name());
+        let mut named = Vec::new();
+        for text in &self.kinds {
+            named.push(match text.contains('/') {
+                true => {
+                    let (resource, _) = discovery.find_object(text, &self.namespace)?;
+                    (resource, text.rsplit('/').next())
+                }
+                false => (discovery.find_unambiguous(text)?, None),
+            });
+        }
+        named.sort_by_key(|(resource, name)| (resource.full_name(), *name));
+        named.dedup_by(|later, first| {
+            later.0.full_name() == first.0.full_name() && (first.1.is_none() || first.1 == later.1)
+        });
         Ok(named)
     }
+}
 
-    fn select(
+impl Search<'_> {
+    /// The candidates of one kind, and the namespaces to which the search was narrowed.
+    async fn list(
         &self,
         resource: &Arc<Resource>,
-        object: &Metadata,
-        keys: &Annotations,
-        sources: &[Reference],
-    ) -> Option<Target> {
-        let mut owners = object.owner_references().iter();
-        let is_revision = match (resource.group(), resource.kind()) {
-            ("apps", "ReplicaSet") => owners.any(|owner| owner.kind == "Deployment"),
-            kind => kind == ("apps", "ControllerRevision"),
+        name: Option<&str>,
+    ) -> Result<(Vec<Listed>, Vec<String>), Error> {
+        let selection = self.selection;
+        if let Some(name) = name {
+            let object = resource
+                .get(self.client, &selection.namespace, name)
+                .await?;
+            return Ok((Vec::from_iter(self.select(resource, &object)), Vec::new()));
+        }
+        let list = async |namespace: &str| {
+            let params = ListParams {
+                label_selector: selection.label_selector.clone(),
+                ..ListParams::default().limit(selection.page_size)
+            };
+            let keep = |object| self.select(resource, &object);
+            resource.list(self.client, namespace, params, keep).await
         };
-        let has_patch = object.annotations().contains_key(&keys.key)
-            && !is_revision
-            && object.metadata.deletion_timestamp.is_none();
-        let is_wanted = if sources.is_empty() {
-            has_patch || !self.annotated
+        let forbidden = match list(&selection.namespace).await {
+            Err(error) if error.is_forbidden() && selection.may_narrow => error,
+            listed => return Ok((listed?, Vec::new())),
+        };
+        let namespaces = self.sources.iter().map(|source| source.namespace.as_str());
+        let namespaces = namespaces.chain([self.client.default_namespace()]);
+        let namespaces = namespaces.filter(|each| resource.is_namespaced() && !each.is_empty());
+        let (mut candidates, mut searched) = (Vec::new(), Vec::new());
+        for namespace in namespaces.collect::<BTreeSet<_>>() {
+            match list(namespace).await {
+                Err(error) if error.is_forbidden() => continue,
+                listed => candidates.extend(listed?),
+            }
+            searched.push(namespace.to_owned());
+        }
+        match searched.is_empty() {
+            true => Err(forbidden),
+            false => Ok((candidates, searched)),
+        }
+    }
+
+    fn select(&self, resource: &Arc<Resource>, object: &Metadata) -> Option<Listed> {
+        let target = SelectedObject::new(resource, object, self.install);
+        if self.selection.annotated && !target.has_patch {
+            return None;
+        }
+        let is_wanted = if self.sources.is_empty() {
+            target.has_patch || !self.selection.kinds.is_empty()
         } else {
-            let receipt = object.annotations().get(&keys.receipt_key());
-            let receipt = receipt.and_then(|text| Receipt::parse(text));
-            let mut reads = receipt.iter().flat_map(|receipt| &receipt.reads);
-            has_patch && reads.any(|read| sources.iter().any(|source| covers(read, source)))
+            let keys = self.install.patches_of(resource, object);
+            let receipts = keys.filter_map(|keys| object.annotations().get(&keys.receipt_key()));
+            let receipts = receipts.filter_map(|text| Receipt::parse(text));
+            let mut reads = receipts.flat_map(|receipt| receipt.reads);
+            reads.any(|read| self.covers_a_source(&read))
         };
-        let namespace = object.metadata.namespace.as_deref().unwrap_or_default();
-        is_wanted.then(|| Target {
-            resource: resource.clone(),
-            reference: resource.reference(namespace, &object.name_any()),
-            has_patch,
+        match is_wanted {
+            true => Some(Listed::Wanted(target)),
+            false => (target.rule_match != RuleMatch::No).then_some(Listed::NeedsTrace(target)),
+        }
+    }
+
+    /// A rule's reads are stored nowhere, so a dry run has to show them. An object of which that
+    /// cannot tell is kept, so that its failure is reported.
+    async fn confirm(&self, candidate: Listed) -> Option<SelectedObject> {
+        let target = match candidate {
+            Listed::Wanted(target) => return Some(target),
+            Listed::NeedsTrace(target) => target,
+        };
+        let is_wanted = match target.resource.trace(self.client, &target.reference).await {
+            Ok(traced) => match traced.trace {
+                Some(trace) => trace.steps().any(|step| self.is_wanted_rule(step)),
+                None => target.rule_match == RuleMatch::Yes,
+            },
+            Err(error) if error.is_forbidden() => target.rule_match == RuleMatch::Yes,
+            Err(error) => !error.is_not_found(),
+        };
+        is_wanted.then_some(target)
+    }
+
+    fn is_wanted_rule(&self, step: &Step) -> bool {
+        // The trace hides a name that was made from a Secret, so that may be the source's.
+        let mut reads = step.reads.iter().map(|read| read.source.as_ref());
+        matches!(step.subject, Subject::Rule(_))
+            && match self.sources.is_empty() {
+                true => step.ran() || step.failure.is_some(),
+                false => reads.any(|read| read.is_none_or(|read| self.covers_a_source(read))),
+            }
+    }
+
+    /// Whether a read, which may be a list, takes in a source at any version.
+    fn covers_a_source(&self, read: &Reference) -> bool {
+        self.sources.iter().any(|source| {
+            (read.group(), &read.kind) == (source.group(), &source.kind)
+                && (read.namespace == source.namespace
+                    || read.namespace.is_empty()
+                    || source.namespace.is_empty())
+                && (read.name == source.name || read.is_list())
         })
     }
-}
-
-fn source(text: &str, discovery: &Discovery) -> Result<Reference, Error> {
-    let parts: Vec<&str> = text.split('/').collect();
-    let resource = discovery.find_unambiguous(parts.first().unwrap_or(&text))?;
-    let expected = match (resource.is_namespaced(), parts.as_slice()) {
-        (true, [_, namespace, name]) if !parts.contains(&"") => {
-            return Ok(resource.reference(namespace, name));
-        }
-        (false, [_, name]) if !name.is_empty() => return Ok(resource.reference("", name)),
-        (true, _) => "KIND/NAMESPACE/NAME, since the kind is namespaced",
-        (false, _) => "KIND/NAME, since the kind is cluster-scoped",
-    };
-    let given = text.to_owned();
-    Err(Error::ObjectName { given, expected })
-}
-
-/// Whether a read, which may be a list, takes in the source at any version.
-fn covers(read: &Reference, source: &Reference) -> bool {
-    (read.group(), &read.kind) == (source.group(), &source.kind)
-        && (read.namespace == source.namespace
-            || read.namespace.is_empty()
-            || source.namespace.is_empty())
-        && (read.name == source.name || read.is_list())
 }

@@ -14,7 +14,7 @@ use inlay_tools::simulate::{
 };
 
 #[cfg(feature = "cluster")]
-use crate::live::{Connection, report_obstacles, save};
+use crate::live::{Connection, LivePreview, save};
 use crate::status::Status;
 use crate::terminal::{Show, read, read_objects};
 
@@ -115,7 +115,7 @@ impl Simulation {
         }
         let user = User::new(self.user.as_deref(), &self.groups);
         let requests = simulator.requests(objects, stored, &user);
-        let (results, status) = self.admit_all(&simulator, requests, &mut cluster, |_| false)?;
+        let (results, status) = self.admit_all(&simulator, requests, &mut cluster, |_, _| false)?;
         if status == Status::Failure && self.cluster.is_empty() && cluster.was_read() {
             Diagnostic::note("lookups find nothing without --cluster or --live").show();
         }
@@ -135,6 +135,9 @@ impl Simulation {
             .live
             .connection
             .open_live(self.user.as_deref(), &self.groups)?;
+        let given = (!self.settings.is_empty()).then_some(policies);
+        let is_hypothetical = self.is_as_another() || !self.old.is_empty();
+        let (mut live, policies) = LivePreview::new(&cluster, given, is_hypothetical)?;
         let namespace = self
             .namespace
             .as_deref()
@@ -153,21 +156,25 @@ impl Simulation {
                 );
             }
         }
-        let requests = simulator.requests(objects, stored, &user);
-        let results = self.admit_all(&simulator, requests, &mut cluster, report_obstacles)?;
+        let mut requests = simulator.requests(objects, stored, &user);
+        for request in requests.iter_mut().filter(|_| self.old.is_empty()) {
+            live.find_stored(&mut cluster, request)?;
+        }
+        let review = |cluster: &mut _, result: &mut _| live.review(cluster, result);
+        let results = self.admit_all(&simulator, requests, &mut cluster, review)?;
         if let Some(folder) = &self.live.save_cluster {
             save(cluster.objects_read(), folder)?;
         }
         Ok(results)
     }
 
-    /// `was_hindered` tells, after each object, whether we could not read what the policy could.
+    /// `review` may correct each result, and tells whether we could not read what the policy could.
     fn admit_all<C: Cluster>(
         &self,
         simulator: &Simulator,
         requests: Vec<Request>,
         cluster: &mut C,
-        was_hindered: fn(&mut C) -> bool,
+        review: impl Fn(&mut C, &mut Previewed) -> bool,
     ) -> Result<Results> {
         if !self.old.is_empty()
             && requests
@@ -179,12 +186,10 @@ impl Simulation {
         let (mut preview, mut results, mut status) =
             (Preview::new(simulator), Vec::new(), Status::Success);
         for request in requests {
-            let result = preview.admit(request, cluster)?;
+            let mut result = preview.admit(request, cluster)?;
+            let was_hindered = review(cluster, &mut result);
             result.diagnostics.show();
-            status = match (
-                was_hindered(cluster),
-                Status::of_findings(&result.diagnostics),
-            ) {
+            status = match (was_hindered, Status::of_findings(&result.diagnostics)) {
                 (true, Status::Failure) => Status::CouldNotRun,
                 (_, own) => status.max(own),
             };

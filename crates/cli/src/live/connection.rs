@@ -4,8 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use inlay_cluster::{Client, ConnectOptions, Live, Requester};
+use inlay_cluster::{Client, ConnectOptions, Discovery, Live, Requester};
+use inlay_tools::diagnostic::Diagnostic;
 use tokio::runtime::{Builder, Runtime};
+
+use crate::terminal::Show;
 
 // A doc comment here would replace the summary of each command that has these flags.
 #[derive(Args)]
@@ -27,6 +30,16 @@ impl Connection {
         }
     }
 
+    /// Connects as the kubeconfig's user, or impersonating another.
+    pub(super) async fn connect_as(&self, user: Option<&str>, groups: &[String]) -> Result<Client> {
+        let options = ConnectOptions {
+            as_user: user.map(str::to_owned),
+            as_groups: groups.to_vec(),
+            ..self.options()
+        };
+        Ok(Client::connect(&options).await?)
+    }
+
     /// The cluster for a preview. Its access reviews are about the caller, unless another is named.
     pub fn open_live(&self, user: Option<&str>, groups: &[String]) -> Result<Live> {
         let runtime = runtime()?;
@@ -37,6 +50,16 @@ impl Connection {
         };
         Ok(Live::new(runtime, client, requester))
     }
+}
+
+/// Every kind, with a warning for each API that does not answer.
+pub(super) async fn discover(client: &Client) -> Result<Discovery> {
+    let discovery = Discovery::run(client).await?;
+    for (api_version, error) in &discovery.unavailable {
+        let message = format!("cannot discover the kinds of {api_version}: {error}");
+        Diagnostic::warning(message).show();
+    }
+    Ok(discovery)
 }
 
 pub(super) fn runtime() -> Result<Runtime> {

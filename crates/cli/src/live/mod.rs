@@ -1,28 +1,35 @@
 //! The commands and flags that reach a live cluster.
 
 mod connection;
+mod diff;
+mod policies;
 mod preview;
 mod refresh;
 mod save;
+mod secrets;
 mod selection;
+mod tally;
 
 use anyhow::Result;
 use clap::Subcommand;
 
 use crate::status::Status;
 pub use connection::Connection;
-pub use preview::report_obstacles;
+pub use preview::LivePreview;
 pub use save::save;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Diff(diff::Diff),
     Refresh(refresh::Refresh),
 }
 
 impl Command {
     pub fn run(self) -> Result<Status> {
+        let runtime = connection::runtime()?;
         match self {
-            Self::Refresh(command) => command.run(),
+            Self::Diff(command) => runtime.block_on(command.run()),
+            Self::Refresh(command) => runtime.block_on(command.run()),
         }
     }
 }

@@ -1,26 +1,40 @@
-//! The flags that choose stored objects.
+//! What `refresh` and `diff` share: the flags that choose objects, and the run over them.
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args, value_parser};
-use inlay_cluster::{Client, Discovery, PAGE_SIZE, Selection, Target};
-use inlay_policy::settings::Annotations;
+use futures::{StreamExt, stream};
+use indicatif::{ProgressBar, ProgressStyle};
+use inlay_cluster::{
+    Client, Discovery, Found, HOST_CACHE_SECONDS, Install, PAGE_SIZE, RefreshResult,
+    SelectedObject, Selection, installed_policies, stale_for,
+};
+use inlay_tools::diagnostic::Diagnostic;
+use inlay_tools::format::counted;
+use inlay_tools::policy::Policy;
+use tokio::time::{Instant, sleep_until};
 
+use super::connection::{Connection, discover};
+use super::policies::Installed;
 use crate::status::Status;
 use crate::terminal::Show;
-use inlay_tools::diagnostic::Diagnostic;
+
+/// The group of the flags that say which objects are meant.
+pub const WHICH: &str = "which";
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("which").required(true).multiple(true)))]
+#[command(group(ArgGroup::new(WHICH).multiple(true)))]
 pub struct SelectionFlags {
-    /// Kinds, as kubectl names them [default: all, with --source or --annotated]
-    #[arg(value_name = "KIND", value_delimiter = ',', group = "which")]
+    /// Kinds or objects, as kubectl names them [default: every kind]
+    #[arg(value_name = "KIND[/NAME]", value_delimiter = ',', group = WHICH)]
     kinds: Vec<String>,
-    /// Only objects whose receipt says that they read this one [repeatable]
-    #[arg(long, value_name = "KIND/[NAMESPACE/]NAME", group = "which")]
+    /// Only objects whose annotation or rules read this one [repeatable]
+    #[arg(long, value_name = "KIND/[NAMESPACE/]NAME", group = WHICH)]
     source: Vec<String>,
     /// Only objects that carry a patch
-    #[arg(long, group = "which")]
+    #[arg(long, group = WHICH)]
     annotated: bool,
     /// Only objects with these labels, as for kubectl
     #[arg(short = 'l', long)]
@@ -31,22 +45,94 @@ pub struct SelectionFlags {
     /// Search every namespace, and cluster-scoped kinds
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
+    /// The policies' settings [default: those installed; repeatable]
+    #[arg(long, value_name = "FILE")]
+    settings: Vec<PathBuf>,
     /// The objects to list in one request
     #[arg(long, value_name = "COUNT", default_value_t = PAGE_SIZE, value_parser = value_parser!(u32).range(1..))]
     chunk_size: u32,
+    /// The requests to send side by side
+    #[arg(long, value_name = "COUNT", default_value_t = 8, value_parser = value_parser!(u16).range(1..))]
+    concurrency: u16,
+    /// How long the policy server caches a read, which is waited out first
+    #[arg(long, value_name = "SECONDS", default_value_t = HOST_CACHE_SECONDS, value_parser = value_parser!(u64).range(..3600))]
+    cache_ttl: u64,
+    /// The user to impersonate
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// A group of that user [repeatable]
+    #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
+    groups: Vec<String>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+/// The objects that were found, and the way to them.
+pub struct Selected {
+    pub targets: Vec<SelectedObject>,
+    /// A failure if the search was not whole.
+    pub status: Status,
+    client: Client,
+    concurrency: usize,
+    /// When the host can no longer serve a value from before the command began.
+    fresh_at: Instant,
 }
 
 impl SelectionFlags {
-    /// A kind that cannot be listed is reported, and makes the status a failure.
-    pub async fn find(&self, client: &Client, keys: &Annotations) -> Result<(Vec<Target>, Status)> {
-        let discovery = Discovery::run(client).await?;
-        for (api_version, error) in &discovery.unavailable {
-            let message = format!("cannot discover the kinds of {api_version}: {error}");
-            Diagnostic::warning(message).show();
-        }
+    pub async fn select(&self) -> Result<Selected> {
+        let fresh_at = Instant::now() + stale_for(self.cache_ttl);
+        let given = Policy::read_all(&self.settings)?;
+        let client = self
+            .connection
+            .connect_as(self.user.as_deref(), &self.groups)
+            .await?;
+        let discovery = discover(&client).await?;
+        let install = self.install(given, &client).await?;
+        let found = self.find(&client, &discovery, &install).await?;
+        Ok(Selected {
+            status: self.report(&found),
+            targets: found.targets,
+            client,
+            concurrency: self.concurrency.into(),
+            fresh_at,
+        })
+    }
+
+    async fn install(&self, given: Vec<Policy>, client: &Client) -> Result<Install> {
+        let policies = match self.settings.is_empty() {
+            false => given,
+            true => match Installed::from_list(installed_policies(client).await)? {
+                Installed::Found(policies) => policies,
+                unknown => {
+                    if self.kinds.is_empty() && !self.annotated {
+                        let note = format!(
+                            "{}, so every object is asked whether a rule is for it; --settings or \
+                             a KIND makes the search shorter",
+                            unknown.why_unknown()
+                        );
+                        Diagnostic::note(note).show();
+                    }
+                    return Ok(Install::unknown());
+                }
+            },
+        };
+        Ok(Install::new(policies.iter().map(|policy| &policy.settings)))
+    }
+
+    async fn find(
+        &self,
+        client: &Client,
+        discovery: &Discovery,
+        install: &Install,
+    ) -> Result<Found> {
+        let names_an_object = self.kinds.iter().any(|kind| kind.contains('/'));
+        let may_narrow = self.namespace.is_none()
+            && !self.all_namespaces
+            && !self.source.is_empty()
+            && !names_an_object;
         let namespace = match &self.namespace {
             Some(namespace) => namespace,
-            None if self.all_namespaces || !self.source.is_empty() => "",
+            None if self.all_namespaces || may_narrow => "",
             None => client.default_namespace(),
         };
         let selection = Selection {
@@ -55,15 +141,95 @@ impl SelectionFlags {
             annotated: self.annotated,
             label_selector: self.selector.clone(),
             namespace: namespace.to_owned(),
+            may_narrow,
             page_size: self.chunk_size,
+            concurrency: self.concurrency.into(),
         };
-        let found = selection.find(client, &discovery, keys).await?;
-        for (resource, error) in &found.unlisted {
-            Diagnostic::error(format!("cannot list {}: {error}", resource.full_name())).show();
-        }
-        Ok((
-            found.targets,
-            Status::failure_if(!found.unlisted.is_empty()),
-        ))
+        Ok(selection.find(client, discovery, install).await?)
     }
+
+    fn report(&self, found: &Found) -> Status {
+        let mut findings = Vec::new();
+        for source in &found.absent_sources {
+            // A deleted source may have readers. With none, the name is most likely misspelt.
+            findings.push(match found.targets.is_empty() {
+                true => Diagnostic::error(format!("{source} does not exist, and nothing reads it")),
+                false => Diagnostic::warning(format!("{source} does not exist")),
+            });
+        }
+        for (resource, error) in &found.failed {
+            let kind = resource.full_name();
+            findings.push(Diagnostic::error(match error.is_not_found() {
+                true => error.to_string(),
+                false => format!("cannot list {kind}: {error}"),
+            }));
+        }
+        if !found.narrowed_to.is_empty() {
+            let namespaces = Vec::from_iter(found.narrowed_to.iter().map(String::as_str));
+            findings.push(Diagnostic::note(format!(
+                "you may not list in every namespace, so the search is in {}",
+                namespaces.join(" and ")
+            )));
+        }
+        if found.forbidden > 0 {
+            findings.push(match found.searched {
+                0 => Diagnostic::error(
+                    "you may not list any kind there; name your namespace with -n",
+                ),
+                _ => Diagnostic::note(format!(
+                    "left out {} that you may not list",
+                    counted(found.forbidden, "kind")
+                )),
+            });
+        }
+        findings.show();
+        Status::of_findings(&findings)
+    }
+}
+
+impl Selected {
+    /// Waits out the host's cache, works on the targets side by side, and shows each in order.
+    pub async fn run(
+        &self,
+        work: impl AsyncFn(&SelectedObject, &Client) -> RefreshResult,
+        mut show: impl FnMut(&SelectedObject, &RefreshResult) -> Result<()>,
+    ) -> Result<()> {
+        if self.targets.is_empty() {
+            return Ok(());
+        }
+        // It is drawn only if standard error is a terminal.
+        let bar = ProgressBar::new(self.targets.len().try_into()?)
+            .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}")?);
+        bar.set_message("waiting for the policy server's cache");
+        sleep_until(self.fresh_at).await;
+        bar.set_message("");
+        let mut reports = stream::iter(&self.targets)
+            .map(async |target| (target, work(target, &self.client).await))
+            .buffered(self.concurrency);
+        while let Some((target, report)) = reports.next().await {
+            bar.inc(1);
+            bar.suspend(|| {
+                findings(target, &report).show();
+                show(target, &report)
+            })?;
+        }
+        bar.finish_and_clear();
+        Ok(())
+    }
+}
+
+/// The failures, and the API server's warnings that do not repeat them.
+fn findings(target: &SelectedObject, report: &RefreshResult) -> Vec<Diagnostic> {
+    let failures: Vec<String> = report.failures.iter().map(ToString::to_string).collect();
+    let warnings = report.dry_run.iter().flat_map(|dry_run| &dry_run.warnings);
+    let repeats = |warning: &str| {
+        let mut failures = failures.iter();
+        failures.any(|failure| warning.contains(failure) || failure.contains(warning))
+    };
+    let warnings = warnings.filter(|warning| !repeats(warning));
+    let all = warnings
+        .map(Diagnostic::warning)
+        .chain(failures.iter().map(Diagnostic::error));
+    let title = target.reference.to_string();
+    all.map(|finding| finding.about(&title)).collect()
 }

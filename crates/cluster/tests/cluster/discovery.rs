@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use inlay_cluster::{Discovery, Error, Selection};
+use inlay_cluster::{Discovery, Error, Install, Selection};
 use serde_json::json;
 
 use crate::server::{Answer, Server, failure};
@@ -108,17 +108,19 @@ fn a_kind_whose_list_always_fails_does_not_stop_the_search() {
         annotated: false,
         label_selector: None,
         namespace: String::new(),
+        may_narrow: false,
         page_size: 1,
+        concurrency: 2,
     };
     let (discovery, (runtime, client)) = (discover(&server), server.connect());
     let found = runtime
-        .block_on(selection.find(&client, &discovery, &Default::default()))
+        .block_on(selection.find(&client, &discovery, &Install::unknown()))
         .unwrap();
     let targets = found.targets.iter().map(|each| each.reference.to_string());
     assert_eq!(
         targets.collect::<Vec<_>>(),
         ["Secret shop/a", "Secret shop/b"]
     );
-    assert_eq!(found.unlisted.len(), 1);
-    assert_eq!(found.unlisted[0].0.plural(), "configmaps");
+    assert_eq!(found.failed.len(), 1);
+    assert_eq!(found.failed[0].0.plural(), "configmaps");
 }

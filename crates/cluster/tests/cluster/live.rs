@@ -1,4 +1,4 @@
-use inlay_cluster::{LAST_APPLIED, Live, Obstacle, Requester};
+use inlay_cluster::{FailedRequest, LAST_APPLIED, Live, Requester};
 use inlay_policy::{Cluster, ClusterError, Reference};
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ fn absences_are_told_apart() {
         let wanted = Reference::new(api_version, kind, namespace, "app");
         assert_eq!(cluster.get(&wanted), Err(expected));
     }
-    assert!(cluster.take_obstacles().is_empty());
+    assert!(cluster.take_failed_requests().is_empty());
 }
 
 #[test]
@@ -38,8 +38,10 @@ fn a_read_that_is_forbidden_to_the_caller_is_an_obstacle_each_time() {
     let (mut cluster, secret) = (live(&server), Reference::new("v1", "Secret", "shop", "key"));
     for _ in 0..2 {
         assert!(matches!(cluster.get(&secret), Err(ClusterError::Failed(_))));
-        let obstacles = cluster.take_obstacles();
-        assert!(matches!(&obstacles[..], [Obstacle::Read(_, error)] if error.is_forbidden()));
+        let failed_requests = cluster.take_failed_requests();
+        assert!(
+            matches!(&failed_requests[..], [FailedRequest::Read(_, error)] if error.is_forbidden())
+        );
     }
 }
 

@@ -1,0 +1,58 @@
+//! Counts what `refresh` or `diff` found, and ends the command.
+
+use inlay_cluster::{RefreshOutcome, RefreshResult};
+use inlay_tools::diagnostic::Diagnostic;
+use inlay_tools::format::counted;
+
+use crate::status::Status;
+use crate::terminal::{Show, say};
+
+#[derive(Default)]
+pub struct Tally {
+    pub total: usize,
+    pub changed: usize,
+    unchanged: usize,
+    failed: usize,
+    not_sent: usize,
+}
+
+impl Tally {
+    /// Counts one object, and says in a word or two how it went.
+    pub fn add(&mut self, report: &RefreshResult) -> &'static str {
+        self.total += 1;
+        let (count, words) = match report.outcome {
+            RefreshOutcome::Changed if !report.failures.is_empty() => {
+                (&mut self.failed, "failed in part")
+            }
+            _ if !report.failures.is_empty() => (&mut self.failed, "failed"),
+            RefreshOutcome::Changed => (&mut self.changed, "changed"),
+            RefreshOutcome::Unchanged => (&mut self.unchanged, "unchanged"),
+            RefreshOutcome::NotSent => (&mut self.not_sent, "skipped, as no policy is sent it"),
+            RefreshOutcome::Gone => return "gone",
+        };
+        *count += 1;
+        words
+    }
+
+    /// Prints the counts. `changed` is the command's word for those objects.
+    pub fn finish(&self, changed: &str) -> Status {
+        let is_unseen = self.not_sent > 0 && self.not_sent == self.total;
+        if is_unseen {
+            let message = "no policy reported on any of these objects; is one installed for them, \
+                           with a module as recent as this command?";
+            Diagnostic::error(message).show();
+        }
+        let skipped = match self.not_sent {
+            0 => String::new(),
+            count => format!(", {count} skipped"),
+        };
+        say(&format!(
+            "{}: {} {changed}, {} unchanged, {} failed{skipped}",
+            counted(self.total, "object"),
+            self.changed,
+            self.unchanged,
+            self.failed
+        ));
+        Status::failure_if(is_unseen || self.failed > 0)
+    }
+}

@@ -1,0 +1,229 @@
+//! Sends an object through admission with an empty patch, as a dry run or for real.
+//!
+//! The field manager tells the policy that the write is a refresh. An empty patch takes no field
+//! from its owner, and the API server stores nothing if admission changes nothing.
+
+use inlay_policy::Reference;
+use inlay_policy::trace::{self, REFRESH_MANAGER, TRACE_MANAGER, Trace};
+use kube::ResourceExt;
+use kube::api::{Patch, PatchParams, PostParams};
+use kube::core::DynamicObject;
+use serde_json::{Value, json};
+
+use crate::client::{Client, Reply};
+use crate::error::Error;
+use crate::resource::{Resource, path_segment};
+
+/// How often to start again when another writer gets in between two of our requests.
+const ATTEMPTS: usize = 5;
+
+/// The answer to a dry run.
+#[derive(Debug)]
+pub struct Traced {
+    /// The object as it would be stored, without the trace.
+    pub object: DynamicObject,
+    /// It is absent if no policy saw the write, or if the module is too old to give one.
+    pub trace: Option<Trace>,
+    /// The API server's warnings.
+    pub warnings: Vec<String>,
+}
+
+/// The answer to a real write.
+#[derive(Debug)]
+pub struct Written {
+    /// The object as it is stored.
+    pub object: DynamicObject,
+    /// Whether the write stored anything.
+    pub is_changed: bool,
+    /// The API server's warnings.
+    pub warnings: Vec<String>,
+}
+
+/// A stored object beside what admission would make of it now.
+#[derive(Debug)]
+pub struct DryRun {
+    /// The object's name.
+    pub reference: Reference,
+    /// As it is stored, without the metadata that every write changes.
+    pub before: Value,
+    /// As it would be stored, likewise.
+    pub after: Value,
+    /// It is absent if no policy saw the write, or if the module is too old to give one.
+    pub trace: Option<Trace>,
+    /// The API server's warnings.
+    pub warnings: Vec<String>,
+    pub(crate) resource_version: Option<String>,
+}
+
+impl Traced {
+    fn new(
+        Reply {
+            mut object,
+            warnings,
+        }: Reply,
+    ) -> Self {
+        let text = object.annotations_mut().remove(trace::ANNOTATION);
+        Self {
+            object,
+            trace: text.as_deref().and_then(Trace::parse),
+            warnings,
+        }
+    }
+
+    /// Whether Inlay changes the object and lets it through.
+    pub fn is_changed(&self) -> bool {
+        self.trace.as_ref().is_some_and(changes)
+    }
+
+    /// The object without the metadata that every write changes.
+    pub fn content(&self) -> Value {
+        content(self.object.clone())
+    }
+}
+
+impl DryRun {
+    /// Whether a refresh would store something. The API server may undo what a patch does, as when
+    /// it drops an unknown field.
+    pub fn is_stale(&self) -> bool {
+        self.trace.as_ref().is_some_and(changes) && self.before != self.after
+    }
+}
+
+fn changes(trace: &Trace) -> bool {
+    trace.policies.iter().any(|policy| policy.changed)
+        && trace
+            .policies
+            .iter()
+            .all(|policy| policy.refusals.is_empty())
+}
+
+impl Resource {
+    /// Asks what admission would do to a stored object, with one request.
+    pub async fn trace(&self, client: &Client, object: &Reference) -> Result<Traced, Error> {
+        self.trace_at(client, object, None).await
+    }
+
+    /// Asks what admission would do to a stored object, and reads that to compare it with.
+    pub async fn dry_run(&self, client: &Client, object: &Reference) -> Result<DryRun, Error> {
+        retry_on_conflict(|| async {
+            let stored: DynamicObject = self.get(client, &object.namespace, &object.name).await?;
+            let resource_version = stored.resource_version();
+            let traced = self
+                .trace_at(client, object, resource_version.as_deref())
+                .await?;
+            Ok(DryRun {
+                reference: object.clone(),
+                before: content(stored),
+                after: content(traced.object),
+                trace: traced.trace,
+                warnings: traced.warnings,
+                resource_version,
+            })
+        })
+        .await
+    }
+
+    async fn trace_at(
+        &self,
+        client: &Client,
+        object: &Reference,
+        version: Option<&str>,
+    ) -> Result<Traced, Error> {
+        // A trace that someone has stored on the object must not pass for the policy's.
+        let mut patch = json!({"annotations": {trace::ANNOTATION: null}});
+        if let (Some(patch), Some(version)) = (patch.as_object_mut(), version) {
+            patch.insert("resourceVersion".into(), version.into());
+        }
+        let params = managed_by(TRACE_MANAGER).dry_run();
+        let patch = Patch::Merge(json!({ "metadata": patch }));
+        Ok(Traced::new(
+            self.patch(client, object, &params, &patch).await?,
+        ))
+    }
+
+    /// Has admission run for real, unless the object is no longer at this `resourceVersion`.
+    pub async fn refresh(
+        &self,
+        client: &Client,
+        object: &Reference,
+        version: Option<&str>,
+    ) -> Result<Written, Error> {
+        let metadata = version.map(|version| ("resourceVersion".to_owned(), version.into()));
+        let patch = Patch::Merge(json!({"metadata": serde_json::Map::from_iter(metadata)}));
+        let params = managed_by(REFRESH_MANAGER);
+        let Reply { object, warnings } = self.patch(client, object, &params, &patch).await?;
+        Ok(Written {
+            is_changed: object.metadata.resource_version.as_deref() != version,
+            object,
+            warnings,
+        })
+    }
+
+    /// Asks what admission would do to a manifest: as a create or, if it is stored, as an apply.
+    pub(crate) async fn trace_manifest(
+        &self,
+        client: &Client,
+        name: &Reference,
+        manifest: &Value,
+        is_stored: bool,
+    ) -> Result<Traced, Error> {
+        let reply = if is_stored {
+            let params = PatchParams::apply(TRACE_MANAGER).force().dry_run();
+            let patch = Patch::Apply(manifest.clone());
+            self.patch(client, name, &params, &patch).await
+        } else {
+            let params = PostParams {
+                dry_run: true,
+                field_manager: Some(TRACE_MANAGER.to_owned()),
+            };
+            let request = self.request(&name.namespace);
+            let request = request.create(&params, manifest.to_string().into_bytes());
+            client.write(request).await
+        };
+        Ok(Traced::new(reply?))
+    }
+
+    async fn patch(
+        &self,
+        client: &Client,
+        object: &Reference,
+        params: &PatchParams,
+        patch: &Patch<Value>,
+    ) -> Result<Reply, Error> {
+        let request = self.request(&object.namespace);
+        let request = request.patch(&path_segment(&object.name), params, patch);
+        client.write(request).await
+    }
+}
+
+fn managed_by(manager: &str) -> PatchParams {
+    PatchParams {
+        field_manager: Some(manager.to_owned()),
+        ..PatchParams::default()
+    }
+}
+
+/// Repeats work that fails since the object changed under it.
+pub async fn retry_on_conflict<T, F>(work: impl Fn() -> F) -> Result<T, Error>
+where
+    F: Future<Output = Result<T, Error>>,
+{
+    for _ in 1..ATTEMPTS {
+        match work().await {
+            Err(error) if error.is_conflict() => {}
+            outcome => return outcome,
+        }
+    }
+    work().await
+}
+
+/// The trace's annotation alone moves a Deployment's generation, so that is left out too.
+pub(crate) fn content(mut object: DynamicObject) -> Value {
+    object.annotations_mut().remove(trace::ANNOTATION);
+    let metadata = &mut object.metadata;
+    metadata.annotations.take_if(|all| all.is_empty());
+    metadata.managed_fields = None;
+    metadata.resource_version = None;
+    metadata.generation = None;
+    json!(object)
+}
