@@ -1,6 +1,7 @@
 //! The commands and flags that reach a live cluster.
 
 mod connection;
+mod controller;
 mod diff;
 mod policies;
 mod preview;
@@ -22,12 +23,14 @@ pub use save::save;
 pub enum Command {
     Diff(diff::Diff),
     Refresh(refresh::Refresh),
+    Controller(controller::Controller),
 }
 
 impl Command {
     pub fn run(self) -> Result<Status> {
         let runtime = connection::runtime()?;
         match self {
+            Self::Controller(command) => runtime.block_on(command.run()),
             Self::Diff(command) => runtime.block_on(command.run()),
             Self::Refresh(command) => runtime.block_on(command.run()),
         }

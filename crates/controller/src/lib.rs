@@ -1,0 +1,21 @@
+//! Keeps objects in step with their sources. `docs/controller.md` is its manual.
+//!
+//! The policy stays the only engine: the controller renders nothing and writes no field. It sends
+//! an object through admission as a dry run, learns from the trace what was read, watches that,
+//! and sends the object for real when admission would change it.
+
+mod check;
+mod events;
+mod http;
+mod index;
+mod leader;
+mod metrics;
+mod plan;
+mod policies;
+mod process;
+mod receipt_key;
+mod scope;
+mod session;
+mod watches;
+
+pub use process::{Error, Options, log_as_json, run};

@@ -1,0 +1,102 @@
+//! Makes a new plan whenever the policies change, in the cluster or in their files.
+
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use futures::StreamExt;
+use inlay_cluster::{Client, policy_kind};
+use inlay_tools::diagnostic::Diagnostics;
+use inlay_tools::fields::{Fields, version_of};
+use inlay_tools::policy::{Policy, is_inlay};
+use kube::Api;
+use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::runtime::reflector::store::Writer;
+use kube::runtime::{WatchStreamExt, watcher};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+use tokio::time::sleep;
+use tracing::{info, warn};
+
+use crate::plan::FollowPlan;
+use crate::watches::explain;
+
+const FILE_POLL: Duration = Duration::from_secs(2);
+
+/// The current plan, if any policy names this controller.
+pub type Plans = watch::Sender<Option<Arc<FollowPlan>>>;
+
+/// Reads the files again whenever one of them is modified.
+pub async fn follow_files(paths: &[PathBuf], user: &str, plans: &Plans) {
+    let modified = || -> Vec<Option<SystemTime>> {
+        let files = paths
+            .iter()
+            .map(|path| path.metadata().ok().filter(|each| each.is_file()));
+        files.map(|file| file?.modified().ok()).collect()
+    };
+    let mut known = modified();
+    loop {
+        sleep(FILE_POLL).await;
+        if std::mem::replace(&mut known, modified()) != known {
+            publish(Policy::read_all(paths), user, plans);
+        }
+    }
+}
+
+/// Watches the ClusterAdmissionPolicies.
+pub async fn follow_cluster(client: &Client, user: &str, plans: &Plans) {
+    let kind = policy_kind();
+    let kind = GroupVersionKind::gvk(kind.group(), version_of(&kind), &kind.kind);
+    let resource = ApiResource::from_gvk(&kind);
+    let api = Api::<DynamicObject>::all_with(client.kube(), &resource);
+    let writer = Writer::new(resource);
+    let store = writer.as_reader();
+    let events = watcher(api, watcher::Config::default()).default_backoff();
+    let (mut events, mut known) = (pin!(events.reflect(writer)), None);
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(watcher::Event::Init | watcher::Event::InitApply(_)) => continue,
+            Ok(_) => {}
+            Err(error) => {
+                if let Some(error) = explain(client, error) {
+                    warn!(%error, "cannot watch the ClusterAdmissionPolicies; trying again");
+                }
+                continue;
+            }
+        }
+        let manifests = store.state().into_iter().map(|each| json!(*each));
+        let mut manifests: Vec<Value> = manifests
+            .filter(|each| is_inlay(each) && each.text("/spec/mode") != "monitor")
+            .collect();
+        manifests.sort_by(|one, other| one.name().cmp(other.name()));
+        let state = Some(Vec::from_iter(manifests.iter().map(state_of)));
+        if std::mem::replace(&mut known, state) != known {
+            publish(Policy::from_objects(manifests), user, plans);
+        }
+    }
+}
+
+/// New settings are in force only once Kubewarden has rolled them out, which the status shows.
+fn state_of(manifest: &Value) -> Value {
+    let conditions = manifest.items("/status/conditions").iter();
+    let conditions = conditions.map(|each| [each.text("/type"), each.text("/status")]);
+    let status = manifest.text("/status/policyStatus");
+    json!([manifest.get("spec"), status, Vec::from_iter(conditions)])
+}
+
+fn publish(policies: Result<Vec<Policy>, Diagnostics>, user: &str, plans: &Plans) {
+    let policies = match policies {
+        Ok(policies) => policies,
+        Err(error) => return warn!(%error, "the settings are not valid; keeping the last ones"),
+    };
+    let plan = FollowPlan::new(&policies, user);
+    match plan {
+        Some(_) => info!("read the policies"),
+        None => warn!(
+            user,
+            "no policy has this user as its controller.serviceAccount"
+        ),
+    }
+    plans.send_replace(plan.map(Arc::new));
+}
