@@ -1,4 +1,4 @@
-# A tag such as v1.2.3 publishes the signed module, and a GitHub release with the `inlay` command.
+# A tag such as v1.2.3 publishes the signed module and controller's image, and a GitHub release with the `inlay` command.
 # The module goes to the ociUrl of metadata.yml, with the secrets REGISTRY_USER and REGISTRY_PASSWORD.
 name: Release
 
@@ -34,6 +34,15 @@ jobs:
         with:
           name: ${{ matrix.runner }}
           path: inlay-*.tar.gz
+          if-no-files-found: error
+      - name: Pack the controller's layer
+        if: runner.os == 'Linux'
+        run: make controller-layer
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        if: runner.os == 'Linux'
+        with:
+          name: layer-${{ matrix.runner }}
+          path: target/layers/*.tar
           if-no-files-found: error
 
   publish:
@@ -78,6 +87,13 @@ jobs:
         with:
           path: release
           merge-multiple: true
+      - name: Push and sign the controller's image
+        run: |
+          micromamba create --yes --quiet --prefix "$RUNNER_TEMP/tools" --channel conda-forge oras
+          export PATH=$PATH:$RUNNER_TEMP/tools/bin
+          make push-controller CONTROLLER_LAYERS='release/amd64.tar release/arm64.tar'
+          rm release/amd64.tar release/arm64.tar
+          cosign sign --yes "$(oras resolve --full-reference "$(make --silent controller-image)")"
       - name: Publish the release
         working-directory: release
         env:
