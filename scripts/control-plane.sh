@@ -5,6 +5,7 @@
 #
 # The command gets KUBECONFIG (an administrator of that server, never the user's own file) and
 # CONTROL_PLANE_DIR (logs, keys, tokens.csv). The servers stop when it ends, and the folder goes.
+# To restart the API server, kill the process of kube-apiserver.pid there and run start-kube-apiserver.
 # KUBE_APISERVER_FLAGS adds flags to kube-apiserver. KUBE_CONTROLLERS, a list with commas, starts
 # those controllers in a kube-controller-manager, each with its own service account.
 set -euo pipefail
@@ -25,6 +26,7 @@ dir=$(mktemp -d)
 servers=()
 stop() {
   # Nothing is worth saving, and a graceful kube-apiserver takes up to a minute.
+  [[ ! -e $dir/kube-apiserver.pid ]] || servers[1]=$(<"$dir/kube-apiserver.pid")
   for server in ${servers[@]+"${servers[@]}"}; do
     kill -KILL "$server" 2>/dev/null || true
     wait "$server" 2>/dev/null || true
@@ -71,14 +73,18 @@ etcd --data-dir "$dir/etcd" \
 servers+=($!)
 
 read -ra flags <<<"${KUBE_APISERVER_FLAGS:-}"
-kube-apiserver --etcd-servers "$etcd_url" --cert-dir "$dir" \
+apiserver=(kube-apiserver --etcd-servers "$etcd_url" --cert-dir "$dir" \
   --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port "$api_port" \
   --endpoint-reconciler-type none --service-cluster-ip-range 10.0.0.0/24 \
   --token-auth-file "$dir/tokens.csv" --authorization-mode RBAC \
   --service-account-issuer https://kubernetes.default.svc \
   --service-account-key-file "$dir/service-account.key" \
   --service-account-signing-key-file "$dir/service-account.key" \
-  ${flags[@]+"${flags[@]}"} >"$dir/kube-apiserver.log" 2>&1 &
+  ${flags[@]+"${flags[@]}"})
+printf '#!/usr/bin/env bash\necho $$ >%q\nexec %s >>%q 2>&1\n' "$dir/kube-apiserver.pid" \
+  "$(printf '%q ' "${apiserver[@]}")" "$dir/kube-apiserver.log" >"$dir/start-kube-apiserver"
+chmod +x "$dir/start-kube-apiserver"
+"$dir/start-kube-apiserver" &
 servers+=($!)
 
 deadline=$((SECONDS + 300))
