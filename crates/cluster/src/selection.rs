@@ -62,6 +62,9 @@ enum Listed {
     NeedsTrace(SelectedObject),
 }
 
+/// A kind, and the name of the one object of it that is wanted, if any.
+type KindAndName<'a> = (&'a Arc<Resource>, Option<&'a str>);
+
 struct Search<'a> {
     selection: &'a Selection,
     client: &'a Client,
@@ -116,11 +119,8 @@ impl Selection {
         Ok(found)
     }
 
-    /// Each kind to search, with the name of the one object that is wanted, if any.
-    fn resources<'a>(
-        &'a self,
-        discovery: &'a Discovery,
-    ) -> Result<Vec<(&'a Arc<Resource>, Option<&'a str>)>, Error> {
+    /// Each kind to search.
+    fn resources<'a>(&'a self, discovery: &'a Discovery) -> Result<Vec<KindAndName<'a>>, Error> {
         if self.kinds.is_empty() {
             let searched = discovery.preferred().filter(|each| {
                 (each.is_namespaced() || self.namespace.is_empty()) && each.can_be_refreshed()
