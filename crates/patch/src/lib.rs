@@ -1,4 +1,5 @@
-//! The four Kubernetes patch types over JSON, and the schemas that guide them.
+//! The four Kubernetes patch types over JSON, defaults, token replacement, and the schemas that
+//! guide them.
 //!
 //! A patch is applied to the JSON that arrived. Only the maps and lists that it reaches into are
 //! split; the rest is not parsed, and comes back byte for byte.
@@ -21,16 +22,20 @@
 mod apply;
 mod changes;
 mod check;
+mod defaults;
 mod document;
 mod error;
 mod identity;
+mod items;
 mod kinds;
 mod measure;
 mod node;
 mod number;
 mod patch;
 mod patch_type;
+mod patched;
 mod path;
+mod replace;
 mod rfc;
 mod schema;
 mod strategic;
@@ -38,9 +43,11 @@ mod write;
 
 pub use check::UnknownField;
 pub use error::Error;
+pub use items::with_items;
 pub use kinds::{NoSuchKind, check_kind};
-pub use patch::{Patch, Patched};
+pub use patch::Patch;
 pub use patch_type::PatchType;
+pub use patched::Patched;
 pub use path::PathStep;
 pub use schema::{Expects, Resource, Schema, built_in_kinds, built_in_resource, is_built_in_group};
 pub use strategic::is_directive;

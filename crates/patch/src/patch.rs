@@ -1,35 +1,36 @@
 //! A patch, and the stages of applying it: merge, compare, check, write.
 
-use inlay_budget::{Budget, Limit, MAX_OBJECT_SIZE, MAX_OPERATIONS};
+use inlay_budget::{Budget, Limit, MAX_OPERATIONS};
 use inlay_json::{Json, Kind};
 use serde_json::Value;
 
 use crate::node::{Node, describe};
+use crate::path::steps_of;
+use crate::replace::Tokens;
 use crate::rfc::operation::Operation;
 use crate::{
-    Error, PatchType, Schema, UnknownField, apply, changes, check, document, rfc, strategic, write,
+    Error, PatchType, Patched, Schema, apply, changes, check, defaults, document, replace, rfc,
+    strategic, write,
 };
 
-/// A patch document of a known type.
+/// A change to an object: a patch document of a known type, defaults, or tokens to replace.
 #[derive(Clone, Debug)]
-pub struct Patch {
-    patch_type: PatchType,
-    document: Value,
+pub struct Patch(Change);
+
+#[derive(Clone, Debug)]
+enum Change {
+    Merge(Merger, Value),
+    Replace {
+        tokens: Tokens,
+        left_alone: Vec<String>,
+    },
 }
 
-/// What a patch made of an object.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Patched {
-    /// The result. What the patch does not name is the text that arrived.
-    pub object: Json,
-    /// JSON pointers to what differs; empty exactly when the result equals the object.
-    ///
-    /// Maps, new ones too, are followed down to their leaves, and so are lists that keep their
-    /// length. Whatever was removed, and a list of another length, is one pointer.
-    pub changed: Vec<String>,
-    /// The fields that the patch adds and the schema does not know. They are in `object`.
-    pub unknown_fields: Vec<UnknownField>,
+/// How a document meets the object.
+#[derive(Clone, Copy, Debug)]
+enum Merger {
+    Patch(PatchType),
+    Defaults,
 }
 
 impl Patch {
@@ -50,76 +51,146 @@ impl Patch {
             | (PatchType::Strategic | PatchType::Json | PatchType::Apply, Value::Null) => {}
             _ => return Err(wrong_shape(patch_type, Node::Given(&document).kind())),
         }
-        Ok(Self {
-            patch_type,
-            document,
-        })
+        Ok(Self(Change::Merge(Merger::Patch(patch_type), document)))
+    }
+
+    /// A patch that fills only what is absent or null.
+    ///
+    /// A keyed list gains the missing items, last, and its other items are filled. Any other list
+    /// that is there stays as it is.
+    pub fn defaults(mut document: Value) -> Result<Self, Error> {
+        document::normalize(&mut document, 0)?;
+        if !document.is_object() && !document.is_null() {
+            let found = describe(Node::Given(&document).kind());
+            return Err(Error::new(format!("defaults must be a map, not {found}")));
+        }
+        defaults::check(&document)?;
+        Ok(Self(Change::Merge(Merger::Defaults, document)))
+    }
+
+    /// A patch that replaces each of the map's `tokens` by its text, in every string and key.
+    ///
+    /// It makes one pass, and where several tokens start it takes the longest. `left_alone` has
+    /// JSON pointers to what it does not touch, into the object or the item that it is applied to.
+    pub fn replace(tokens: Value, left_alone: Vec<String>) -> Result<Self, Error> {
+        let tokens = Tokens::new(tokens)?;
+        Ok(Self(Change::Replace { tokens, left_alone }))
     }
 
     /// Whether a custom resource's schema could change how this patch merges. If not,
     /// [`Schema::schemaless`] gives the same object, though it checks types only in `metadata`.
     pub fn needs_schema(&self) -> bool {
-        let members = self.document.as_object().into_iter().flatten();
+        let Change::Merge(merger, document) = &self.0 else {
+            return false;
+        };
+        let members = document.as_object().into_iter().flatten();
         let mut own_fields = members.filter(|(key, _)| *key != "metadata");
-        match self.patch_type {
-            PatchType::Strategic => own_fields.any(strategic::depends_on_crd),
+        match merger {
+            Merger::Patch(PatchType::Strategic) | Merger::Defaults => {
+                own_fields.any(strategic::depends_on_crd)
+            }
             // Any map may be atomic, and any field nullable.
-            PatchType::Apply => own_fields
+            Merger::Patch(PatchType::Apply) => own_fields
                 .any(|(_, value)| value.is_object() || value.is_array() || value.is_null()),
-            PatchType::Merge | PatchType::Json => false,
+            Merger::Patch(PatchType::Merge | PatchType::Json) => false,
         }
     }
 
     /// Applies the patch to `object`, whose schema is `schema`.
     pub fn apply(&self, object: &Json, schema: &Schema, budget: &Budget) -> Result<Patched, Error> {
-        let patched = self.run(object, schema, budget);
+        let patched = self.run(object, None, schema, budget);
         // A CRD that the budget cut short reads as no schema, so nothing found with it counts.
         budget.check()?;
         patched
     }
 
-    fn run(&self, object: &Json, schema: &Schema, budget: &Budget) -> Result<Patched, Error> {
-        if object.kind() != Kind::Object {
-            return Err(Error::new(format!(
-                "only a map can be patched, not {}",
-                describe(object.kind())
-            )));
+    /// Applies the patch to a part of an object, which lies at `pointer` and has `schema`.
+    ///
+    /// Gives `None` for a strategic merge patch with `$patch: delete` at its root. The pointers in
+    /// [`Patched::changed`] start at the item. [`with_items`](crate::with_items) puts items back.
+    pub fn apply_to_item(
+        &self,
+        item: &Json,
+        pointer: &str,
+        schema: &Schema,
+        budget: &Budget,
+    ) -> Result<Option<Patched>, Error> {
+        if let Change::Merge(Merger::Patch(PatchType::Strategic), document) = &self.0
+            && strategic::is_deletion(document)
+        {
+            return Ok(None);
         }
-        let result = self.merge(Node::Kept(object), schema, budget)?;
-        let changed = changes::between(object, &result, budget)?;
-        if changed.is_empty() {
-            return Ok(Patched {
-                object: object.clone(),
-                changed,
-                unknown_fields: Vec::new(),
-            });
-        }
-        check::envelope(&Node::Kept(object), &result, budget)?;
-        let unknown_fields =
-            check::against_schema(object, &result, &self.document, schema, budget)?;
-        let object = write::to_json(&result, budget)?;
-        if object.size() > MAX_OBJECT_SIZE {
-            return Err(budget.exceed(Limit::ObjectSize).into());
-        }
-        Ok(Patched {
-            object,
-            changed,
-            unknown_fields,
-        })
+        let patched = self.run(item, Some(pointer), schema, budget);
+        budget.check()?;
+        patched.map(Some)
     }
 
+    /// `item_at` is the pointer to `target`, unless that is the whole object.
+    fn run(
+        &self,
+        target: &Json,
+        item_at: Option<&str>,
+        schema: &Schema,
+        budget: &Budget,
+    ) -> Result<Patched, Error> {
+        let takes_any_item = match &self.0 {
+            Change::Merge(_, document) => !document.is_object(),
+            Change::Replace { .. } => true,
+        };
+        if target.kind() != Kind::Object && !(takes_any_item && item_at.is_some()) {
+            let found = describe(target.kind());
+            return Err(Error::new(format!(
+                "only a map can be patched, not {found}"
+            )));
+        }
+        let check_envelope = |result: &Node| match item_at {
+            None => check::envelope(&Node::Kept(target), result, budget),
+            Some(_) => Ok(()),
+        };
+        let prefix = item_at.unwrap_or_default();
+        let (merger, document) = match &self.0 {
+            Change::Merge(merger, document) => (*merger, document),
+            Change::Replace { tokens, left_alone } => {
+                let (result, changed) = replace::apply(target, tokens, left_alone, prefix, budget)?;
+                if !changed.is_empty() {
+                    check_envelope(&Node::Moved(&result))?;
+                }
+                return Patched::new(result, changed, budget);
+            }
+        };
+        let result = merger.merge(Node::Kept(target), document, schema, budget)?;
+        let changed = changes::between(target, &result, budget)?;
+        if changed.is_empty() {
+            return Patched::new(target.clone(), changed, budget);
+        }
+        check_envelope(&result)?;
+        let prefix = &steps_of(prefix);
+        let unknown_fields =
+            check::against_schema(target, &result, document, prefix, schema, budget)?;
+        Ok(Patched {
+            unknown_fields,
+            ..Patched::new(write::to_json(&result, budget)?, changed, budget)?
+        })
+    }
+}
+
+impl Merger {
     fn merge<'a>(
-        &'a self,
+        self,
         object: Node<'a>,
+        document: &'a Value,
         schema: &Schema,
         budget: &Budget,
     ) -> Result<Node<'a>, Error> {
-        match (self.patch_type, &self.document) {
+        match (self, document) {
             (_, Value::Null) => Ok(object),
             (_, Value::Array(operations)) => rfc::json::apply(object, operations, budget),
-            (PatchType::Strategic, patch) => strategic::merge(object, patch, schema, budget),
-            (PatchType::Apply, patch) => apply::merge(object, patch, schema, budget),
-            (_, patch) => rfc::merge::apply(object, patch, budget),
+            (Self::Defaults, _) => defaults::fill(object, document, schema, budget),
+            (Self::Patch(PatchType::Strategic), _) => {
+                strategic::merge(object, document, schema, budget)
+            }
+            (Self::Patch(PatchType::Apply), _) => apply::merge(object, document, schema, budget),
+            (Self::Patch(_), _) => rfc::merge::apply(object, document, budget),
         }
     }
 }

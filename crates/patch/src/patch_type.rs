@@ -1,4 +1,4 @@
-//! The four patch types and their media types.
+//! The four patch types and their names.
 
 use std::str::FromStr;
 
@@ -32,19 +32,31 @@ impl PatchType {
             Self::Apply => "application/apply-patch+yaml",
         }
     }
+
+    /// The name that `kubectl patch --type` gives this type, and `apply` for server-side apply.
+    pub fn short_name(self) -> &'static str {
+        match self {
+            Self::Strategic => "strategic",
+            Self::Merge => "merge",
+            Self::Json => "json",
+            Self::Apply => "apply",
+        }
+    }
 }
 
+/// Takes a media type or a short name.
 impl FromStr for PatchType {
     type Err = Error;
 
-    fn from_str(media_type: &str) -> Result<Self, Error> {
+    fn from_str(name: &str) -> Result<Self, Error> {
         Self::ALL
             .into_iter()
-            .find(|known| known.media_type() == media_type)
+            .find(|known| known.media_type() == name || known.short_name() == name)
             .ok_or_else(|| {
                 Error::new(format!(
-                    "unknown patch type {}; use one of {}",
-                    Quoted(media_type),
+                    "unknown patch type {}; use one of {}, or of {}",
+                    Quoted(name),
+                    Self::ALL.map(Self::short_name).join(", "),
                     Self::ALL.map(Self::media_type).join(", ")
                 ))
             })

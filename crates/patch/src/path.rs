@@ -26,6 +26,14 @@ impl From<usize> for PathStep {
     }
 }
 
+/// The steps of a JSON pointer, for a message. A number is taken to be an index.
+pub(crate) fn steps_of(pointer: &str) -> Vec<PathStep> {
+    let step = |token: &str| token.parse().map_or_else(|_| token.into(), PathStep::Index);
+    inlay_json::pointer::tokens(pointer)
+        .map(|token| step(&token))
+        .collect()
+}
+
 /// Shows steps as `spec.containers[0].resources.limits["example.com/gpu"]`.
 pub(crate) struct Dotted<'a>(pub(crate) &'a [PathStep]);
 

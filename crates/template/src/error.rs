@@ -18,13 +18,15 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
-    place: Place,
+    site: Site,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Place {
+enum Site {
     Unknown,
     Template(Position),
+    /// In the shared definitions, and the call in the template that led there.
+    Library(Position, Option<Position>),
     /// In text given to `tpl`, which may be a Secret's and is never quoted.
     TplText(Position),
 }
@@ -83,11 +85,24 @@ impl Error {
         &self.0.message
     }
 
-    /// Where in the template it happened.
+    /// Where it happened: in the template or, if [`Error::is_in_library`], in the shared text.
     pub fn position(&self) -> Option<Position> {
-        match self.0.place {
-            Place::Template(position) => Some(position),
-            Place::Unknown | Place::TplText(_) => None,
+        match self.0.site {
+            Site::Template(position) | Site::Library(position, _) => Some(position),
+            Site::Unknown | Site::TplText(_) => None,
+        }
+    }
+
+    /// Whether it happened in the text of a [`Library`](crate::Library).
+    pub fn is_in_library(&self) -> bool {
+        matches!(self.0.site, Site::Library(..))
+    }
+
+    /// For an error in shared text, the call in the template that led there.
+    pub fn call_position(&self) -> Option<Position> {
+        match self.0.site {
+            Site::Library(_, call) => call,
+            _ => None,
         }
     }
 
@@ -96,7 +111,7 @@ impl Error {
         Self(Box::new(Details {
             kind,
             message: message.replace(is_line_break, " "),
-            place: Place::Unknown,
+            site: Site::Unknown,
         }))
     }
 
@@ -112,7 +127,7 @@ impl Error {
     }
 
     pub(crate) fn is_placed(&self) -> bool {
-        !matches!(self.0.place, Place::Unknown)
+        !matches!(self.0.site, Site::Unknown)
     }
 
     /// Adds a remark to the cause.
@@ -124,23 +139,42 @@ impl Error {
     /// Places the error at an expression of the template, unless it has a place.
     #[cold]
     pub(crate) fn in_template(mut self, span: Range<usize>, source: &str) -> Self {
-        if self.is_placed() {
-            return self;
+        match self.0.site {
+            Site::Unknown => {
+                self.quote(&span, source);
+                self.0.site = Site::Template(Position::of(span, source));
+            }
+            Site::Library(position, None) => {
+                self.0.site = Site::Library(position, Some(Position::of(span, source)));
+            }
+            _ => {}
         }
+        self
+    }
+
+    /// Places the error at an expression of the shared text, unless it has a place.
+    #[cold]
+    pub(crate) fn in_library(mut self, span: Range<usize>, source: &str) -> Self {
+        if !self.is_placed() {
+            self.quote(&span, source);
+            self.0.site = Site::Library(Position::of(span, source), None);
+        }
+        self
+    }
+
+    fn quote(&mut self, span: &Range<usize>, source: &str) {
         let expression = excerpt(source.get(span.clone()).unwrap_or_default());
         let speaks_for_itself = matches!(self.0.kind, ErrorKind::Fail | ErrorKind::Limit(_));
         if !speaks_for_itself && !expression.is_empty() {
             self.0.message = format!("`{expression}`: {}", self.0.message);
         }
-        self.0.place = Place::Template(Position::of(span, source));
-        self
     }
 
     /// Places the error in text given to `tpl`, unless it has a place.
     #[cold]
     pub(crate) fn in_tpl_text(mut self, span: Range<usize>, source: &str) -> Self {
         if !self.is_placed() {
-            self.0.place = Place::TplText(Position::of(span, source));
+            self.0.site = Site::TplText(Position::of(span, source));
         }
         self
     }
@@ -148,7 +182,7 @@ impl Error {
     /// Moves a place in `tpl` text into the message, so that the `tpl` call can take its place.
     #[cold]
     pub(crate) fn leaving_tpl(mut self) -> Self {
-        if let Place::TplText(Position { line, column, .. }) = self.0.place {
+        if let Site::TplText(Position { line, column, .. }) = self.0.site {
             self.0.message +=
                 &format!(" (at line {line}, column {column} of the text given to tpl)");
         }
@@ -158,8 +192,8 @@ impl Error {
     /// Forgets a place in `tpl` text. Such text is a value, so its syntax is not the template's.
     #[cold]
     pub(crate) fn without_tpl_place(mut self) -> Self {
-        if let Place::TplText(_) = self.0.place {
-            self.0.place = Place::Unknown;
+        if let Site::TplText(_) = self.0.site {
+            self.0.site = Site::Unknown;
         }
         if self.0.kind == ErrorKind::Syntax {
             self.0.kind = ErrorKind::Evaluation;
@@ -174,7 +208,7 @@ impl Error {
             return self.clone();
         }
         let mut error = Self::from(limit);
-        error.0.place = self.0.place;
+        error.0.site = self.0.site;
         error
     }
 }
@@ -212,7 +246,12 @@ impl From<Limit> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(Position { line, column, .. }) = self.position() {
-            write!(f, "line {line}, column {column}: ")?;
+            let text = if self.is_in_library() {
+                " of the shared templates"
+            } else {
+                ""
+            };
+            write!(f, "line {line}, column {column}{text}: ")?;
         }
         f.write_str(self.message())
     }

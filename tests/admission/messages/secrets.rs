@@ -49,6 +49,7 @@ fn messages_do_not_depend_on_the_secret() {
                 r#"{{ $d := dict }}{{ $_ := set $d $s 1 }}{{ warn (keys $d | first) }}"#,
                 r#"{{ warn (merge (dict) $o.data).key }}"#,
                 r#"{{ warn (values $o.data | first) }}"#,
+                r#"{{ warn (jsonPath "..key" $o | first) }}"#,
                 "{{ warn $o.Object.data.key }}",
                 "spec: { {{ $s }}: 1}",
                 "spec: {{ dict $s 1 | toJson }}",

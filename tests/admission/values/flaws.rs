@@ -7,7 +7,7 @@ use crate::harness::*;
 const PRELUDE: &str = r#"{{ $cm := lookup "v1" "ConfigMap" "shop" "facts" }}{{ $gone := lookup "v1" "ConfigMap" "shop" "gone" }}{{ define "show" }}{{ toString .v }}{{ end }}{{ define "other" }}{{ .w }}{{ end }}"#;
 
 /// Ways to make text from the value `X`.
-const USES: [&str; 28] = [
+const USES: [&str; 29] = [
     r#"printf "%s-worker" X"#,
     r#"printf "%v" X"#,
     "X | toYaml",
@@ -36,6 +36,7 @@ const USES: [&str; 28] = [
     r#"keys X | join ",""#,
     r#"pick X "a" | toJson"#,
     r#"get X "a""#,
+    r#"jsonPath ".a" X | join ",""#,
 ];
 
 fn world() -> World {

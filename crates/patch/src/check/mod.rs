@@ -30,12 +30,14 @@ pub(crate) fn against_schema(
     before: &Json,
     after: &Node,
     document: &Value,
+    prefix: &[PathStep],
     schema: &Schema,
     budget: &Budget,
 ) -> Result<Vec<UnknownField>, Error> {
     let mut walk = Walk {
         before,
         document,
+        prefix,
         budget,
         path: Vec::new(),
         peers: BTreeMap::new(),
@@ -56,6 +58,8 @@ type Field = Vec<Option<Rc<str>>>;
 struct Walk<'w> {
     before: &'w Json,
     document: &'w Value,
+    /// The way from the whole object to `before`.
+    prefix: &'w [PathStep],
     budget: &'w Budget,
     path: Vec<Step>,
     peers: BTreeMap<Field, Rc<[&'w Json]>>,
@@ -178,6 +182,9 @@ impl<'w> Walk<'w> {
                 .map(|()| (&**key).into()),
             Step::Index(index) => Ok((*index).into()),
         };
-        Ok(self.path.iter().map(step).collect::<Result<_, Limit>>()?)
+        let prefix = self.prefix.iter().cloned().map(Ok);
+        Ok(prefix
+            .chain(self.path.iter().map(step))
+            .collect::<Result<_, Limit>>()?)
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn marker(value: &Value) -> Result<Option<Marker>, Error> {
 }
 
 /// Whether `item` asks to be deleted from its list.
-pub(super) fn is_deletion(item: &Value) -> bool {
+pub(crate) fn is_deletion(item: &Value) -> bool {
     matches!(marker(item), Ok(Some(Marker::Delete)))
 }
 

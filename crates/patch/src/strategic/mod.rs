@@ -13,6 +13,7 @@ use inlay_budget::Budget;
 use inlay_json::Kind;
 use serde_json::{Map, Value};
 
+pub(crate) use self::directive::is_deletion;
 pub use self::directive::is_directive;
 use self::directive::{
     DELETE_FROM_LIST, Marker, RETAIN_KEYS, SET_ELEMENT_ORDER, list_name, marker, operand,

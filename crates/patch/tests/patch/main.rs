@@ -4,13 +4,16 @@
 mod apply_cases;
 mod checks;
 mod custom_resources;
+mod defaults;
 mod directives;
 mod generate;
+mod items;
 mod json_patch;
 mod kubectl_cases;
 mod kubectl_differential;
 mod limits;
 mod properties;
+mod replace;
 mod schemas;
 mod support;
 mod untouched;

@@ -51,6 +51,7 @@ impl Evaluator<'_> {
         match callee {
             Callee::Function(function) => self.call_function(function, None, arguments, scope),
             Callee::Host(function) => self.call_host(function, arguments, scope),
+            Callee::Refused(reason) => Err(refused(reason)),
             Callee::And => self.first_that_is(false, arguments, scope),
             Callee::Or => self.first_that_is(true, arguments, scope),
             Callee::Include | Callee::Tpl => {
@@ -223,6 +224,11 @@ fn accept(value: Value, parameter: Parameter, accepted: &mut Vec<Value>) -> Resu
     }
     accepted.push(value);
     Ok(())
+}
+
+#[cold]
+fn refused(reason: &str) -> Error {
+    Error::evaluation(format!("this function is not available: {reason}"))
 }
 
 #[cold]

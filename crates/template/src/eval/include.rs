@@ -1,5 +1,6 @@
 //! Runs other templates: `template`, `include` and `tpl`.
 
+use std::rc::Rc;
 use std::{iter, mem};
 
 use inlay_budget::{Limit, MAX_NESTING};
@@ -7,6 +8,7 @@ use inlay_suggest::nearest;
 
 use super::output::Output;
 use super::{Definitions, Evaluator, Scope};
+use crate::Library;
 use crate::error::{Error, Result};
 use crate::syntax::{self, Invocation, Node, Origin, Tree};
 use crate::value::{Str, Value};
@@ -14,9 +16,27 @@ use crate::value::{Str, Value};
 /// The steps of starting a template.
 const CALL_STEPS: usize = 4;
 
+/// The tree that holds a definition.
+enum Holder<'t> {
+    Own(&'t Tree),
+    Shared(Rc<Tree>),
+}
+
+impl Holder<'_> {
+    fn definition(&self, name: &[u8]) -> (&Tree, &[Node]) {
+        let tree = match self {
+            Self::Own(tree) => *tree,
+            Self::Shared(tree) => tree,
+        };
+        let definition = tree.definitions.get(name);
+        (tree, definition.map_or(&[], |it| &it.body))
+    }
+}
+
 impl<'a> Evaluator<'a> {
     pub(super) fn invoke(&mut self, invocation: &Invocation, scope: &Scope<'_>) -> Result<()> {
-        let (tree, body) = self.find(&invocation.name, scope.definitions)?;
+        let holder = self.find(&invocation.name, scope.definitions)?;
+        let (tree, body) = holder.definition(&invocation.name);
         let dot = &match &invocation.data {
             Some(pipeline) => self.pipeline(pipeline, scope)?,
             None => Value::missing(),
@@ -32,7 +52,8 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn include(&mut self, name: &Str, data: &Value, scope: &Scope<'_>) -> Result<Value> {
-        let (tree, body) = self.find(name, scope.definitions)?;
+        let holder = self.find(name, scope.definitions)?;
+        let (tree, body) = holder.definition(name);
         let output = self.capture(
             body,
             &Scope {
@@ -116,25 +137,27 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// The innermost definition of `name` that is not blank, or else a blank one.
-    fn find<'t>(
-        &self,
-        name: &[u8],
-        definitions: &'t Definitions<'t>,
-    ) -> Result<(&'t Tree, &'t [Node])> {
+    /// The innermost definition of `name` that is not blank, or else a blank one, or else the
+    /// shared one.
+    fn find<'t>(&self, name: &[u8], definitions: &'t Definitions<'t>) -> Result<Holder<'t>> {
         let mut found = None;
         for tree in definitions.trees() {
             self.budget
                 .steps(1 + tree.definitions.len().max(1).ilog2() as usize)?;
             self.budget.scan(name.len())?;
             if let Some(definition) = tree.definitions.get(name) {
-                found = Some((tree, definition.body.as_slice()));
+                found = Some(Holder::Own(tree));
                 if !definition.is_blank {
                     break;
                 }
             }
         }
-        found.ok_or_else(|| undefined(name, definitions))
+        if let (None, Some(library)) = (&found, self.library) {
+            found = library
+                .find(name, self.host_functions, self.budget)?
+                .map(Holder::Shared);
+        }
+        found.ok_or_else(|| undefined(name, definitions, self.library))
     }
 }
 
@@ -146,12 +169,13 @@ impl<'t> Definitions<'t> {
 }
 
 #[cold]
-fn undefined(name: &[u8], definitions: &Definitions<'_>) -> Error {
+fn undefined(name: &[u8], definitions: &Definitions<'_>, library: Option<&Library>) -> Error {
     let quotable = definitions
         .trees()
         .filter(|tree| tree.origin == Origin::Template);
     let known = quotable
-        .flat_map(|tree| tree.definitions.keys())
+        .flat_map(|tree| tree.definitions.keys().map(|name| &**name))
+        .chain(library.into_iter().flat_map(Library::known_names))
         .filter_map(|name| str::from_utf8(name).ok());
     let advice = nearest(&String::from_utf8_lossy(name), known)
         .map(|near| format!("; did you mean \"{near}\"?"));

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::functions::Context;
 use crate::syntax::{Condition, Loop, Node, Pipeline, Tree};
 use crate::value::{Data, Str, Value};
-use crate::{Host, HostFunction, Rendering};
+use crate::{Host, HostFunction, Library, Rendering};
 use output::Output;
 use variables::Variables;
 
@@ -25,6 +25,7 @@ struct Evaluator<'a> {
     context: &'a Context,
     host: &'a mut dyn Host,
     host_functions: &'a [HostFunction],
+    library: Option<&'a Library>,
     output: Box<Output<'a>>,
     variables: Variables,
     total_depth: usize,
@@ -58,6 +59,7 @@ enum Flow {
 pub(crate) fn render(
     tree: &Tree,
     host_functions: &[HostFunction],
+    library: Option<&Library>,
     dot: Value,
     host: &mut dyn Host,
     budget: &Budget,
@@ -68,6 +70,7 @@ pub(crate) fn render(
         context,
         host,
         host_functions,
+        library,
         output: Output::new(context.writer()),
         variables: Variables::new(dot.clone()),
         total_depth: 0,
@@ -92,7 +95,7 @@ pub(crate) fn render(
             .map_or(limit.into(), |error| error.replaced_by(limit))
     })?;
     outcome?;
-    evaluator.output.into_rendering(tree)
+    evaluator.output.into_rendering(tree, library)
 }
 
 impl Evaluator<'_> {
@@ -144,7 +147,7 @@ impl Evaluator<'_> {
     fn action(&mut self, offset: usize, pipeline: &Pipeline, scope: &Scope<'_>) -> Result<()> {
         let value = self.pipeline(pipeline, scope)?;
         if pipeline.variables.is_empty() {
-            self.output.print(&value, offset)?;
+            self.output.print(&value, scope.tree.piece_source(offset))?;
         }
         Ok(())
     }

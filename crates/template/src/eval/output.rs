@@ -9,10 +9,10 @@ use crate::format;
 use crate::functions::{LONGEST_REDACTED, made_from};
 use crate::pieces::{PIECE_SIZE, UNPRINTED};
 use crate::rendering::{SecretText, redact};
-use crate::syntax::{Span, Tree};
+use crate::syntax::{LIBRARY_OFFSET, Origin, Span, Tree};
 use crate::value::{Data, Provenance, STRING_SIZE, Str, Value};
 use crate::writer::Writer;
-use crate::{Flaw, Piece, PieceKind, Rendered, Rendering};
+use crate::{Flaw, Library, Piece, PieceKind, Rendered, Rendering};
 
 pub(super) struct Output<'a> {
     text: Writer<'a>,
@@ -36,7 +36,7 @@ impl<'a> Output<'a> {
     pub(super) fn literal(&mut self, span: Span, tree: &Tree) -> Result<()> {
         let start = self.text.len();
         self.append(span.of(&tree.source).as_bytes())?;
-        self.end_piece(start, PieceKind::Literal, span.start)
+        self.end_piece(start, PieceKind::Literal, tree.piece_source(span.start))
     }
 
     /// Prints the value of the action at the offset `action`.
@@ -113,10 +113,14 @@ impl<'a> Output<'a> {
         self.into_pieces()
     }
 
-    pub(super) fn into_rendering(self, tree: &Tree) -> Result<Rendering> {
+    pub(super) fn into_rendering(
+        self,
+        tree: &Tree,
+        library: Option<&Library>,
+    ) -> Result<Rendering> {
         let mut pieces = self.pieces;
         let text = String::from_utf8(self.text.into_bytes())
-            .map_err(|error| not_utf8(error.utf8_error().valid_up_to(), &pieces, tree))?;
+            .map_err(|error| not_utf8(error.utf8_error().valid_up_to(), &pieces, tree, library))?;
         // Two actions can print one character between them, but a piece must be whole text.
         pieces.dedup_by(|piece, before| {
             let is_split = !text.is_char_boundary(piece.range.start);
@@ -191,22 +195,20 @@ fn nothing_to_print(value: &Value) -> Error {
 }
 
 #[cold]
-fn not_utf8(offset: usize, pieces: &[Piece], tree: &Tree) -> Error {
+fn not_utf8(offset: usize, pieces: &[Piece], tree: &Tree, library: Option<&Library>) -> Error {
     let start = pieces
         .iter()
         .find(|piece| piece.range.contains(&offset))
         .map_or(0, |piece| piece.source);
-    let length = tree
-        .source
+    let (origin, source, start) = match library.zip(start.checked_sub(LIBRARY_OFFSET)) {
+        Some((library, start)) => (Origin::Library, library.source(), start),
+        None => (tree.origin, &*tree.source, start),
+    };
+    let length = source
         .get(start..)
         .and_then(|action| action.find("}}"))
         .map_or(0, |end| end + 2);
     let cause = "the printed text is not valid UTF-8; encode binary data with b64enc, and do not cut a character in two";
-    tree.place(
-        Error::evaluation(cause),
-        Span {
-            start,
-            end: start + length,
-        },
-    )
+    let end = start + length;
+    origin.place(Error::evaluation(cause), Span { start, end }, source)
 }

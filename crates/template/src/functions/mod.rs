@@ -33,7 +33,9 @@ mod dicts;
 mod digests;
 mod encodings;
 mod escapes;
+mod images;
 mod json;
+mod json_path;
 mod layout;
 mod left_out;
 mod lists;
@@ -86,6 +88,8 @@ const GROUPS: &[Group] = &[
     paths::GROUP,
     urls::GROUP,
     toml::GROUP,
+    images::GROUP,
+    json_path::GROUP,
 ];
 
 pub(crate) fn find(name: &str) -> Option<Function> {

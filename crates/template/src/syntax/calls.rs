@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Command, Node, Operand, Pipeline, Span, Term, Tree, Variable};
 use crate::Position;
+use crate::value::Key;
 
 /// A place where a template calls a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +35,37 @@ pub(crate) fn calls(tree: &Tree, name: &str) -> Vec<Call> {
     }
     calls.sort_by_key(|call| call.position.offset);
     calls
+}
+
+/// The names that `template` and `include` call, where they are known without rendering.
+pub(crate) fn called_templates(tree: &Tree) -> Vec<Key> {
+    let included = calls(tree, "include").into_iter();
+    let included = included.filter_map(|call| call.arguments.into_iter().next()?);
+    let mut names = included.map(|name| name.as_bytes().into()).collect();
+    let definitions = tree.definitions.values().map(|definition| &definition.body);
+    for body in definitions.chain([&tree.body]) {
+        gather_invoked(body, &mut names);
+    }
+    names
+}
+
+fn gather_invoked(nodes: &[Node], names: &mut Vec<Key>) {
+    for node in nodes {
+        match node {
+            Node::Template(invocation) => names.push(invocation.name.clone()),
+            Node::Condition(condition) => {
+                for branch in &condition.branches {
+                    gather_invoked(&branch.body, names);
+                }
+                gather_invoked(&condition.otherwise, names);
+            }
+            Node::Range(range) => {
+                gather_invoked(&range.each.body, names);
+                gather_invoked(&range.otherwise, names);
+            }
+            Node::Text(_) | Node::Action(..) | Node::Break | Node::Continue => {}
+        }
+    }
 }
 
 /// Lists every pipeline, with whether it is a `range`'s.

@@ -55,12 +55,12 @@ pub(super) struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    pub(super) fn new(source: &'a str, origin: Origin, budget: &'a Budget) -> Self {
+    pub(super) fn new(source: &'a str, offset: usize, origin: Origin, budget: &'a Budget) -> Self {
         Self {
             source,
             origin,
             budget,
-            offset: 0,
+            offset,
             opening: Span { start: 0, end: 0 },
         }
     }

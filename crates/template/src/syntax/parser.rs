@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::mem;
+use std::rc::Rc;
 
 use inlay_budget::{Budget, Limit, MAX_NESTING};
 
@@ -42,39 +43,100 @@ pub(crate) fn parse(
     budget.scan(source.len().saturating_mul(3))?;
     // The tree keeps the source, and a copy of its names and strings.
     budget.allocate(source.len().saturating_mul(2))?;
-    let start = Span { start: 0, end: 0 };
-    let mut parser = Parser {
-        lexer: Lexer::new(source, origin, budget),
+    let mut parser = Parser::new(Lexer::new(source, 0, origin, budget), host_functions);
+    let body = parser.whole_source()?;
+    Ok(parser.into_tree(source.into(), body))
+}
+
+/// Parses the one `define` that starts at `offset` in shared text.
+pub(crate) fn parse_definition(
+    source: &Rc<str>,
+    offset: usize,
+    host_functions: &[HostFunction],
+    budget: &Budget,
+) -> Result<Tree> {
+    let mut parser = Parser::new(
+        Lexer::new(source, offset, Origin::Library, budget),
         host_functions,
-        token: Token {
-            kind: Kind::CloseAction,
-            span: start,
-            follows_space: false,
-        },
-        previous: start,
-        variable_names: BTreeMap::new(),
-        in_scope: Vec::new(),
-        definitions: BTreeMap::new(),
-        depth: 0,
-        in_range: false,
-    };
-    match parser
-        .nodes()
-        .map_err(|error| origin.place(error, parser.token.span, source))?
-    {
-        (body, Ending::Source) => Ok(Tree {
-            source: source.to_owned(),
-            origin,
-            body,
-            definitions: parser.definitions,
-        }),
-        (_, Ending::End(span) | Ending::Else(span)) => {
-            Err(parser.error(span, "no if, range or with is open here"))
-        }
-    }
+    );
+    let mut body = Vec::new();
+    let parsed = parser.lexer.item().and_then(|item| match item {
+        Item::OpenAction(opening) => parser.action(opening, &mut body).map(drop),
+        Item::Text(_) | Item::End => Ok(()),
+    });
+    parsed.map_err(|error| Origin::Library.place(error, parser.token.span, source))?;
+    let length = parser.token.span.end.saturating_sub(offset);
+    budget.scan(3 * length)?;
+    budget.allocate(length)?;
+    Ok(parser.into_tree(Rc::clone(source), body))
+}
+
+/// Parses all of shared text. As in Helm, plain text between its definitions is ignored.
+pub(crate) fn check_library(
+    source: &str,
+    host_functions: &[HostFunction],
+    budget: &Budget,
+) -> Result<()> {
+    budget.scan(source.len().saturating_mul(3))?;
+    budget.allocate(source.len())?;
+    let mut parser = Parser::new(
+        Lexer::new(source, 0, Origin::Library, budget),
+        host_functions,
+    );
+    let stray = parser.whole_source()?.iter().find_map(|node| match node {
+        Node::Action(_, pipeline) => Some(pipeline.span),
+        Node::Condition(condition) => Some(condition.branches.first()?.pipeline.span),
+        Node::Range(range) => Some(range.each.pipeline.span),
+        Node::Template(invocation) => Some(invocation.span),
+        Node::Text(_) | Node::Break | Node::Continue => None,
+    });
+    stray.map_or(Ok(()), |span| {
+        Err(parser.error(span, "this would never run; put it inside a define"))
+    })
 }
 
 impl<'a> Parser<'a> {
+    fn new(lexer: Lexer<'a>, host_functions: &'a [HostFunction]) -> Self {
+        let start = Span { start: 0, end: 0 };
+        Self {
+            lexer,
+            host_functions,
+            token: Token {
+                kind: Kind::CloseAction,
+                span: start,
+                follows_space: false,
+            },
+            previous: start,
+            variable_names: BTreeMap::new(),
+            in_scope: Vec::new(),
+            definitions: BTreeMap::new(),
+            depth: 0,
+            in_range: false,
+        }
+    }
+
+    fn whole_source(&mut self) -> Result<Vec<Node>> {
+        match self.nodes() {
+            Ok((body, Ending::Source)) => Ok(body),
+            Ok((_, Ending::End(span) | Ending::Else(span))) => {
+                Err(self.error(span, "no if, range or with is open here"))
+            }
+            Err(error) => Err(self
+                .lexer
+                .origin
+                .place(error, self.token.span, self.lexer.source)),
+        }
+    }
+
+    fn into_tree(self, source: Rc<str>, body: Vec<Node>) -> Tree {
+        Tree {
+            source,
+            origin: self.lexer.origin,
+            body,
+            definitions: self.definitions,
+        }
+    }
+
     pub(super) fn error(&self, span: Span, cause: &str) -> Error {
         self.lexer.error(span, cause)
     }

@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Token};
 use super::parser::Parser;
-use super::{Callee, Command, Operand, Pipeline, Span, Term, Variable, literal};
+use super::{Callee, Command, Operand, Origin, Pipeline, Span, Term, Variable, literal};
 use crate::error::{Error, Result};
 use crate::functions;
 use crate::value::Key;
@@ -237,6 +237,12 @@ impl Parser<'_> {
             ("tpl", _) => Ok(Callee::Tpl),
             _ => functions::find(name)
                 .map(Callee::Function)
+                .or_else(|| {
+                    let is_shared = self.lexer.origin == Origin::Library;
+                    functions::why_left_out(name)
+                        .filter(|_| is_shared)
+                        .map(Callee::Refused)
+                })
                 .ok_or_else(|| self.unknown_function(span)),
         }
     }

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use crate::HostFunction;
 use crate::error::Error;
 use crate::functions::Function;
 use crate::value::{Key, Value};
 
+/// Added to an offset in shared text, to tell it from any in a template.
+pub(crate) const LIBRARY_OFFSET: usize = 1 << 30;
+
 pub(crate) struct Tree {
-    pub(crate) source: String,
+    pub(crate) source: Rc<str>,
     pub(crate) origin: Origin,
     pub(crate) body: Vec<Node>,
     pub(crate) definitions: BTreeMap<Key, Definition>,
@@ -25,6 +29,8 @@ pub(crate) struct Definition {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
     Template,
+    /// The shared definitions.
+    Library,
     /// A run-time value, which no message may quote.
     TplText,
 }
@@ -122,6 +128,8 @@ pub(crate) enum Callee {
     Or,
     Include,
     Tpl,
+    /// A refused function in a shared definition, and why it is refused.
+    Refused(&'static str),
 }
 
 impl Variable {
@@ -151,12 +159,21 @@ impl Origin {
     pub(crate) fn place(self, error: Error, span: Span, source: &str) -> Error {
         match self {
             Self::Template => error.in_template(span.range(), source),
+            Self::Library => error.in_library(span.range(), source),
             Self::TplText => error.in_tpl_text(span.range(), source),
         }
     }
 }
 
 impl Tree {
+    /// An offset in its source, as a [`Piece`](crate::Piece) gives it.
+    pub(crate) fn piece_source(&self, offset: usize) -> usize {
+        match self.origin {
+            Origin::Library => LIBRARY_OFFSET + offset,
+            Origin::Template | Origin::TplText => offset,
+        }
+    }
+
     /// Places an error at `span`, unless it has a place.
     #[cold]
     pub(crate) fn place(&self, error: Error, span: Span) -> Error {

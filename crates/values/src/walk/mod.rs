@@ -35,8 +35,8 @@ pub struct Reading {
     pub repeated_keys: Vec<Error>,
     /// Whether a fuller schema could have given another value.
     pub guessed: bool,
-    /// Whether a key, or a JSON patch's path, was made from a Secret's data. If so, no message may
-    /// name a path.
+    /// Whether a key, a token's text or a JSON patch's path was made from a Secret's data. If so, no
+    /// message may name a path.
     pub has_secret_keys: bool,
 }
 
@@ -203,11 +203,12 @@ impl<'d, 'r> Walk<'d, 'r> {
             Guide::Operation(schema) if key == "value" => {
                 Guide::Field(schema.at_pointer(&self.path_among(siblings)?))
             }
-            Guide::Operation(_) | Guide::Operations(_) => {
+            // A token's text can become a part of a key.
+            Guide::Operation(_) | Guide::Operations(_) | Guide::Tokens => {
                 self.has_secret_keys |= self.masked.is_secret(&entry.value.span);
                 Guide::Text
             }
-            Guide::Tokens | Guide::Text => Guide::Text,
+            Guide::Text => Guide::Text,
         };
         let noted = self.placeholders.len();
         let value = self.value(&entry.value, &guide, context)?;

@@ -1,0 +1,169 @@
+//! Defaults: a patch that fills only what is absent or null.
+
+use std::collections::HashMap;
+
+use inlay_budget::Budget;
+use inlay_json::Kind;
+use serde_json::{Map, Value};
+
+use crate::document::children;
+use crate::identity::{Required, identify, identify_all};
+use crate::node::{Fields, Node, charge_list, charge_map, new_key};
+use crate::schema::{ListType, Shape};
+use crate::{Error, PatchType, Schema, is_directive};
+
+/// Fields of which the API server takes only one. No schema says so.
+const ALTERNATIVES: [&[&str]; 5] = [
+    &["value", "valueFrom"],
+    &[
+        "configMapKeyRef",
+        "fieldRef",
+        "fileKeyRef",
+        "resourceFieldRef",
+        "secretKeyRef",
+    ],
+    &["exec", "grpc", "httpGet", "sleep", "tcpSocket"],
+    &["maxUnavailable", "minAvailable"],
+    &["resourceClaimName", "resourceClaimTemplateName"],
+];
+
+/// Refuses a directive, which would remove or replace something.
+pub(crate) fn check(defaults: &Value) -> Result<(), Error> {
+    let mut keys = defaults.as_object().into_iter().flat_map(Map::keys);
+    for (index, child) in children(defaults).enumerate() {
+        match keys.next() {
+            Some(key) if is_directive(key) => {
+                let message =
+                    "defaults only fill what is absent, and take no directive; use a patch";
+                return Err(Error::new(message).under(&**key));
+            }
+            Some(key) => check(child).map_err(|error| error.under(&**key))?,
+            None => check(child).map_err(|error| error.under(index))?,
+        }
+    }
+    Ok(())
+}
+
+/// Fills `current`, which is null where the object has nothing.
+pub(crate) fn fill<'a>(
+    current: Node<'a>,
+    defaults: &'a Value,
+    schema: &Schema,
+    budget: &Budget,
+) -> Result<Node<'a>, Error> {
+    match (current.kind(), defaults) {
+        (Kind::Object | Kind::Null, Value::Object(members)) => {
+            charge_map(0, budget)?;
+            fill_map(current.into_fields(budget)?, members, schema, budget).map(Node::Map)
+        }
+        (Kind::List, Value::Array(items)) => match list_keys(schema) {
+            Some(keyed) => fill_list(current, items, &keyed, &schema.item(), budget),
+            None => Ok(current),
+        },
+        (Kind::Null, Value::Array(items)) => {
+            charge_list(items.len(), budget)?;
+            let schema = schema.item();
+            let items = items
+                .iter()
+                .map(|item| fill(Node::NULL, item, &schema, budget));
+            items.collect::<Result<_, _>>().map(Node::List)
+        }
+        (Kind::Null, _) => Ok(Node::Given(defaults)),
+        _ => Ok(current),
+    }
+}
+
+fn fill_map<'a>(
+    mut fields: Fields<'a>,
+    defaults: &'a Map<String, Value>,
+    schema: &Schema,
+    budget: &Budget,
+) -> Result<Fields<'a>, Error> {
+    let mut wanted = Vec::with_capacity(defaults.len());
+    for (key, default) in defaults.iter().filter(|(_, default)| !default.is_null()) {
+        let key = new_key(key, budget)?;
+        let is_absent = fields.get(&key).is_none_or(|it| it.kind() == Kind::Null);
+        if is_absent && has_alternative(&fields, &key, schema, budget)? {
+            continue;
+        }
+        wanted.push((key, default));
+    }
+    for (key, default) in wanted {
+        let current = fields.remove(&key).unwrap_or(Node::NULL);
+        let node = fill(current, default, &schema.field(&key), budget);
+        let node = node.map_err(|error| error.under(&*key))?;
+        fields.insert(key, node);
+    }
+    Ok(fields)
+}
+
+/// Whether the object has a field that excludes `key`, as a variable's `valueFrom` does `value`.
+fn has_alternative(
+    fields: &Fields,
+    key: &str,
+    schema: &Schema,
+    budget: &Budget,
+) -> Result<bool, Error> {
+    let is_set = |name: &str| fields.get(name).is_some_and(|it| it.kind() != Kind::Null);
+    if let Some(group) = ALTERNATIVES.iter().find(|group| group.contains(&key)) {
+        let names = schema.field_names();
+        budget.steps(names.len())?;
+        return Ok(names.contains(&key) && group.iter().any(|it| is_set(it) && names.contains(it)));
+    }
+    // A volume has a name and one source.
+    let is_source = |name: &str| schema.field(name).shape() == Shape::Map;
+    if !(is_set("name") && is_source("emptyDir") && is_source("hostPath") && is_source(key)) {
+        return Ok(false);
+    }
+    budget.steps(fields.len())?;
+    Ok(fields.keys().any(|name| is_set(name) && is_source(name)))
+}
+
+/// Apply's keys are the finer ones: a port is known by its number and its protocol.
+fn list_keys(schema: &Schema) -> Option<ListType<'_>> {
+    [PatchType::Apply, PatchType::Strategic]
+        .into_iter()
+        .map(|patch_type| schema.list_type(patch_type))
+        .find(|list_type| matches!(list_type, ListType::Keyed(_)))
+}
+
+/// Fills the items that the list has, and adds the others last.
+fn fill_list<'a>(
+    current: Node<'a>,
+    defaults: &'a [Value],
+    keyed: &ListType,
+    schema: &Schema,
+    budget: &Budget,
+) -> Result<Node<'a>, Error> {
+    charge_list(defaults.len().saturating_mul(2), budget)?;
+    let own = identify_all(
+        current.into_items(budget)?,
+        keyed,
+        Required::Nothing,
+        budget,
+    )?;
+    let mut positions: HashMap<_, Vec<usize>> = HashMap::new();
+    let mut items = Vec::with_capacity(own.len());
+    for item in own {
+        positions
+            .entry(item.identity)
+            .or_default()
+            .push(items.len());
+        items.push(item.node);
+    }
+    for (index, default) in defaults.iter().enumerate() {
+        let identity = identify(&Node::Given(default), keyed, Required::EveryKey, budget);
+        let identity = identity.map_err(|error| error.under(index))?;
+        let positions = positions.entry(identity).or_insert_with(|| {
+            items.push(Node::NULL);
+            vec![items.len() - 1]
+        });
+        for &position in positions.iter() {
+            if let Some(item) = items.get_mut(position) {
+                let filled = fill(std::mem::replace(item, Node::NULL), default, schema, budget);
+                *item = filled.map_err(|error| error.under(index))?;
+            }
+        }
+    }
+    Ok(Node::List(items))
+}

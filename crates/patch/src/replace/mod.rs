@@ -1,0 +1,196 @@
+//! Replaces tokens in every string and key of an object. What holds none is not parsed.
+
+mod tokens;
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use inlay_budget::{Budget, Limit, MAX_NESTING};
+use inlay_json::{Json, Kind, Members, pointer};
+use serde_json::Value;
+
+pub(crate) use self::tokens::Tokens;
+use crate::node::{ENTRY_SIZE, Node, charge_list, charge_map};
+use crate::path::{Dotted, steps_of};
+use crate::{Error, write};
+
+/// A map that an earlier patch has changed has to write its text out to be searched.
+const COPIED_BYTES_PER_STEP: usize = 64;
+
+/// The result, and JSON pointers to what differs. `object` lies at `prefix`, for messages.
+pub(crate) fn apply(
+    object: &Json,
+    tokens: &Tokens,
+    left_alone: &[String],
+    prefix: &str,
+    budget: &Budget,
+) -> Result<(Json, Vec<String>), Error> {
+    let mut walk = Walk {
+        tokens,
+        left_alone,
+        prefix,
+        budget,
+        pointer: String::new(),
+        depth: 0,
+        changed: Vec::new(),
+    };
+    let replaced = walk.value(object)?;
+    Ok((replaced.unwrap_or_else(|| object.clone()), walk.changed))
+}
+
+struct Walk<'w> {
+    tokens: &'w Tokens,
+    left_alone: &'w [String],
+    prefix: &'w str,
+    budget: &'w Budget,
+    /// The way to the current value, by the keys as they were sent.
+    pointer: String,
+    depth: usize,
+    changed: Vec<String>,
+}
+
+impl Walk<'_> {
+    /// The new value, if it differs.
+    fn value(&mut self, value: &Json) -> Result<Option<Json>, Error> {
+        let budget = self.budget;
+        if !matches!(value.kind(), Kind::String | Kind::List | Kind::Object)
+            || self.left_alone.contains(&self.pointer)
+        {
+            return Ok(None);
+        }
+        let text = value.text();
+        if let Cow::Owned(written) = &text {
+            budget.steps(written.len() / COPIED_BYTES_PER_STEP)?;
+        }
+        if !self.tokens.may_be_in_json(&text, budget)? {
+            return Ok(None);
+        }
+        drop(text);
+        if let Some(members) = value.members(budget)? {
+            return self.map(members);
+        }
+        if let Some(items) = value.items(budget)? {
+            return self.list(items);
+        }
+        budget.scan(value.size())?;
+        let text = value
+            .as_str()
+            .ok_or_else(|| self.error("this string is not valid Unicode"))?;
+        let Some(replaced) = self.tokens.replace(&text, budget)? else {
+            return Ok(None);
+        };
+        self.record()?;
+        budget.scan(replaced.len())?;
+        budget.allocate(ENTRY_SIZE + 2 * replaced.len())?;
+        Ok(Some(Json::from(&Value::from(replaced))))
+    }
+
+    fn list(&mut self, items: &[Json]) -> Result<Option<Json>, Error> {
+        charge_list(items.len(), self.budget)?;
+        let recorded = self.changed.len();
+        let mut replaced = Vec::with_capacity(items.len());
+        for (index, item) in items.iter().enumerate() {
+            let new = self.under(&index.to_string(), |walk| walk.value(item))?;
+            replaced.push(new.unwrap_or_else(|| item.clone()));
+        }
+        if self.changed.len() == recorded {
+            return Ok(None);
+        }
+        let list = Node::List(replaced.iter().map(Node::Kept).collect());
+        write::to_json(&list, self.budget).map(Some)
+    }
+
+    fn map(&mut self, members: &Members) -> Result<Option<Json>, Error> {
+        charge_map(members.len(), self.budget)?;
+        let recorded = self.changed.len();
+        let mut replaced = Vec::with_capacity(members.len());
+        let mut renamed = Vec::new();
+        for (key, member) in members.iter() {
+            let before = self.changed.len();
+            let (new_key, new) =
+                self.under(key, |walk| Ok((walk.key(key)?, walk.value(member)?)))?;
+            if let Some(new_key) = &new_key {
+                // The member is gone from one place and new in another, whatever changed in it.
+                self.changed.truncate(before);
+                self.under(key, Self::record)?;
+                self.under(new_key, Self::record)?;
+                renamed.push((key, Rc::clone(new_key)));
+            }
+            let key = new_key.unwrap_or_else(|| Rc::clone(key));
+            replaced.push((key, new.unwrap_or_else(|| member.clone())));
+        }
+        self.refuse_collision(members, &renamed)?;
+        let has_changed = self.changed.len() > recorded;
+        Ok(has_changed.then(|| replaced.into_iter().collect::<Members>().into()))
+    }
+
+    /// The new key, if it differs. A key on the way to what is left alone stays.
+    fn key(&self, key: &str) -> Result<Option<Rc<str>>, Error> {
+        let Some(replaced) = self.tokens.replace(key, self.budget)? else {
+            return Ok(None);
+        };
+        Ok((!self.leads_to_left_alone()).then(|| replaced.into()))
+    }
+
+    fn leads_to_left_alone(&self) -> bool {
+        let mut rests = self
+            .left_alone
+            .iter()
+            .filter_map(|it| it.strip_prefix(&self.pointer));
+        rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    fn refuse_collision(
+        &mut self,
+        members: &Members,
+        renamed: &[(&Rc<str>, Rc<str>)],
+    ) -> Result<(), Error> {
+        charge_list(4 * renamed.len(), self.budget)?;
+        let gone: BTreeSet<&str> = renamed.iter().map(|(old, _)| &***old).collect();
+        let mut taken = BTreeSet::new();
+        for (old, new) in renamed {
+            let collides =
+                !taken.insert(new) || (members.get(new).is_some() && !gone.contains(&**new));
+            let message = if collides {
+                "with its tokens replaced this key collides with another in its map; remove one of them"
+            } else if self.under(new, |walk| Ok(walk.leads_to_left_alone()))? {
+                "with its tokens replaced this key would be one that replace may not set"
+            } else {
+                continue;
+            };
+            return self.under(old, |walk| Err(walk.error(message)));
+        }
+        Ok(())
+    }
+
+    fn under<T>(
+        &mut self,
+        token: &str,
+        visit: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if self.depth >= MAX_NESTING {
+            return Err(self.budget.exceed(Limit::Nesting).into());
+        }
+        self.budget
+            .steps(3 + self.left_alone.len() / 4 + token.len() / 4)?;
+        let length = self.pointer.len();
+        pointer::push(&mut self.pointer, token);
+        self.depth += 1;
+        let result = visit(self);
+        self.depth -= 1;
+        self.pointer.truncate(length);
+        result
+    }
+
+    fn record(&mut self) -> Result<(), Error> {
+        self.budget.allocate(ENTRY_SIZE + self.pointer.len())?;
+        self.changed.push(self.pointer.clone());
+        Ok(())
+    }
+
+    fn error(&self, message: &str) -> Error {
+        let path = steps_of(&format!("{}{}", self.prefix, self.pointer));
+        Error::new(message).named(Dotted(&path).to_string())
+    }
+}

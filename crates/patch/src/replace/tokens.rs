@@ -1,0 +1,116 @@
+//! A map from token to text, and its replacement in one string.
+
+use std::cmp::Reverse;
+
+use inlay_budget::{Budget, Limit, MAX_OBJECT_SIZE};
+use serde_json::Value;
+
+use crate::Error;
+use crate::node::{Node, describe};
+
+/// The bytes that are passed over in the time of one step, where none starts a token.
+const SKIPPED_BYTES_PER_STEP: usize = 24;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tokens {
+    /// Each token and its text, by first byte and then longest first.
+    entries: Vec<(String, String)>,
+    /// Whether any token starts with this byte.
+    starts: Box<[bool; 256]>,
+}
+
+impl Tokens {
+    pub(crate) fn new(document: Value) -> Result<Self, Error> {
+        let members = match document {
+            Value::Object(members) => members,
+            Value::Null => Default::default(),
+            other => {
+                let found = describe(Node::Given(&other).kind());
+                return Err(Error::new(format!(
+                    "replace takes a map from token to text, not {found}"
+                )));
+            }
+        };
+        let mut entries = Vec::with_capacity(members.len());
+        let mut starts = Box::new([false; 256]);
+        for (token, text) in members {
+            let first = token
+                .bytes()
+                .next()
+                .and_then(|it| starts.get_mut(usize::from(it)));
+            *first.ok_or_else(|| Error::new("a token cannot be empty").under(""))? = true;
+            let text = match text {
+                Value::String(text) => text,
+                Value::Number(_) | Value::Bool(_) => text.to_string(),
+                other => {
+                    let found = describe(Node::Given(&other).kind());
+                    let message =
+                        format!("a token stands for text, not {found}; to remove it, write \"\"");
+                    return Err(Error::new(message).under(&*token));
+                }
+            };
+            entries.push((token, text));
+        }
+        entries.sort_by_key(|(token, _)| (token.bytes().next(), Reverse(token.len())));
+        Ok(Self { entries, starts })
+    }
+
+    /// Whether a string or a key in this JSON text may hold a token. An escape may hide one.
+    pub(super) fn may_be_in_json(&self, text: &str, budget: &Budget) -> Result<bool, Limit> {
+        if self.find(text, 0, budget)?.is_some() {
+            return Ok(true);
+        }
+        Ok(!self.entries.is_empty() && text.contains('\\'))
+    }
+
+    /// `text` with each token replaced, if that changes it. What is put in is not searched again.
+    pub(super) fn replace(&self, text: &str, budget: &Budget) -> Result<Option<String>, Limit> {
+        let (mut replaced, mut copied) = (String::new(), 0);
+        while let Some((start, (token, value))) = self.find(text, copied, budget)? {
+            budget.allocate(2 * (start - copied + value.len()))?;
+            replaced.push_str(text.get(copied..start).unwrap_or_default());
+            replaced.push_str(value);
+            copied = start + token.len();
+            if replaced.len() > MAX_OBJECT_SIZE {
+                return Err(budget.exceed(Limit::ObjectSize));
+            }
+        }
+        if copied == 0 {
+            return Ok(None);
+        }
+        budget.allocate(2 * (text.len() - copied))?;
+        replaced.push_str(text.get(copied..).unwrap_or_default());
+        Ok((replaced != text).then_some(replaced))
+    }
+
+    /// The longest of the tokens that start first, from the offset `from` on.
+    fn find(
+        &self,
+        text: &str,
+        mut from: usize,
+        budget: &Budget,
+    ) -> Result<Option<(usize, &(String, String))>, Limit> {
+        let may_start = |byte: &u8| self.starts.get(usize::from(*byte)) == Some(&true);
+        loop {
+            let rest = text.as_bytes().get(from..).unwrap_or_default();
+            let skipped = rest.iter().position(may_start);
+            budget.steps(1 + skipped.unwrap_or(rest.len()) / SKIPPED_BYTES_PER_STEP)?;
+            let Some((skipped, rest)) = skipped.and_then(|at| Some((at, rest.get(at..)?))) else {
+                return Ok(None);
+            };
+            let first = self
+                .entries
+                .partition_point(|(token, _)| token.as_bytes().first() < rest.first());
+            let candidates = self.entries.iter().skip(first);
+            for entry in
+                candidates.take_while(|(token, _)| token.as_bytes().first() == rest.first())
+            {
+                budget.steps(1 + entry.0.len().min(rest.len()) / 64)?;
+                if rest.starts_with(entry.0.as_bytes()) {
+                    return Ok(Some((from + skipped, entry)));
+                }
+            }
+            from += skipped + 1;
+        }
+    }
+}
