@@ -62,6 +62,36 @@ questions:
     type: enum
     options: [Strict, Warn, Ignore]
     default: Warn
+  - variable: templates
+    label: Shared definitions
+    tooltip: Template definitions that every rule and annotation can call.
+    group: Patches
+    type: multiline
+  - variable: podTemplateKinds
+    label: Further kinds with a pod template
+    tooltip: The kinds besides Kubernetes' own workloads that a rule with podTemplates runs on.
+    group: Patches
+    type: sequence[
+    default: []
+    sequence_questions:
+      - {variable: apiVersion, label: API version, type: string, required: true}
+      - {variable: kind, label: Kind, type: string, required: true}
+      - {variable: path, label: Path to the template, type: string, required: true}
+  - variable: controller.serviceAccount
+    label: Service account
+    tooltip: The controller's service account, as NAMESPACE/NAME. Leave it unset if there is no controller.
+    group: Controller
+    type: string
+  - variable: controller.receiptKey
+    label: Key for receipts
+    tooltip: The Secret whose key authenticates receipts, as NAMESPACE/NAME.
+    group: Controller
+    type: string
+  - variable: controller.rememberGroups
+    label: Remembered groups
+    tooltip: The groups of a patch's author that still count when the controller runs the patch.
+    group: Controller
+    type: array[
   - variable: rules
     label: Rules
     tooltip: The administrator's patches and checks, in order.
@@ -77,6 +107,7 @@ questions:
         subquestions:
           - {variable: apiVersion, label: API version, type: string, required: true, default: ""}
           - {variable: kind, label: Kind, type: string, required: true, default: ""}
+          - {variable: subresource, label: Subresource, type: string, default: ""}
           - {variable: namespace, label: Namespace, type: string, default: ""}
           - {variable: name, label: Name, type: string, default: ""}
           - {variable: labelSelector, label: Label selector, type: "map[", default: {}}
@@ -93,13 +124,23 @@ questions:
         type: map[
         subquestions:
           - {variable: namespaces, label: Namespaces, type: "array[", default: []}
+          - {variable: names, label: Names, type: "array[", default: []}
           - {variable: users, label: Users, type: "array[", default: []}
           - {variable: groups, label: Groups, type: "array[", default: []}
       - {variable: failurePolicy, label: Failure policy, type: enum, options: [Fail, Ignore], default: Fail}
+      - {variable: podTemplates, label: Also on pod templates, type: boolean, default: false}
+      - {variable: follow, label: Followed by the controller, type: boolean, default: false}
+      - {variable: forEach, label: For each (containers or a JSONPath), type: string}
+      - {variable: replace, label: Tokens to replace, type: multiline}
+      - {variable: defaults, label: Defaults, type: multiline}
       - variable: patchType
         label: Patch type
         type: enum
         options:
+          - strategic
+          - merge
+          - json
+          - apply
           - application/strategic-merge-patch+json
           - application/merge-patch+json
           - application/json-patch+json

@@ -2,89 +2,148 @@
 
 use inlay_budget::{Budget, Limit, MAX_OBJECT_SIZE};
 use inlay_json::Json;
+use inlay_kubernetes::{Cluster, Operation};
 
-use crate::cluster::Cluster;
-use crate::context::Context;
+use crate::annotation;
+use crate::gate::Gate;
+use crate::object::metadata::{self, with_annotation};
+use crate::object::size;
 use crate::problem::Problem;
-use crate::request::{Operation, Payload};
-use crate::requester::Requester;
-use crate::settings::{Annotations, Rule};
-use crate::verdict::{Outcome, Verdict};
-use crate::{annotation, rules};
+use crate::render::Renderer;
+use crate::report::{self, Outcome, Report, Verdict};
+use crate::request::{Payload, Request};
+use crate::rules::{self, Selected};
+use crate::trace::{self, PolicyTrace, Trace};
 
 /// Answers the payload of Kubewarden's `validate` call: `{"request": ..., "settings": ...}`.
 ///
 /// The settings are taken to have passed [`Settings::from_json`](crate::settings::Settings).
 pub fn admit(payload: &[u8], cluster: &mut dyn Cluster) -> Verdict {
-    Payload::decode(payload)
-        .and_then(|payload| decide(payload, cluster))
-        .unwrap_or_else(Verdict::refusal)
+    let verdict = Payload::decode(payload).and_then(|payload| decide(&payload, cluster, false));
+    verdict.unwrap_or_else(Verdict::refusal)
 }
 
-pub(crate) fn decide(payload: Payload<'_>, cluster: &mut dyn Cluster) -> Result<Verdict, Problem> {
-    let Payload { request, settings } = payload;
+/// Like [`admit`], and the verdict has a [`trace`](Verdict::trace).
+pub fn admit_traced(payload: &[u8], cluster: &mut dyn Cluster) -> Verdict {
+    let verdict = Payload::decode(payload).and_then(|payload| decide(&payload, cluster, true));
+    verdict.unwrap_or_else(Verdict::refusal)
+}
+
+pub(crate) fn decide(
+    payload: &Payload<'_>,
+    cluster: &mut dyn Cluster,
+    is_traced: bool,
+) -> Result<Verdict, Problem> {
+    let Payload {
+        request: received,
+        settings,
+    } = payload;
+    let is_traced = is_traced || received.asks_for_trace();
     let mut verdict = Verdict::unchanged();
-    if request.operation == Operation::Connect || !request.sub_resource.is_empty() {
+    if received.operation == Operation::Connect {
         return Ok(verdict);
     }
-    let rules = rules::for_request(&settings.rules, &request)?;
-    let annotations = &settings.annotations;
-    let may_be_annotated = annotations.enabled
-        && request.operation != Operation::Delete
-        && request.may_carry(&annotations.key);
-    if !may_be_annotated && rules.is_empty() {
-        return Ok(verdict);
-    }
-    let budget = Budget::new();
-    let sent = request.object()?;
-    let is_annotated = may_be_annotated
-        && sent
-            .at(["metadata", "annotations", &annotations.key], &budget)?
-            .is_some();
-    if !is_annotated && rules.is_empty() {
+    let rules = rules::for_request(settings, received, is_traced)?;
+    let may_be_annotated =
+        settings.annotations.enabled && received.may_concern(&settings.annotations.key);
+    if !may_be_annotated && rules.is_empty() && !is_traced {
         return Ok(verdict);
     }
 
-    let requester = Requester::of(&request)?;
-    let policy = (&settings.lookups, settings.field_validation);
-    let mut context = Context::new(&request, &requester, sent, policy, cluster, budget)?;
-    let annotations = is_annotated.then_some(annotations);
-    match transform(&mut context, annotations, &rules) {
-        Ok((object, _)) if object.is_same_node(&context.sent) => {}
-        Ok((object, changed_by_rules)) => {
-            verdict.outcome = Outcome::Patched(object);
-            verdict.changed_by_rules = changed_by_rules;
+    let budget = Budget::new();
+    let sent = received.object()?;
+    // No template sees a trace, and none is stored.
+    let without_trace = match received.operation {
+        Operation::Delete => sent.clone(),
+        _ => with_annotation(&sent, trace::ANNOTATION, None, &budget)?,
+    };
+    let request = Request::new(received, without_trace, settings)?;
+    let gate = Gate::new(cluster, settings, &request, is_traced, &budget);
+    let mut renderer = Renderer::new(&request, settings, gate);
+    let mut report = Report::new(is_traced);
+    verdict.outcome = match transform(
+        &mut renderer,
+        &mut report,
+        may_be_annotated,
+        &rules,
+        &budget,
+    ) {
+        Ok(object) if object.is_same_node(&sent) => Outcome::Unchanged,
+        Ok(object) => {
+            verdict.changed_by_rules = report.changed_by_rules;
+            Outcome::Patched(object)
         }
-        Err(problems) => {
-            let problems = problems.into_iter().map(|problem| context.refusal(problem));
-            verdict.outcome = Outcome::Refused(problems.collect());
-        }
+        Err(problems) => Outcome::Refused(problems.into_iter().map(report::refusal).collect()),
+    };
+    verdict.warnings = report.warnings;
+    verdict.trace = report.steps.map(|steps| PolicyTrace {
+        steps,
+        changed: matches!(&verdict.outcome, Outcome::Patched(object) if !object.is_same_node(&request.sent)),
+        refusals: match &verdict.outcome {
+            Outcome::Refused(problems) => problems.iter().map(Problem::to_string).collect(),
+            _ => Vec::new(),
+        },
+    });
+    if received.asks_for_trace() {
+        verdict.outcome = Outcome::Patched(with_trace(&verdict, &sent, &request)?);
     }
-    verdict.warnings = context.warnings;
     Ok(verdict)
 }
 
-/// The final object, and the names of the rules that changed it.
+/// The final object. It is the request's own node if nothing has changed.
 fn transform(
-    context: &mut Context<'_>,
-    annotations: Option<&Annotations>,
-    rules: &[Rule],
-) -> Result<(Json, Vec<String>), Vec<Problem>> {
-    let object = match annotations {
-        Some(keys) => annotation::admit(context, keys).map_err(|problem| vec![problem])?,
-        None => context.sent.clone(),
-    };
-    let (object, changed_by_rules) = rules::admit(context, rules, object)?;
-    if object.is_same_node(&context.sent) {
-        return Ok((object, changed_by_rules));
+    renderer: &mut Renderer<'_>,
+    report: &mut Report,
+    may_be_annotated: bool,
+    rules: &[Selected],
+    budget: &Budget,
+) -> Result<Json, Vec<Problem>> {
+    let request = renderer.request;
+    let only = |problem: Problem| vec![problem];
+    if renderer.gate.admits_receipt_key().map_err(only)? {
+        return Ok(request.sent.clone());
     }
-    if object.size() > MAX_OBJECT_SIZE {
-        return Err(vec![Limit::ObjectSize.into()]);
+    let object = match may_be_annotated {
+        true => annotation::admit(renderer, report, budget).map_err(only)?,
+        false => request.sent.clone(),
+    };
+    let object = rules::admit(renderer, report, rules, object, budget)?;
+    if object.size() > MAX_OBJECT_SIZE && !object.is_same_node(&request.sent) {
+        return Err(only(Limit::ObjectSize.into()));
+    }
+    if report.changed_by_rules.is_empty() {
+        return Ok(object);
+    }
+    if rules
+        .iter()
+        .any(|rule| rule.kind.operations.contains(&Operation::Update))
+    {
+        report.warn_of_all(size::check(&request.sent, &object, budget).map_err(only)?);
     }
     // One patch may have undone another. In doubt, the host's diff will find that out.
-    let undone = !changed_by_rules.is_empty()
-        && object.size() == context.sent.size()
-        && object.equals(&context.sent, &context.budget) == Ok(true);
-    let object = if undone { context.sent.clone() } else { object };
-    Ok((object, changed_by_rules))
+    let is_undone =
+        object.size() == request.sent.size() && object.equals(&request.sent, budget) == Ok(true);
+    Ok(if is_undone {
+        request.sent.clone()
+    } else {
+        object
+    })
+}
+
+/// The result of a dry run that asks for a trace, with this policy's part after those before it.
+fn with_trace(verdict: &Verdict, sent: &Json, request: &Request<'_>) -> Result<Json, Problem> {
+    let budget = Budget::new();
+    let text_in = |object| metadata::annotation(object, trace::ANNOTATION, &budget);
+    let stored = request.stored.as_ref().map(text_in).transpose()?.flatten();
+    let earlier = text_in(sent)?.filter(|text| Some(text) != stored.as_ref());
+    let mut trace = earlier
+        .and_then(|text| Trace::parse(&text))
+        .unwrap_or_default();
+    trace.policies.extend(verdict.trace.clone());
+    let object = match &verdict.outcome {
+        Outcome::Patched(object) => object,
+        _ => sent,
+    };
+    let text = serde_json::to_string(&trace).unwrap_or_default();
+    with_annotation(object, trace::ANNOTATION, Some(&text), &budget)
 }

@@ -25,36 +25,42 @@
 //! assert!(object.text().contains(r#""data":{"account":"012345"}"#));
 //! ```
 
-mod admission;
-mod annotation;
-mod cluster;
-mod context;
-mod decoding;
-mod functions;
-mod gate;
-#[cfg(target_arch = "wasm32")]
-mod guest;
-mod metadata;
-mod names;
-mod object_methods;
-mod patching;
-mod pointer;
+// In the order of their layers: each module imports only from those above it, and a test holds that.
 mod problem;
-mod request;
-mod requester;
-mod rules;
-mod run;
-mod selector;
-pub mod settings;
-mod settling;
-pub mod trace;
-mod verdict;
 
-pub use admission::admit;
+pub mod trace;
+
+mod snapshot;
+
+mod object;
+
+mod language;
+
+pub mod settings;
+
+mod request;
+
+mod gate;
+
+mod report;
+
+mod render;
+
+mod annotation;
+
+mod rules;
+
+mod admission;
+
+mod guest;
+
+pub use admission::{admit, admit_traced};
 pub use annotation::Receipt;
-pub use cluster::{AccessReview, Cluster, ClusterError, Reference, Snapshot};
-pub use functions::parse_template;
-pub use patching::patch_type;
+pub use inlay_kubernetes::{
+    AccessReview, Cluster, ClusterError, GroupVersionKind, Operation, Reference,
+};
+pub use inlay_values::Form;
+pub use language::{parse_template, patch_form, patch_type};
 pub use problem::{Cause, Origin, Problem};
-pub use request::Operation;
-pub use verdict::{Outcome, Verdict};
+pub use report::{Outcome, Verdict};
+pub use snapshot::Snapshot;

@@ -48,8 +48,10 @@ pub enum Cause {
     Fail,
     /// A template called `invalid`.
     Invalid,
-    /// A patch changes its own result again.
+    /// A patch is not idempotent: it changes its own result again.
     Unsettled,
+    /// A host call failed, so that trying again may help.
+    Host,
     /// Anything else.
     Other,
 }
@@ -83,7 +85,7 @@ impl Problem {
     }
 
     /// Adds what follows from the problem.
-    pub(crate) fn so(self, consequence: &str) -> Self {
+    pub(crate) fn followed_by(self, consequence: &str) -> Self {
         let message = format!("{}; {consequence}", self.message);
         Self { message, ..self }
     }
@@ -101,6 +103,12 @@ impl From<inlay_json::Error> for Problem {
             inlay_json::Error::Limit(limit) => limit.into(),
             syntax => Self::new(syntax.to_string()),
         }
+    }
+}
+
+impl From<inlay_json::PathError> for Problem {
+    fn from(error: inlay_json::PathError) -> Self {
+        Self::new(error.to_string())
     }
 }
 

@@ -1,13 +1,13 @@
 //! What admission did with a request and why, as data. A trace holds no looked-up value.
 //!
-//! Natively, `admit_traced` gives one. From a cluster it comes back in the
+//! Natively, [`admit_traced`](crate::admit_traced) gives one. From a cluster it comes back in the
 //! annotation [`ANNOTATION`] of a dry run whose field manager is [`TRACE_MANAGER`].
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::cluster::Reference;
+use inlay_kubernetes::Reference;
 
 /// The annotation that holds the [`Trace`] in the result of a dry run. It is never stored.
 pub const ANNOTATION: &str = "inlay/trace";
@@ -56,6 +56,9 @@ pub struct Step {
     /// JSON pointers to what it changed. In a large change a parent stands for its children.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed: Vec<String>,
+    /// JSON pointers to what its patch names, whether or not that had to change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sets: Vec<String>,
     /// Why it failed, whether or not that refuses the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
@@ -118,6 +121,8 @@ pub enum Reason {
     AnnotationSelector,
     /// The rule's `namespaceSelector` does not match.
     NamespaceSelector,
+    /// The rule is for pod templates, and the object has none.
+    NoPodTemplate,
     /// The request changes only finalizers.
     OnlyFinalizers,
     /// The rule's `follow` is not set, and the request comes from Inlay's controller.
@@ -188,6 +193,18 @@ impl From<Vec<PolicyTrace>> for Trace {
 }
 
 impl Step {
+    pub(crate) fn new(subject: Subject, reason: Reason) -> Self {
+        Self {
+            subject,
+            reason,
+            rights: None,
+            reads: Vec::new(),
+            changed: Vec::new(),
+            sets: Vec::new(),
+            failure: None,
+        }
+    }
+
     /// Whether the step's templates were run.
     pub fn ran(&self) -> bool {
         self.rights.is_some()
@@ -227,10 +244,11 @@ impl fmt::Display for Reason {
             Self::LabelSelector => "its labelSelector does not match",
             Self::AnnotationSelector => "its annotationSelector does not match",
             Self::NamespaceSelector => "its namespaceSelector does not match",
+            Self::NoPodTemplate => "the object has no pod template",
             Self::OnlyFinalizers => "the request changes only finalizers",
             Self::NotFollowed => "it does not have follow: true",
             Self::Unauthenticated => {
-                "the receipt is not authenticated; apply the object's manifest or refresh it"
+                "the receipt is not authenticated; apply the object's manifest, or refresh it as its author"
             }
             Self::Unknown => "the policy is newer than this program, and gave another reason",
         })

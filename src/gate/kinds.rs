@@ -6,18 +6,18 @@ use inlay_json::Json;
 use inlay_patch::{built_in_resource, is_built_in_group};
 
 use super::reader::Reader;
-use crate::cluster::{ClusterError, Reference};
-use crate::metadata::text_at;
+use crate::object::metadata::text_at;
 use crate::problem::Problem;
 use crate::settings::Lookups;
+use inlay_kubernetes::{ClusterError, GroupVersionKind, Reference, likely_plurals};
 
 /// The name in a get whose only purpose is to show the kind's scope.
 const PROBE_NAME: &str = "inlay-scope-probe";
 
 pub(super) struct Kinds<'a> {
     lookups: &'a Lookups,
-    /// What CRDs have confirmed, by `apiVersion` and kind.
-    confirmed: BTreeMap<Reference, Option<Definition>>,
+    /// What CRDs have confirmed.
+    confirmed: BTreeMap<GroupVersionKind, Option<Definition>>,
 }
 
 struct Definition {
@@ -84,9 +84,9 @@ impl<'a> Kinds<'a> {
         of: &Reference,
         reader: &mut Reader<'_>,
     ) -> Result<Option<&Definition>, Problem> {
-        let kind = Reference::new(&of.api_version, &of.kind, "", "");
+        let kind = of.group_version_kind();
         if !self.confirmed.contains_key(&kind) {
-            let definition = find_definition(&kind, reader)?;
+            let definition = find_definition(of, reader)?;
             self.confirmed.insert(kind.clone(), definition);
         }
         Ok(self.confirmed.get(&kind).and_then(Option::as_ref))
@@ -120,21 +120,4 @@ fn confirm(
         && text_at(crd, ["spec", "names", "plural"], budget)? == plural;
     let namespaced = text_at(crd, ["spec", "scope"], budget)? != "Cluster";
     Ok(confirmed.then_some(Definition { plural, namespaced }))
-}
-
-fn likely_plurals(kind: &str) -> Vec<String> {
-    let singular = kind.to_ascii_lowercase();
-    let after_consonant = |stem: &&str| !stem.ends_with(['a', 'e', 'i', 'o', 'u']);
-    if let Some(stem) = singular.strip_suffix('y').filter(after_consonant) {
-        vec![format!("{stem}ies"), format!("{singular}s")]
-    } else if singular.ends_with('s') {
-        vec![format!("{singular}es"), singular]
-    } else if ["x", "z", "ch", "sh"]
-        .iter()
-        .any(|end| singular.ends_with(end))
-    {
-        vec![format!("{singular}es"), format!("{singular}s")]
-    } else {
-        vec![format!("{singular}s")]
-    }
 }

@@ -6,72 +6,66 @@
 
 mod kinds;
 mod reader;
+mod receipt_key;
 mod redaction;
 mod refusal;
+mod rights;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_budget::{Budget, Limit, MAX_READS};
 use inlay_json::Json;
 
-use crate::cluster::{AccessReview, Cluster, ClusterError, Reference};
-use crate::metadata::text_at;
-use crate::problem::Problem;
-use crate::request::split_api_version;
-use crate::requester::Requester;
-use crate::settings::{AcrossNamespaces, Lookups};
+use crate::object::metadata::{self, text_at};
+use crate::problem::{Cause, Problem};
+use crate::request::{Request, Requester};
+use crate::settings::{AcrossNamespaces, Lookups, RawSettings};
+use crate::trace::{self, Access};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Reference};
 use kinds::Kinds;
 pub(crate) use reader::Found;
 use reader::Reader;
+use receipt_key::KeySecret;
 pub(crate) use redaction::Redaction;
 use refusal::Refusal;
-
-/// Whose rights a template reads with.
-#[derive(Clone, Copy)]
-pub(crate) enum Rights<'r> {
-    /// A rule's own text: whatever the policy is granted.
-    Administrator,
-    /// The requester's.
-    Requester,
-    /// The requester's, and only for what the patch's author has read.
-    RequesterWithin(&'r [Reference]),
-}
-
-/// The facts of a request that decide what its templates may read.
-#[derive(Clone, Copy)]
-pub(crate) struct Standing<'a> {
-    pub requester: &'a Requester,
-    /// Empty for a cluster-scoped object.
-    pub home_namespace: &'a str,
-    pub has_controller: bool,
-}
+pub(crate) use rights::Rights;
 
 pub(crate) struct Gate<'a> {
     reader: Reader<'a>,
     kinds: Kinds<'a>,
     lookups: &'a Lookups,
-    standing: Standing<'a>,
+    key_secret: Option<KeySecret>,
+    request: &'a Request<'a>,
     budget: Budget,
     /// What templates have asked for, for the limit on reads.
     asked: BTreeSet<Reference>,
-    reviews: BTreeMap<Reference, bool>,
+    /// By user and read.
+    reviews: BTreeMap<(String, Reference), bool>,
+    /// The reads since the last [`Gate::take_log`], if a trace is asked for.
+    log: Option<Vec<trace::Read>>,
 }
 
 impl<'a> Gate<'a> {
     pub fn new(
         cluster: &'a mut dyn Cluster,
-        lookups: &'a Lookups,
-        standing: Standing<'a>,
+        settings: &'a RawSettings<'a>,
+        request: &'a Request<'a>,
+        is_traced: bool,
         budget: &Budget,
     ) -> Self {
         Self {
             reader: Reader::new(cluster, budget),
-            kinds: Kinds::new(lookups),
-            lookups,
-            standing,
+            kinds: Kinds::new(&settings.lookups),
+            lookups: &settings.lookups,
+            key_secret: settings
+                .controller
+                .as_ref()
+                .map(|it| KeySecret(it.key_secret())),
+            request,
             budget: budget.clone(),
             asked: BTreeSet::new(),
             reviews: BTreeMap::new(),
+            log: is_traced.then(Vec::new),
         }
     }
 
@@ -100,9 +94,11 @@ impl<'a> Gate<'a> {
             }
             self.asked.insert(read.clone());
         }
-        self.authorise(&read, rights)?;
-        let found = self.reader.fetch(&read)?;
-        let found = found.map_err(|error| self.failure(&read, error))?;
+        let access = self.authorise(&read, rights);
+        if access.is_err() {
+            self.log(&read, Access::Denied, None);
+        }
+        let found = self.fetch(&read, access?)?;
         if let Found::Object(object) = &found {
             let scope_is_open =
                 matches!(rights, Rights::Administrator) && self.kinds.stated_scope(&read).is_none();
@@ -111,14 +107,74 @@ impl<'a> Gate<'a> {
                 return Err(self.reader.mismatch(&read));
             }
         }
-        Ok((read, found))
+        match (&self.key_secret, &found) {
+            (Some(key), Found::List(secrets)) if read.is_secret() => {
+                Ok((read, key.remove_from(secrets, &self.budget)?))
+            }
+            _ => Ok((read, found)),
+        }
     }
 
-    /// The read at its true scope, if the requester may make it. In doubt they may not.
-    pub fn permit(&mut self, wanted: Reference) -> Option<Reference> {
-        let read = self.locate(wanted, Rights::Requester).ok()?;
-        self.authorise(&read, Rights::Requester).ok()?;
-        Some(read)
+    /// The keys that authenticate receipts, the present one first.
+    pub fn receipt_keys(&mut self) -> Vec<Vec<u8>> {
+        self.key_secret
+            .as_ref()
+            .map(|secret| secret.read(&mut self.reader))
+            .unwrap_or_default()
+    }
+
+    /// Whether the admitted object is the Secret that holds those keys.
+    pub fn admits_receipt_key(&self) -> Result<bool, Problem> {
+        let request = self.request;
+        match self
+            .key_secret
+            .as_ref()
+            .filter(|_| request.kind.is("", "Secret"))
+        {
+            Some(key) => key.is(&request.sent, request.namespace, &self.budget),
+            None => Ok(false),
+        }
+    }
+
+    fn fetch(&mut self, read: &Reference, access: Access) -> Result<Found, Problem> {
+        let found = self.reader.fetch(read)?;
+        let exists = found
+            .as_ref()
+            .ok()
+            .map(|found| !matches!(found, Found::Nothing));
+        self.log(read, access, exists);
+        found.map_err(|error| self.failure(read, error))
+    }
+
+    fn log(&mut self, read: &Reference, access: Access, found: Option<bool>) {
+        let Some(log) = &mut self.log else {
+            return;
+        };
+        let source = self.reader.redaction.is_empty().then(|| read.clone());
+        let entry = trace::Read {
+            source,
+            access,
+            found,
+        };
+        if !log.contains(&entry) {
+            log.push(entry);
+        }
+    }
+
+    /// The reads since the last call, if a trace is asked for.
+    pub fn take_log(&mut self) -> Vec<trace::Read> {
+        self.log.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// The read at its true scope, if the requester may make it. It is an error if the host cannot
+    /// tell just now.
+    pub fn permit(&mut self, wanted: Reference) -> Result<Option<Reference>, Problem> {
+        let read = self.locate(wanted, Rights::Requester);
+        match read.and_then(|read| self.authorise(&read, Rights::Requester).map(|_| read)) {
+            Ok(read) => Ok(Some(read)),
+            Err(problem) if matches!(problem.cause, Cause::Host | Cause::Limit) => Err(problem),
+            Err(_) => Ok(None),
+        }
     }
 
     /// The CRD of the admitted kind, unless it is absent or not granted. No template sees it.
@@ -128,11 +184,10 @@ impl<'a> Gate<'a> {
 
     /// The request's Namespace, for a rule's `namespaceSelector`. No template sees it.
     pub fn home(&mut self) -> Result<Json, Problem> {
-        let read = Reference::new("v1", "Namespace", "", self.standing.home_namespace);
-        match self.reader.fetch(&read)? {
-            Ok(Found::Object(namespace)) => Ok(namespace),
-            Ok(_) => Err(Problem::new(format!("{read} was not found"))),
-            Err(error) => Err(self.failure(&read, error)),
+        let read = Reference::new("v1", "Namespace", "", self.request.home_namespace());
+        match self.fetch(&read, Access::Rule)? {
+            Found::Object(namespace) => Ok(namespace),
+            _ => Err(Problem::new(format!("{read} was not found"))),
         }
     }
 
@@ -173,66 +228,92 @@ impl<'a> Gate<'a> {
         Ok(read)
     }
 
-    fn authorise(&mut self, read: &Reference, rights: Rights<'_>) -> Result<(), Problem> {
-        if matches!(rights, Rights::Administrator) || self.lookups.is_public(read) {
-            return Ok(());
+    fn authorise(&mut self, read: &Reference, rights: Rights<'_>) -> Result<Access, Problem> {
+        if self
+            .key_secret
+            .as_ref()
+            .is_some_and(|key| key.is_named_by(read))
+        {
+            return Err(self.refusal(&Refusal::ReceiptKey, read));
         }
-        if let Some(refusal) = self.refusal_without_review(read, rights) {
+        if matches!(rights, Rights::Administrator) {
+            return Ok(Access::Rule);
+        }
+        if self.lookups.is_public(read) {
+            return Ok(Access::Public);
+        }
+        if let Some(refusal) = self.refusal_without_review(read, rights)? {
             return Err(self.refusal(&refusal, read));
         }
         let plural = self.kinds.plural(read, &mut self.reader)?;
-        if self.review(read, plural.as_deref().unwrap_or("*"))? {
-            return Ok(());
+        let resource = plural.as_deref().unwrap_or("*");
+        let requester = &self.request.requester;
+        if !matches!(rights, Rights::Author { .. }) && !self.review(requester, read, resource)? {
+            let user = &requester.username;
+            let refusal = match &plural {
+                Some(plural) => Refusal::Denied { user, plural },
+                None => Refusal::PluralUnknown { user },
+            };
+            return Err(self.refusal(&refusal, read));
         }
-        let user = &self.standing.requester.username;
-        let refusal = match &plural {
-            Some(plural) => Refusal::Denied { user, plural },
-            None => Refusal::PluralUnknown { user },
-        };
-        Err(self.refusal(&refusal, read))
+        if let Some(author) = rights.author()
+            && !self.review(author, read, resource)?
+        {
+            return Err(self.refusal(
+                &Refusal::AuthorDenied {
+                    user: &author.username,
+                },
+                read,
+            ));
+        }
+        Ok(Access::Reviewed)
     }
 
     fn refusal_without_review(
         &self,
         read: &Reference,
         rights: Rights<'_>,
-    ) -> Option<Refusal<'static>> {
-        let standing = self.standing;
-        let at_home = !read.namespace.is_empty() && read.namespace == standing.home_namespace;
-        let controlled = standing.has_controller;
-        if let Some(why) = standing.requester.why_unreviewable() {
-            return Some(Refusal::PublicOnly(why));
+    ) -> Result<Option<Refusal<'static>>, Problem> {
+        let request = self.request;
+        let why_unreviewable = match rights {
+            Rights::Author { author, .. } => author.why_unreviewable(),
+            _ if request.is_unattended => Some("the request comes from Inlay's controller"),
+            _ => request.requester.why_unreviewable(),
+        };
+        if let Some(why) = why_unreviewable {
+            return Ok(Some(Refusal::PublicOnly(why)));
         }
-        match (self.lookups.across_namespaces, rights) {
-            _ if controlled => Some(Refusal::PublicOnly("the object has a controller owner")),
+        for object in request.stored.iter().chain([&request.sent]) {
+            if metadata::controller(object, &self.budget)?.is_some() {
+                return Ok(Some(Refusal::PublicOnly(
+                    "the object has a controller owner",
+                )));
+            }
+        }
+        let at_home = !read.namespace.is_empty() && read.namespace == request.home_namespace();
+        Ok(match (self.lookups.across_namespaces, rights.only()) {
             (AcrossNamespaces::Never, _) if !at_home => Some(Refusal::OutsideNamespace),
             (AcrossNamespaces::ExceptSecrets, _) if !at_home && read.is_secret() => {
                 Some(Refusal::SecretOutsideNamespace)
             }
-            (_, Rights::RequesterWithin(listed)) if !listed.contains(read) => {
-                Some(Refusal::NotInReceipt)
-            }
+            (_, Some(reads)) if !reads.contains(read) => Some(Refusal::NotInReceipt),
             _ => None,
-        }
+        })
     }
 
-    fn review(&mut self, read: &Reference, resource: &str) -> Result<bool, Problem> {
-        if let Some(&allowed) = self.reviews.get(read) {
+    fn review(
+        &mut self,
+        user: &Requester,
+        read: &Reference,
+        resource: &str,
+    ) -> Result<bool, Problem> {
+        let question = (user.username.clone(), read.clone());
+        if let Some(&allowed) = self.reviews.get(&question) {
             return Ok(allowed);
         }
-        let (group, version) = split_api_version(&read.api_version);
-        let review = AccessReview {
-            user: &self.standing.requester.username,
-            groups: &self.standing.requester.groups,
-            verb: read.verb(),
-            group,
-            version,
-            resource,
-            namespace: &read.namespace,
-            name: &read.name,
-        };
+        let review = AccessReview::new(&user.username, &user.groups, read, resource);
         let allowed = self.reader.can_i(&review, read)?;
-        self.reviews.insert(read.clone(), allowed);
+        self.reviews.insert(question, allowed);
         Ok(allowed)
     }
 

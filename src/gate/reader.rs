@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::redaction::Redaction;
 use super::refusal::{failed_read, failed_review};
-use crate::cluster::{AccessReview, Cluster, ClusterError, Reference};
-use crate::metadata::text_at;
+use crate::object::metadata::text_at;
 use crate::problem::Problem;
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Reference};
 
 /// Checking a listed object, naming its kind and, later, freeing it.
 const STEPS_PER_ITEM: usize = 24;

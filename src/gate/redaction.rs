@@ -1,6 +1,6 @@
 //! Keeps a name that was made from a Secret's data out of messages and records.
 
-use crate::cluster::Reference;
+use inlay_kubernetes::Reference;
 
 /// What may be shown of a read's apiVersion, kind, namespace and name, for each that is secret.
 #[derive(Clone, Default)]

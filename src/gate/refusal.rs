@@ -1,8 +1,8 @@
 //! Says why a read was not made and what would allow it. No text depends on whether the object
 //! exists.
 
-use crate::cluster::{ClusterError, Reference};
-use crate::problem::Problem;
+use crate::problem::{Cause, Problem};
+use inlay_kubernetes::{ClusterError, Reference};
 
 /// Why the gate stays shut.
 pub(super) enum Refusal<'a> {
@@ -12,9 +12,13 @@ pub(super) enum Refusal<'a> {
     OutsideNamespace,
     SecretOutsideNamespace,
     NotInReceipt,
+    ReceiptKey,
     Denied {
         user: &'a str,
         plural: &'a str,
+    },
+    AuthorDenied {
+        user: &'a str,
     },
     PluralUnknown {
         user: &'a str,
@@ -44,12 +48,21 @@ impl Refusal<'_> {
             ),
             Self::NotInReceipt => format!(
                 "may not read {read}: the patch is someone else's, and its receipt does not list \
-                 that read; have its author make this update, or change the patch to become its \
-                 author"
+                 that read; have its author make this update, or apply the manifest or change \
+                 the patch to become its author"
             ),
+            Self::ReceiptKey => {
+                format!(
+                    "may not read {read}: it is the controller.receiptKey, which no template may read"
+                )
+            }
             Self::Denied { user, plural } => format!(
                 "user \"{user}\" may not {verb} {read}; grant them {}, or {publish}",
                 rbac_rule(read, Some(plural), verb)
+            ),
+            Self::AuthorDenied { user } => format!(
+                "may not read {read}: the patch's author, user \"{user}\", may not {verb} it any \
+                 more; grant them that again, or apply the manifest to become its author"
             ),
             Self::PluralUnknown { user } => format!(
                 "cannot check whether user \"{user}\" may {verb} {read}, since the kind's plural \
@@ -61,6 +74,10 @@ impl Refusal<'_> {
 }
 
 pub(super) fn failed_read(read: &Reference, plural: Option<&str>, error: ClusterError) -> Problem {
+    let cause = match error {
+        ClusterError::Failed(_) => Cause::Host,
+        _ => Cause::Other,
+    };
     let why = match error {
         ClusterError::NeedsNamespace => "the kind is namespaced; give a namespace".to_owned(),
         ClusterError::KindNotGranted => format!(
@@ -74,7 +91,7 @@ pub(super) fn failed_read(read: &Reference, plural: Option<&str>, error: Cluster
         }
         other => failed_call(other),
     };
-    Problem::new(format!("cannot read {read}: {why}"))
+    Problem::new(format!("cannot read {read}: {why}")).caused_by(cause)
 }
 
 pub(super) fn failed_review(read: &Reference, error: ClusterError) -> Problem {
@@ -88,6 +105,7 @@ pub(super) fn failed_review(read: &Reference, error: ClusterError) -> Problem {
     Problem::new(format!(
         "cannot check with can_i whether the requester may read {read}: {why}"
     ))
+    .caused_by(Cause::Host)
 }
 
 fn failed_call(error: ClusterError) -> String {

@@ -1,168 +1,284 @@
 //! The administrator's rules: every patch in order, then every check on the final object.
 
-mod field_path;
+mod execution;
 mod matching;
+mod pod_template;
+mod selection;
 mod sources;
 
+use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::Patched;
+use inlay_kubernetes::Operation;
 
-use crate::context::Context;
-use crate::gate::Rights;
+use crate::object::{diff, metadata, overruled};
 use crate::problem::{Cause, Origin, Problem};
-use crate::request::Operation;
-use crate::run::Run;
+use crate::render::{Renderer, idempotence};
+use crate::report::{self, Report};
 use crate::settings::{FailurePolicy, Rule};
-use crate::settling;
-pub(crate) use field_path::FieldPath;
-pub(crate) use matching::for_request;
-use matching::{changes_only_finalizers, matches};
+use crate::trace::{self, Reason, Step, Subject};
+use execution::Execution;
+pub(crate) use selection::{Selected, for_request};
 
-/// How a rule's turn to patch went.
-enum Turn {
-    NotMatched,
-    /// It failed, and its `failurePolicy` is Ignore.
-    Skipped,
-    Matched(Option<Json>),
-}
+/// The kubectl commands with which a person changes single fields.
+const KUBECTL_EDITS: [&str; 5] = [
+    "kubectl-annotate",
+    "kubectl-edit",
+    "kubectl-label",
+    "kubectl-patch",
+    "kubectl-set",
+];
 
-/// The final object, and the names of the rules that changed it.
+/// The object after every rule, or all that is wrong with it.
 pub(crate) fn admit(
-    context: &mut Context<'_>,
-    rules: &[Rule],
-    mut object: Json,
-) -> Result<(Json, Vec<String>), Vec<Problem>> {
-    let mut changed_by = Vec::new();
-    if rules.is_empty() || changes_only_finalizers(context, &object).map_err(|only| vec![only])? {
-        return Ok((object, changed_by));
-    }
-    let mut refusals = Vec::new();
-    let mut checks = Vec::new();
-    for rule in rules {
-        let turn = patch(context, rule, &object, &mut refusals);
-        let turn = turn.or_else(|problem| excuse(context, rule, problem).map(|()| Turn::Skipped));
-        match turn {
-            Ok(Turn::Skipped) => {}
-            Ok(Turn::NotMatched) => checks.push((rule, false)),
-            Ok(Turn::Matched(patched)) => {
-                checks.push((rule, true));
-                if let Some(patched) = patched {
-                    object = patched;
-                    changed_by.push(rule.name.clone());
-                }
-            }
-            Err(problem) => {
-                refusals.push(problem);
-                return Err(refusals);
-            }
+    renderer: &mut Renderer<'_>,
+    report: &mut Report,
+    rules: &[Selected],
+    object: Json,
+    budget: &Budget,
+) -> Result<Json, Vec<Problem>> {
+    let mut pipeline = Pipeline {
+        renderer,
+        report,
+        budget,
+        refusals: Vec::new(),
+    };
+    let outcome = pipeline.run(rules, object);
+    let mut refusals = pipeline.refusals;
+    match outcome {
+        Ok(object) if refusals.is_empty() => Ok(object),
+        outcome => {
+            refusals.extend(outcome.err());
+            Err(refusals)
         }
     }
-    for (rule, matched) in checks {
-        let checked = check(context, rule, matched, &object, &mut refusals);
-        if let Err(problem) = checked.or_else(|problem| excuse(context, rule, problem)) {
-            let is_limit = problem.cause == Cause::Limit;
-            refusals.push(problem);
-            if is_limit {
-                break;
+}
+
+struct Pipeline<'p, 'a> {
+    renderer: &'p mut Renderer<'a>,
+    report: &'p mut Report,
+    budget: &'p Budget,
+    /// What templates have called invalid, which stands even if they then fail.
+    refusals: Vec<Problem>,
+}
+
+impl Pipeline<'_, '_> {
+    fn run(&mut self, rules: &[Selected], mut object: Json) -> Result<Json, Problem> {
+        if rules.is_empty() {
+            return Ok(object);
+        }
+        if matching::changes_only_finalizers(self.renderer.request, &object, self.budget)? {
+            for selected in rules {
+                self.report
+                    .trace(|| new_step(&selected.rule, Reason::OnlyFinalizers));
+            }
+            return Ok(object);
+        }
+        let mut to_check = Vec::new();
+        for selected in rules {
+            let mut step = new_step(&selected.rule, Reason::Matched);
+            let outcome = self.patch(selected, &object, &mut step);
+            let has_matched = step.ran();
+            let position = self.report.steps.as_ref().map(Vec::len);
+            self.report.trace(|| step);
+            match self.conclude(&selected.rule, position, outcome)? {
+                Some(patched) => object = patched,
+                None => continue,
+            }
+            to_check.push((selected, has_matched, position));
+        }
+        for (selected, has_matched, position) in to_check {
+            let outcome = self.validate(selected, has_matched, position, &object);
+            match self.conclude(&selected.rule, position, outcome) {
+                Err(problem) if problem.cause == Cause::Limit => return Err(problem),
+                outcome => self.refusals.extend(outcome.err()),
             }
         }
+        Ok(object)
     }
-    match refusals.is_empty() {
-        true => Ok((object, changed_by)),
-        false => Err(refusals),
-    }
-}
 
-fn patch(
-    context: &mut Context<'_>,
-    rule: &Rule,
-    object: &Json,
-    refusals: &mut Vec<Problem>,
-) -> Result<Turn, Problem> {
-    if !matches(context, rule, object)? {
-        return Ok(Turn::NotMatched);
+    /// Why the rule does not run on `object`, if it does not.
+    fn mismatch(&mut self, selected: &Selected, object: &Json) -> Result<Option<Reason>, Problem> {
+        let request = self.renderer.request;
+        if let Some(reason) = matching::mismatch(self.renderer, selected, object, self.budget)? {
+            return Ok(Some(reason));
+        }
+        if !selected.is_for_version {
+            let warning = Problem::new(format!(
+                "the rule did not run: it is for {}, and the request is for {}; have the policy's \
+                 rules list only the first, so that the API server converts such requests",
+                selected.kind.kind.api_version(),
+                request.kind.api_version(),
+            ));
+            self.report.warn(warning.about(&selected.rule.origin("")));
+            return Ok(Some(Reason::OtherVersion));
+        }
+        // Once anything changes, every rule runs, or an annotation could get past one.
+        if request.is_unattended
+            && !selected.rule.follow
+            && let Some(stored) = request.updated()
+            && !metadata::is_changed_besides(&[], stored, object, self.budget)?
+        {
+            return Ok(Some(Reason::NotFollowed));
+        }
+        let is_template_of_controller = selected.kind.pod_template.is_some()
+            && matching::is_left_to_controller(request, selected, self.budget)?;
+        Ok(is_template_of_controller.then_some(Reason::Revision))
     }
-    let operation = context.request.operation;
-    if operation == Operation::Delete {
-        return Ok(Turn::Matched(None));
+
+    fn patch(
+        &mut self,
+        selected: &Selected,
+        object: &Json,
+        step: &mut Step,
+    ) -> Result<Json, Problem> {
+        let (request, rule) = (self.renderer.request, &selected.rule);
+        if let Some(reason) = self.mismatch(selected, object)? {
+            step.reason = reason;
+            return Ok(object.clone());
+        }
+        if rule.patches() && matching::is_left_to_controller(request, selected, self.budget)? {
+            step.reason = Reason::Revision;
+            return Ok(object.clone());
+        }
+        step.rights = Some(trace::Rights::Policy);
+        if request.operation == Operation::Delete {
+            return Ok(object.clone());
+        }
+        let mut execution = Execution::new(self.renderer, selected, self.budget);
+        execution.run.lists_named_fields = self.report.steps.is_some();
+        let result = execution.patch(object);
+        let (notes, invalidity) = execution.finish();
+        self.refusals.extend(invalidity);
+        self.report.warn_of_all(notes.warnings);
+        let result = result?;
+        if self.report.steps.is_some() {
+            report::record_fields(step, &notes.named, (object, &result), notes.has_secret_keys)?;
+        }
+        if result.is_same_node(object) {
+            return Ok(result);
+        }
+        // A Pod that is made from a patched template meets the rule again.
+        if request.operation == Operation::Update || selected.kind.pod_template.is_some() {
+            self.check_idempotence(selected, &result, notes.has_secret_keys)?;
+        }
+        if !notes.has_secret_keys {
+            self.warn_of_overruled(rule, object, &result)?;
+        }
+        self.report.changed_by_rules.push(rule.name.clone());
+        Ok(result)
     }
-    let mut run = Run::new(context, Rights::Administrator, rule.origin(""));
-    let patched = run_patch(&mut run, rule, object);
-    conclude(run, rule, refusals);
-    let Some(Patched { object: result, .. }) = patched? else {
-        return Ok(Turn::Matched(None));
-    };
-    if operation == Operation::Update && matches(context, rule, &result)? {
-        let mut again = Run::new(context, Rights::Administrator, rule.origin(""));
-        let second_run = run_patch(&mut again, rule, &result);
-        settling::check(&result, second_run, &context.budget).map_err(|problem| {
-            match problem.cause {
-                Cause::Unsettled => {
-                    problem.so("guard it, or set the rule's operations to [CREATE]")
-                }
-                _ => problem,
+
+    fn check_idempotence(
+        &mut self,
+        selected: &Selected,
+        result: &Json,
+        is_secret: bool,
+    ) -> Result<(), Problem> {
+        let budget = &self.renderer.second_runs.clone();
+        if matching::mismatch(self.renderer, selected, result, budget)?.is_some() {
+            return Ok(());
+        }
+        let second_run = Execution::new(self.renderer, selected, budget).patch(result);
+        let Some(field) = idempotence::changed_again(result, second_run, budget)?
+            .into_iter()
+            .next()
+        else {
+            return Ok(());
+        };
+        let problem = idempotence::problem(&field, result, is_secret, budget)?;
+        Err(problem.followed_by(match selected.kind.pod_template {
+            Some(_) => "guard it, since the rule runs on the template and again on each Pod",
+            None => "guard it, or set the rule's operations to [CREATE]",
+        }))
+    }
+
+    fn warn_of_overruled(
+        &mut self,
+        rule: &Rule,
+        given: &Json,
+        result: &Json,
+    ) -> Result<(), Problem> {
+        let request = self.renderer.request;
+        if let Some(stored) = request.updated()
+            && request
+                .field_manager
+                .is_some_and(|name| KUBECTL_EDITS.contains(&name))
+        {
+            let budget = &self.renderer.second_runs.clone();
+            let changed = diff::fields(given, result, budget)?;
+            let warning = overruled::warning(&changed, stored, &request.sent, budget)?;
+            self.report
+                .warn_of_all(warning.map(|it| it.about(&rule.origin(""))));
+        }
+        Ok(())
+    }
+
+    /// A later patch may have brought the object within the rule, so it is matched once more.
+    fn validate(
+        &mut self,
+        selected: &Selected,
+        has_matched: bool,
+        position: Option<usize>,
+        object: &Json,
+    ) -> Result<(), Problem> {
+        let Some(source) = &selected.rule.validate else {
+            return Ok(());
+        };
+        if !has_matched && self.mismatch(selected, object)?.is_some() {
+            return Ok(());
+        }
+        let mut execution = Execution::new(self.renderer, selected, self.budget);
+        let outcome = execution.validate(source, object);
+        let (notes, invalidity) = execution.finish();
+        if let Some(step) = self.report.step_at(position) {
+            (step.reason, step.rights) = (Reason::Matched, Some(trace::Rights::Policy));
+            step.failure = invalidity.as_ref().map(report::failure);
+        }
+        self.refusals.extend(invalidity);
+        self.report.warn_of_all(notes.warnings);
+        outcome
+    }
+
+    /// Completes the rule's step of the trace. A failure becomes a warning and `None`, if the
+    /// rule's `failurePolicy` allows.
+    fn conclude<T>(
+        &mut self,
+        rule: &Rule,
+        position: Option<usize>,
+        outcome: Result<T, Problem>,
+    ) -> Result<Option<T>, Problem> {
+        let outcome = outcome.map_err(|problem| match problem.origin {
+            Origin::Request => problem.about(&rule.origin("")),
+            _ => problem,
+        });
+        if let Some(step) = self.report.step_at(position) {
+            let reads = self.renderer.gate.take_log();
+            let new: Vec<_> = reads
+                .into_iter()
+                .filter(|read| !step.reads.contains(read))
+                .collect();
+            step.reads.extend(new);
+            step.failure = outcome
+                .as_ref()
+                .err()
+                .map(report::failure)
+                .or(step.failure.take());
+        }
+        match outcome {
+            Err(problem)
+                if rule.failure_policy == FailurePolicy::Ignore
+                    && !matches!(problem.cause, Cause::Limit | Cause::Unsettled) =>
+            {
+                self.report.warn(
+                    problem.followed_by("the rule is skipped, as its failurePolicy is Ignore"),
+                );
+                Ok(None)
             }
-        })?;
+            outcome => outcome.map(Some),
+        }
     }
-    Ok(Turn::Matched(Some(result)))
 }
 
-fn run_patch(
-    run: &mut Run<'_, '_>,
-    rule: &Rule,
-    object: &Json,
-) -> Result<Option<Patched>, Problem> {
-    let (field, source, dot) = match (&rule.patch, &rule.patch_template) {
-        (Some(source), _) => ("patch", source, run.dot(object)),
-        (_, Some(source)) => ("patchTemplate", source, sources::dot(run, rule, object)?),
-        (None, None) => return Ok(None),
-    };
-    run.origin = rule.origin(field);
-    let template = run.parse(source)?;
-    run.patch(&template, rule.patch_type, dot, object)
-}
-
-/// A later patch may have brought the object within the rule, so it is matched once more.
-fn check(
-    context: &mut Context<'_>,
-    rule: &Rule,
-    matched: bool,
-    object: &Json,
-    refusals: &mut Vec<Problem>,
-) -> Result<(), Problem> {
-    let Some(source) = &rule.validate else {
-        return Ok(());
-    };
-    if !matched && !matches(context, rule, object)? {
-        return Ok(());
-    }
-    let mut run = Run::new(context, Rights::Administrator, rule.origin("validate"));
-    let template = run.parse(source)?;
-    let rendered = run.render(&template, run.dot(object));
-    conclude(run, rule, refusals);
-    rendered.map(drop)
-}
-
-/// What a template has called invalid stands, even if it then failed.
-fn conclude(run: Run<'_, '_>, rule: &Rule, refusals: &mut Vec<Problem>) {
-    refusals.extend(
-        run.invalidity()
-            .map(|refusal| refusal.about(&rule.origin(""))),
-    );
-    run.finish();
-}
-
-/// Turns a rule's failure into a warning, if its `failurePolicy` allows.
-fn excuse(context: &mut Context<'_>, rule: &Rule, problem: Problem) -> Result<(), Problem> {
-    let problem = match problem.origin {
-        Origin::Request => problem.about(&rule.origin("")),
-        _ => problem,
-    };
-    if rule.failure_policy == FailurePolicy::Fail
-        || matches!(problem.cause, Cause::Limit | Cause::Unsettled)
-    {
-        return Err(problem);
-    }
-    context.warn(problem.so("the rule is skipped, as its failurePolicy is Ignore"));
-    Ok(())
+fn new_step(rule: &Rule, reason: Reason) -> Step {
+    Step::new(Subject::Rule(rule.name.clone()), reason)
 }

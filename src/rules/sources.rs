@@ -1,18 +1,41 @@
 //! Builds the dot of a `patchTemplate`: the object, then each of `sourceObjectRefs`.
 
-use inlay_json::Json;
+use inlay_json::{Json, JsonPath};
+use inlay_kubernetes::Reference;
 use inlay_template::{Secrecy, Value};
 
-use super::FieldPath;
-use crate::cluster::Reference;
-use crate::functions::absence;
 use crate::gate::{Found, Redaction};
 use crate::problem::Problem;
-use crate::run::Run;
+use crate::render::{Run, absence};
 use crate::settings::{Rule, SourceRef};
 
-pub(super) fn dot(run: &mut Run<'_, '_>, rule: &Rule, object: &Json) -> Result<Value, Problem> {
-    let mut values = vec![run.dot(object)];
+/// The part of a source that its `fieldPath` names.
+pub(super) struct Source {
+    part: Json,
+    /// What messages call it.
+    name: String,
+    is_whole_secret: bool,
+    is_all_secret: bool,
+}
+
+pub(super) fn dot(run: &Run<'_, '_>, object: Value, sources: &[Source]) -> Value {
+    let copies = sources.iter().map(|source| {
+        let copy = match source.is_all_secret {
+            true => Value::from_secret_json(&source.part, Secrecy::Secret, &run.budget)
+                .with_host_members(),
+            false => run.copy_of(&source.part, source.is_whole_secret),
+        };
+        copy.into_source(&source.name, &run.budget)
+    });
+    Value::list([object].into_iter().chain(copies).collect())
+}
+
+pub(super) fn read_all(
+    run: &mut Run<'_, '_>,
+    rule: &Rule,
+    object: &Json,
+) -> Result<Vec<Source>, Problem> {
+    let mut sources = Vec::new();
     for (index, source) in rule.source_object_refs.iter().enumerate() {
         let mut render = |field: &str, template: &str| {
             run.origin = rule.origin(&SourceRef::path(index, field));
@@ -27,10 +50,10 @@ pub(super) fn dot(run: &mut Run<'_, '_>, rule: &Rule, object: &Json) -> Result<V
         let wanted = Reference::new(&source.api_version, &source.kind, &namespace, &name);
         let redaction = Redaction([None, None, redacted_namespace, redacted_name]);
         run.origin = rule.origin(&format!("sourceObjectRefs[{index}]"));
-        let value = read(run, wanted, &redaction, &source.field_path);
-        values.push(value.map_err(|problem| run.own(problem))?);
+        let source = read(run, wanted, &redaction, &source.field_path);
+        sources.push(source.map_err(|problem| run.own(problem))?);
     }
-    Ok(Value::list(values))
+    Ok(sources)
 }
 
 fn read(
@@ -38,7 +61,7 @@ fn read(
     wanted: Reference,
     redaction: &Redaction,
     field_path: &str,
-) -> Result<Value, Problem> {
+) -> Result<Source, Problem> {
     if wanted.is_list() {
         return Err(Problem::new("the name is empty"));
     }
@@ -46,18 +69,17 @@ fn read(
     let (shown, found) = run.read(wanted, redaction, run.rights)?;
     let Found::Object(source) = found else {
         let advice = "for an optional source, use lookup or failurePolicy: Ignore";
-        return Err(Problem::new(absence(&shown)).so(advice));
+        return Err(Problem::new(absence(&shown)).followed_by(advice));
     };
-    let budget = &run.context.budget;
-    let Some(part) = FieldPath::parse(field_path)?.first_in(&source, budget)? else {
+    let Some(part) = JsonPath::parse(field_path)?.first(&source, &run.budget)? else {
         let message = format!("{shown} has nothing at the fieldPath {field_path}");
         return Err(Problem::new(message));
     };
-    // An object holds its own name, and any part of a Secret may be its data.
-    let value = if !redaction.is_empty() || (is_secret && !part.is_same_node(&source)) {
-        Value::from_secret_json(&part, Secrecy::Secret, budget).with_host_members()
-    } else {
-        run.copy_of(&part, is_secret)
-    };
-    Ok(value.into_source(&shown.to_string(), budget))
+    Ok(Source {
+        name: shown.to_string(),
+        is_whole_secret: is_secret,
+        // An object holds its own name, and any part of a Secret may be its data.
+        is_all_secret: !redaction.is_empty() || (is_secret && !part.is_same_node(&source)),
+        part,
+    })
 }

@@ -6,15 +6,19 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::lookups::TIMEOUTS_MILLISECONDS;
-use super::{Annotations, Lookups, Rule, Selector, Settings, SourceRef};
-use crate::cluster::Reference;
-use crate::decoding::Map;
-use crate::functions::parse_template;
-use crate::names;
+use inlay_json::JsonPath;
+use inlay_kubernetes::wildcard::ANY;
+use inlay_kubernetes::{Operation, Reference, names};
+
+use super::annotations::Annotations;
+use super::controller::Controller;
+use super::document::Settings;
+use super::lookups::{Lookups, TIMEOUTS_MILLISECONDS};
+use super::pod_templates::PodTemplateKind;
+use super::rule::{EACH_CONTAINER, Rule, SourceRef, TargetRef};
+use crate::language::decoding::Map;
+use crate::language::{Selector, check_library, parse_template};
 use crate::problem::{Origin, Problem};
-use crate::request::Operation;
-use crate::rules::FieldPath;
 
 impl Settings {
     /// Reads settings from JSON, as `validate_settings` does.
@@ -25,6 +29,13 @@ impl Settings {
         let mut problems = Vec::new();
         check_annotations(&raw.annotations, &mut problems);
         check_lookups(&raw.lookups, &mut problems);
+        check_pod_template_kinds(&raw.pod_template_kinds, &mut problems);
+        if let Some(controller) = &raw.controller {
+            check_controller(controller, &mut problems);
+        }
+        if let Some(Err(problem)) = raw.templates.as_deref().map(check_library) {
+            problems.push(problem.about(&Origin::Settings("templates".to_owned())));
+        }
         let mut rules: Vec<Rule> = Vec::new();
         for (index, rule) in raw.rules.iter().enumerate() {
             match Rule::decode(rule, index) {
@@ -42,6 +53,9 @@ impl Settings {
             annotations: raw.annotations,
             lookups: raw.lookups,
             field_validation: raw.field_validation,
+            templates: raw.templates,
+            pod_template_kinds: raw.pod_template_kinds,
+            controller: raw.controller,
             rules,
         })
     }
@@ -137,16 +151,57 @@ fn check_lookups(lookups: &Lookups, problems: &mut Vec<Problem>) {
     }
 }
 
+fn check_pod_template_kinds(kinds: &[PodTemplateKind], problems: &mut Vec<Problem>) {
+    for (index, entry) in kinds.iter().enumerate() {
+        let fault = if entry.api_version == ANY || entry.kind == ANY {
+            Some("must name one kind of one API group")
+        } else if entry.fields().any(|field| !names::is_kind(field)) {
+            Some("path must be the fields that lead to the template, as in spec.template")
+        } else {
+            kind_fault(&entry.api_version, &entry.kind)
+        };
+        problems.extend(fault.map(|fault| at(&format!("podTemplateKinds[{index}]"), fault)));
+    }
+}
+
+fn check_controller(controller: &Controller, problems: &mut Vec<Problem>) {
+    let account = controller.account();
+    for (field, object) in [
+        ("serviceAccount", &account),
+        ("receiptKey", &controller.key_secret()),
+    ] {
+        if object.namespace.is_empty()
+            || object.is_list()
+            || object.name.contains(':')
+            || object.fault().is_some()
+        {
+            problems.push(at(
+                &format!("controller.{field}"),
+                "must be written as NAMESPACE/NAME",
+            ));
+        }
+    }
+    if account.namespace == "kube-system" {
+        let message = "must not be in kube-system, whose accounts count as Kubernetes' own";
+        problems.push(at("controller.serviceAccount", message));
+    }
+}
+
 fn check_rule(rule: &Rule, earlier: &[Rule], problems: &mut Vec<Problem>) {
     let mut report = |field: &str, fault: Option<&str>| {
         problems.extend(fault.map(|fault| Problem::new(fault).about(&rule.origin(field))));
     };
     let target = &rule.target_object_ref;
-    let kind = Reference::new(&target.api_version, &target.kind, &target.namespace, "");
     report("name", name_fault(rule, earlier));
     report("", purpose_fault(rule));
     report("operations", operations_fault(rule));
-    report("targetObjectRef", kind.fault());
+    report("targetObjectRef", target_fault(target));
+    report("podTemplates", pod_templates_fault(rule));
+    report("follow", follow_fault(rule));
+    report(
+        "forEach",
+        rule.for_each.as_deref().and_then(for_each_fault).as_deref(),
+    );
     for (field, selector) in [
         ("targetObjectRef.labelSelector", &target.label_selector),
         ("namespaceSelector", &rule.namespace_selector),
@@ -159,11 +214,12 @@ fn check_rule(rule: &Rule, earlier: &[Rule], problems: &mut Vec<Problem>) {
     for (index, source) in rule.source_object_refs.iter().enumerate() {
         let kind = Reference::new(&source.api_version, &source.kind, "", "");
         let unnamed = source.name.is_empty().then_some("must not be empty");
-        let path = FieldPath::parse(&source.field_path).err();
-        let path = path.as_ref().map(|problem| problem.message.as_str());
+        let path = JsonPath::parse(&source.field_path)
+            .err()
+            .map(|error| error.to_string());
         report(&SourceRef::path(index, "kind"), kind.fault());
         report(&SourceRef::path(index, "name"), unnamed);
-        report(&SourceRef::path(index, "fieldPath"), path);
+        report(&SourceRef::path(index, "fieldPath"), path.as_deref());
     }
     for (field, source) in rule.templates() {
         let problem = parse_template(source, &Budget::new()).err();
@@ -187,9 +243,67 @@ fn purpose_fault(rule: &Rule) -> Option<&'static str> {
         (_, None, _) if !rule.source_object_refs.is_empty() => {
             Some("has sourceObjectRefs, which only patchTemplate reads; in patch, use lookup")
         }
-        (None, None, None) => Some("does nothing; give it patch, patchTemplate or validate"),
+        (_, _, None) if !rule.patches() => {
+            Some("does nothing; give it patch, patchTemplate, defaults, replace or validate")
+        }
         _ => None,
     }
+}
+
+/// A wildcard is checked as a name that it could stand for.
+fn kind_fault(api_version: &str, kind: &str) -> Option<&'static str> {
+    let api_version = match api_version.strip_suffix(ANY) {
+        Some(group) if group.is_empty() || group.ends_with('/') => &format!("{group}v1"),
+        _ => api_version,
+    };
+    let kind = if kind == ANY { "Any" } else { kind };
+    Reference::new(api_version, kind, "", "").fault()
+}
+
+fn target_fault(target: &TargetRef) -> Option<&'static str> {
+    if !target.subresource.is_empty() && !names::is_dns_label(&target.subresource) {
+        return Some("subresource must be one name in lower case, such as status");
+    }
+    let namespace = Reference::new("v1", "Any", &target.namespace.replace(ANY, "a"), "");
+    let mut kinds = target.kinds();
+    kinds
+        .find_map(|kind| kind_fault(&target.api_version, kind))
+        .or(namespace.fault())
+}
+
+fn pod_templates_fault(rule: &Rule) -> Option<&'static str> {
+    let target = &rule.target_object_ref;
+    let is_for_pods = target.api_version == "v1"
+        && target.kinds().all(|kind| kind == "Pod")
+        && target.subresource.is_empty();
+    (rule.pod_templates && !is_for_pods)
+        .then_some("needs the targetObjectRef {apiVersion: v1, kind: Pod}, with no other kind and no subresource")
+}
+
+/// The controller sends an object through admission by updating it.
+fn follow_fault(rule: &Rule) -> Option<&'static str> {
+    let operations = if rule.pod_templates {
+        rule.operations_on(false)
+    } else {
+        rule.operations()
+    };
+    let is_reached =
+        operations.contains(&Operation::Update) && rule.target_object_ref.subresource.is_empty();
+    (rule.follow && !is_reached)
+        .then_some("needs UPDATE among the rule's operations, and no subresource")
+}
+
+fn for_each_fault(expression: &str) -> Option<String> {
+    if expression == EACH_CONTAINER {
+        return None;
+    }
+    // JSONPath would take a bare word for a field, and a misspelt `containers` would match nothing.
+    if !expression.contains(['.', '[']) {
+        return Some("must be containers, or a JSONPath such as .spec.volumes[*]".to_owned());
+    }
+    JsonPath::parse(expression)
+        .err()
+        .map(|error| error.to_string())
 }
 
 fn operations_fault(rule: &Rule) -> Option<&'static str> {

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde::Deserialize;
 
-use crate::cluster::Reference;
-use crate::decoding::{maps, or_default};
+use crate::language::decoding::{maps, or_default};
+use inlay_kubernetes::Reference;
 
 /// By default the host's deadline can fall at one second, and the budget's work takes a quarter.
 const DEFAULT_TIMEOUT_MILLISECONDS: u32 = 750;

@@ -4,10 +4,13 @@ use inlay_patch::PatchType;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::Selector;
-use crate::decoding::{map, map_or_default, maps, or_default};
+use crate::language::Selector;
+use crate::language::decoding::{OneOrMany, map, map_or_default, maps, or_default};
 use crate::problem::Origin;
-use crate::request::Operation;
+use inlay_kubernetes::Operation;
+
+/// The `forEach` that names a Pod's containers and init containers.
+pub const EACH_CONTAINER: &str = "containers";
 
 /// An administrator's patch and check for some objects.
 #[derive(Clone, Debug, Deserialize)]
@@ -29,6 +32,18 @@ pub struct Rule {
     /// What to do if it cannot be carried out.
     #[serde(default, deserialize_with = "or_default")]
     pub failure_policy: FailurePolicy,
+    /// Whether a rule for Pods also runs on the pod templates of workloads.
+    #[serde(default, deserialize_with = "or_default")]
+    pub pod_templates: bool,
+    /// Whether the controller brings the rule to objects that exist already.
+    #[serde(default, deserialize_with = "or_default")]
+    pub follow: bool,
+    /// The items that its templates run on, one by one: [`EACH_CONTAINER`] or a JSONPath.
+    pub for_each: Option<String>,
+    /// A template for a map from token to text.
+    pub replace: Option<String>,
+    /// A template for the values of fields that are absent or null.
+    pub defaults: Option<String>,
     /// The type of its patch.
     #[serde(default, deserialize_with = "patch_type")]
     pub patch_type: PatchType,
@@ -45,25 +60,66 @@ pub struct Rule {
 
 /// The objects that a rule is for. What is empty matches all.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a map")]
+#[serde(from = "WrittenTarget")]
 #[non_exhaustive]
 pub struct TargetRef {
-    /// Their `apiVersion`.
+    /// Their `apiVersion`, which may be `*` or `GROUP/*`.
     pub api_version: String,
-    /// Their kind.
+    /// Their kind, which may be `*`. Of a list it is the first; [`TargetRef::kinds`] has them all.
     pub kind: String,
-    /// Their namespace.
-    #[serde(default, deserialize_with = "or_default")]
+    further_kinds: Vec<String>,
+    /// The subresource, such as `status`. It is empty for the object itself.
+    pub subresource: String,
+    /// Their namespace, in which `*` is any text.
     pub namespace: String,
-    /// Their name.
-    #[serde(default, deserialize_with = "or_default")]
+    /// Their name, in which `*` is any text.
     pub name: String,
     /// Selects by their labels.
-    #[serde(default, deserialize_with = "map_or_default")]
     pub label_selector: Selector,
     /// Selects by their annotations.
-    #[serde(default, deserialize_with = "map_or_default")]
     pub annotation_selector: Selector,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a map")]
+struct WrittenTarget {
+    api_version: String,
+    kind: OneOrMany,
+    #[serde(default, deserialize_with = "or_default")]
+    subresource: String,
+    #[serde(default, deserialize_with = "or_default")]
+    namespace: String,
+    #[serde(default, deserialize_with = "or_default")]
+    name: String,
+    #[serde(default, deserialize_with = "map_or_default")]
+    label_selector: Selector,
+    #[serde(default, deserialize_with = "map_or_default")]
+    annotation_selector: Selector,
+}
+
+impl From<WrittenTarget> for TargetRef {
+    fn from(written: WrittenTarget) -> Self {
+        let mut kinds = written.kind.0.into_iter();
+        Self {
+            api_version: written.api_version,
+            kind: kinds.next().unwrap_or_default(),
+            further_kinds: kinds.collect(),
+            subresource: written.subresource,
+            namespace: written.namespace,
+            name: written.name,
+            label_selector: written.label_selector,
+            annotation_selector: written.annotation_selector,
+        }
+    }
+}
+
+impl TargetRef {
+    /// Each kind that it lists.
+    pub fn kinds(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.kind)
+            .chain(&self.further_kinds)
+            .map(String::as_str)
+    }
 }
 
 /// An object that a `patchTemplate` is given.
@@ -85,7 +141,7 @@ pub struct SourceRef {
     pub field_path: String,
 }
 
-/// The requests that a rule leaves alone.
+/// The requests that a rule leaves alone. In each entry, `*` is any text.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a map")]
 #[non_exhaustive]
@@ -93,6 +149,9 @@ pub struct Exclude {
     /// Those in these namespaces.
     #[serde(default, deserialize_with = "or_default")]
     pub namespaces: Vec<String>,
+    /// Those for objects with these names.
+    #[serde(default, deserialize_with = "or_default")]
+    pub names: Vec<String>,
     /// Those by these users.
     #[serde(default, deserialize_with = "or_default")]
     pub users: Vec<String>,
@@ -113,20 +172,39 @@ pub enum FailurePolicy {
 }
 
 impl Rule {
-    /// The operations that the rule runs on, as set or by default.
+    /// The operations that the rule runs on, as set or by default. The default differs between
+    /// kinds, so for a rule with several, ask its [`Target`](crate::settings::Target).
     pub fn operations(&self) -> &[Operation] {
         let target = &self.target_object_ref;
+        self.operations_on(target.api_version == "v1" && target.kinds().all(|kind| kind == "Pod"))
+    }
+
+    pub(super) fn operations_on(&self, is_pod: bool) -> &[Operation] {
         match &self.operations {
             Some(operations) => operations,
             // Little of a Pod can change once it exists.
-            None if target.api_version == "v1" && target.kind == "Pod" => &[Operation::Create],
+            None if is_pod && self.target_object_ref.subresource.is_empty() => &[Operation::Create],
             None => &[Operation::Create, Operation::Update],
         }
+    }
+
+    /// Whether it can change an object, and does not only check it.
+    pub fn patches(&self) -> bool {
+        [
+            &self.replace,
+            &self.defaults,
+            &self.patch,
+            &self.patch_template,
+        ]
+        .iter()
+        .any(|it| it.is_some())
     }
 
     /// Each template of the rule, with its path in the rule.
     pub fn templates(&self) -> Vec<(String, &str)> {
         let own = [
+            ("replace", &self.replace),
+            ("defaults", &self.defaults),
             ("patch", &self.patch),
             ("patchTemplate", &self.patch_template),
             ("validate", &self.validate),
@@ -158,5 +236,5 @@ impl SourceRef {
 
 fn patch_type<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PatchType, D::Error> {
     let name: String = or_default(deserializer)?;
-    crate::patching::patch_type(&name).map_err(|problem| D::Error::custom(problem.message))
+    crate::language::patch_type(&name).map_err(|problem| D::Error::custom(problem.message))
 }

@@ -68,7 +68,7 @@ fn it_does_not_run_on_revisions_or_on_updates_by_controllers() {
     let revision = replica_set.with("kind", "ControllerRevision");
     assert_does_not_run(request(
         "CREATE",
-        ADMIN,
+        CONTROLLER,
         &replica_set.with("metadata.ownerReferences", owners),
         None,
     ));
@@ -362,7 +362,7 @@ fn a_removal_is_made_again_when_an_update_brings_it_back() {
     let stored = World::default().create(TENANT, &manifest).object();
     assert_eq!(
         World::default()
-            .update(COLLEAGUE, &stored, &manifest)
+            .update(COLLEAGUE, &stored, &stored.with("data.debug", "on"))
             .object(),
         stored
     );
@@ -379,7 +379,8 @@ fn a_removed_item_is_watched_by_the_place_that_it_left() {
     world
         .update(COLLEAGUE, &stored, &stored.with("spec.list.0", "b"))
         .assert_unchanged();
-    assert_eq!(world.update(COLLEAGUE, &stored, &manifest).object(), stored);
+    let undone = stored.with("spec", manifest["spec"].clone());
+    assert_eq!(world.update(COLLEAGUE, &stored, &undone).object(), stored);
 }
 
 #[test]

@@ -6,7 +6,6 @@
     reason = "a test fails by panicking"
 )]
 
-mod cases;
 mod custom_resources;
 mod functions;
 mod gate;

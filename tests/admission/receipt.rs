@@ -14,7 +14,7 @@ fn world_with(url: &str) -> World {
 }
 
 #[test]
-fn version_1_is_read_whole_and_written_back_the_same() {
+fn version_1_is_read_whole_and_heals_at_its_next_run() {
     let stored = version_1();
     let receipt = stored.receipt();
     assert_eq!(receipt.author.unwrap(), TENANT);
@@ -27,8 +27,21 @@ fn version_1_is_read_whole_and_written_back_the_same() {
     assert_eq!(receipt.reads, reads);
     for user in [TENANT, ADMIN] {
         let answer = world_with("second").update(user, &stored, &stored.with("data.url", "x"));
-        assert_eq!(answer.object(), stored.with("data.url", "second"));
+        let healed = answer.object().receipt();
+        assert_eq!(answer.object()["data"]["url"], "second");
+        assert_eq!(
+            (healed.version, healed.author.as_deref()),
+            (2, Some(TENANT))
+        );
+        assert_eq!(
+            (healed.reads, healed.paths),
+            (reads.to_vec(), stored.receipt().paths)
+        );
     }
+    let labelled = stored.with("metadata.labels.a", "b");
+    world_with("second")
+        .update(COLLEAGUE, &stored, &labelled)
+        .assert_unchanged();
 }
 
 #[test]
@@ -38,7 +51,7 @@ fn a_receipt_that_cannot_be_read_counts_as_absent() {
     for broken in [
         String::new(),
         "[]".to_owned(),
-        text.replace("\"v\":1", "\"v\":2"),
+        text.replace("\"v\":1", "\"v\":3"),
         text.replace("v1/Node//", "Node"),
         text.replace("/data/url", "data"),
     ] {
@@ -69,15 +82,15 @@ fn it_holds_no_value() {
 }
 
 #[test]
-fn paths_accumulate_while_the_patch_stays() {
+fn it_guards_what_the_patch_names_until_the_patch_changes() {
     let manifest = config_map(json!({"a": "x", "b": "2"})).patched_by("data: {a: '1', b: '2'}");
     let mut world = World::default();
     let first = world.create(TENANT, &manifest).object();
-    assert_eq!(first.receipt().paths, ["/data/a"]);
+    assert_eq!(first.receipt().paths, ["/data/a", "/data/b"]);
     let second = world
-        .update(TENANT, &first, &first.with("data.b", "x"))
+        .update(COLLEAGUE, &first, &first.with("data.b", "x"))
         .object();
-    assert_eq!(second.receipt().paths, ["/data/a", "/data/b"]);
+    assert_eq!(second, first);
     let third = world
         .update(TENANT, &second, &second.patched_by("data: {c: '3'}"))
         .object();

@@ -93,7 +93,7 @@ fn a_fault_in_a_rule_has_the_rules_name_and_the_place() {
             "upper",
         ),
         (
-            "patch: a, patchType: merge",
+            "patch: a, patchType: merged",
             "patchType",
             "application/merge-patch+json",
         ),

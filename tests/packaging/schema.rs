@@ -82,7 +82,7 @@ fn offered(refusal: &str) -> Vec<&str> {
     let cut = refusal.rsplit_once("one of ");
     let (_, list) = cut.or(refusal.rsplit_once("expected ")).unwrap();
     let words = list.split([' ', ',', '`']);
-    sorted(words.filter(|word| !matches!(*word, "" | "or")))
+    sorted(words.filter(|word| !matches!(*word, "" | "or" | "of")))
 }
 
 #[test]
@@ -159,6 +159,11 @@ fn the_types_are_those_that_the_policy_takes() {
         if place.schema["type"] == json!([own, "null"]) {
             let refusal = place.set_to(&Value::Null).err().unwrap_or_default();
             assert!(!refusal.contains("invalid type"), "{refusal}");
+        } else if place.schema["type"] == json!([own, "array"]) {
+            assert_eq!(
+                place.set_to(&json!([place.value])),
+                place.set_to(place.value)
+            );
         } else {
             assert_eq!(place.schema["type"], own, "{}", place.pointer);
         }

@@ -77,6 +77,14 @@ impl Patch {
         Ok(Self(Change::Replace { tokens, left_alone }))
     }
 
+    /// The document that it was made from. A patch that replaces tokens keeps none.
+    pub fn document(&self) -> Option<&Value> {
+        match &self.0 {
+            Change::Merge(_, document) => Some(document),
+            Change::Replace { .. } => None,
+        }
+    }
+
     /// Whether a custom resource's schema could change how this patch merges. If not,
     /// [`Schema::schemaless`] gives the same object, though it checks types only in `metadata`.
     pub fn needs_schema(&self) -> bool {

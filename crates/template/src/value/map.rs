@@ -133,6 +133,17 @@ impl Map {
         read.collect()
     }
 
+    pub(super) fn is_split(&self) -> bool {
+        self.0.is_split.get()
+    }
+
+    pub(super) fn get_if_read(&self, key: &[u8]) -> Option<Value> {
+        match self.0.entries.borrow().get(key)? {
+            Slot::Read(value) => Some(value.clone()),
+            Slot::Unread(_) => None,
+        }
+    }
+
     pub(super) fn acquired(&self) -> Ref<'_, Provenance> {
         self.0.acquired.borrow()
     }
@@ -182,7 +193,8 @@ impl Map {
         budget: &Budget,
         copy: &mut dyn FnMut(&Value) -> Result<Value, Limit>,
     ) -> Result<Self, Limit> {
-        budget.allocate(MAP_SIZE + self.0.entries.borrow().len() * ENTRY_SIZE)?;
+        // `len` splits the map, so that a host sees it as read even if only the copy is.
+        budget.allocate(MAP_SIZE + self.len() * ENTRY_SIZE)?;
         let mut entries = self.0.entries.borrow().clone();
         for slot in entries.values_mut() {
             if let Slot::Read(value) = slot {

@@ -4,6 +4,7 @@ mod absence;
 mod convert;
 mod deep;
 mod for_hosts;
+mod inspection;
 mod lazy;
 mod list;
 mod map;

@@ -8,7 +8,15 @@ use crate::diagnostic::Result;
 use crate::fields::Fields;
 use crate::input::{Document, Reader};
 
-const SETTINGS_KEYS: [&str; 4] = ["annotations", "lookups", "fieldValidation", "rules"];
+const SETTINGS_KEYS: [&str; 7] = [
+    "annotations",
+    "lookups",
+    "fieldValidation",
+    "templates",
+    "podTemplateKinds",
+    "controller",
+    "rules",
+];
 
 /// The documents of files that mix objects with settings.
 pub struct Sources {

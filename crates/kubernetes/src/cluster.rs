@@ -1,0 +1,84 @@
+//! The policy's one way to the cluster.
+
+use crate::kind::split_api_version;
+use crate::reference::Reference;
+
+/// Reads objects, with the policy's own rights, and asks about the requester's.
+///
+/// Every [`Reference`] that it is given has valid names.
+pub trait Cluster {
+    /// The object, as JSON. A namespace given for a cluster-scoped kind is ignored.
+    fn get(&mut self, object: &Reference) -> Result<String, ClusterError>;
+
+    /// A JSON object whose `items` are those of the namespace, or of all if it is empty.
+    fn list(&mut self, objects: &Reference) -> Result<String, ClusterError>;
+
+    /// Whether the cluster's authorizer allows the request.
+    fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError>;
+}
+
+/// A read that the requester might make themselves. What does not apply is empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AccessReview<'a> {
+    /// The requester.
+    pub user: &'a str,
+    /// Their groups, in the request's order.
+    pub groups: &'a [String],
+    /// `get` or `list`.
+    pub verb: &'a str,
+    /// The API group.
+    pub group: &'a str,
+    /// The API version.
+    pub version: &'a str,
+    /// The plural, or `*` if it is not known.
+    pub resource: &'a str,
+    /// The namespace.
+    pub namespace: &'a str,
+    /// The object's name.
+    pub name: &'a str,
+}
+
+impl<'a> AccessReview<'a> {
+    /// Asks whether a user may make `read`, whose kind has the plural `resource`.
+    pub fn new(
+        user: &'a str,
+        groups: &'a [String],
+        read: &'a Reference,
+        resource: &'a str,
+    ) -> Self {
+        let (group, version) = split_api_version(&read.api_version);
+        Self {
+            user,
+            groups,
+            verb: read.verb(),
+            group,
+            version,
+            resource,
+            namespace: &read.namespace,
+            name: &read.name,
+        }
+    }
+}
+
+/// Why a [`Cluster`] gave no answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClusterError {
+    /// There is no such object.
+    ObjectAbsent,
+    /// The cluster does not serve the kind.
+    KindAbsent,
+    /// A get of a namespaced kind named no namespace.
+    NeedsNamespace,
+    /// The kind is not in the policy's `contextAwareResources`.
+    KindNotGranted,
+    /// The policy lacks this host capability.
+    CapabilityNotGranted(String),
+    /// The API server refuses the policy's own account.
+    Forbidden,
+    /// The host's deadline is too near for another call.
+    OutOfTime,
+    /// Anything else, in one line.
+    Failed(String),
+}

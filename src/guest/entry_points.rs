@@ -1,0 +1,41 @@
+//! The waPC entry points.
+
+use kubewarden_policy_sdk::protocol_version_guest;
+use kubewarden_policy_sdk::settings::SettingsValidationResponse;
+use wapc_guest::{CallResult, register_function};
+
+use super::kubewarden::Kubewarden;
+use crate::admission::decide;
+use crate::report::{Verdict, one_per_line};
+use crate::request::Payload;
+use crate::settings::Settings;
+
+#[allow(unsafe_code, reason = "the host finds the function by its name")]
+#[unsafe(no_mangle)]
+extern "C" fn wapc_init() {
+    register_function("validate", validate);
+    register_function("validate_settings", validate_settings);
+    register_function("protocol_version", protocol_version_guest);
+}
+
+fn validate(payload: &[u8]) -> CallResult {
+    let verdict = Payload::decode(payload).and_then(|payload| {
+        let mut host = Kubewarden::new(&payload.settings.lookups);
+        decide(&payload, &mut host, false)
+    });
+    let verdict = verdict.unwrap_or_else(Verdict::refusal);
+    Ok(verdict.to_reply().into_bytes())
+}
+
+fn validate_settings(payload: &[u8]) -> CallResult {
+    let message = match str::from_utf8(payload).map(Settings::from_json) {
+        Ok(Ok(_)) => None,
+        Ok(Err(problems)) => Some(one_per_line(&problems)),
+        Err(_) => Some("settings: not UTF-8".to_owned()),
+    };
+    let valid = message.is_none();
+    Ok(serde_json::to_vec(&SettingsValidationResponse {
+        valid,
+        message,
+    })?)
+}

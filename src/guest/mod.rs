@@ -1,0 +1,8 @@
+//! The policy as Kubewarden's guest: its entry points, and the host's calls.
+
+#[cfg(target_arch = "wasm32")]
+mod entry_points;
+#[cfg(any(target_arch = "wasm32", test))]
+mod host_error;
+#[cfg(target_arch = "wasm32")]
+mod kubewarden;

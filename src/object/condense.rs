@@ -1,0 +1,108 @@
+//! Keeps a list of paths short, for a receipt or a trace.
+
+use std::collections::BTreeSet;
+
+use inlay_budget::Budget;
+
+use super::path::depth;
+use crate::problem::Problem;
+
+/// What a path takes in a JSON list besides its text: quotes and a comma.
+pub(crate) const OVERHEAD: usize = 3;
+
+/// The paths without those that others cover, within `most_bytes`. Beyond that, parents stand
+/// for their children.
+pub(crate) fn condense(
+    all: &[String],
+    most_bytes: usize,
+    budget: &Budget,
+) -> Result<Vec<String>, Problem> {
+    budget.steps(all.len() * all.len().max(1).ilog2() as usize)?;
+    let mut paths: BTreeSet<&str> = all.iter().map(String::as_str).collect();
+    drop_covered(&mut paths, budget)?;
+    if size(paths.iter().copied()) > most_bytes {
+        let deepest = paths.iter().map(|path| depth(path)).max().unwrap_or(0);
+        // Large families go first, so that a few paths elsewhere stay exact.
+        for smallest_family in [most_bytes / 4, 0] {
+            for level in (0..deepest).rev() {
+                collapse(&mut paths, level, (smallest_family, most_bytes), budget)?;
+            }
+        }
+    }
+    Ok(paths.into_iter().map(str::to_owned).collect())
+}
+
+fn drop_covered(paths: &mut BTreeSet<&str>, budget: &Budget) -> Result<(), Problem> {
+    let depths: BTreeSet<usize> = paths.iter().map(|path| depth(path)).collect();
+    budget.steps(4 * paths.len() * depths.len())?;
+    let covered = |path: &&str| {
+        let mut ancestors = depths.iter().filter_map(|&level| ancestor(path, level));
+        ancestors.any(|ancestor| paths.contains(ancestor))
+    };
+    let covered: Vec<&str> = paths.iter().copied().filter(covered).collect();
+    for path in covered {
+        paths.remove(path);
+    }
+    Ok(())
+}
+
+/// Replaces paths by their ancestors at `level`, where that saves most, until they fit.
+fn collapse(
+    paths: &mut BTreeSet<&str>,
+    level: usize,
+    (smallest_family, most_bytes): (usize, usize),
+    budget: &Budget,
+) -> Result<(), Problem> {
+    let mut total = size(paths.iter().copied());
+    budget.scan(total)?;
+    budget.steps(8 * paths.len())?;
+    let below: Vec<(&str, &str)> = paths
+        .iter()
+        .filter_map(|&path| Some((ancestor(path, level)?, path)))
+        .collect();
+    // Sorted paths with a common prefix are neighbours.
+    let mut families: Vec<(usize, &[(&str, &str)])> = below
+        .chunk_by(|one, next| one.0 == next.0)
+        .map(|family| (size(family.iter().map(|member| member.1)), family))
+        .filter(|(size, _)| *size >= smallest_family)
+        .collect();
+    families.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+    for (family_size, family) in families {
+        let Some(&(parent, _)) = family.first().filter(|_| total > most_bytes) else {
+            break;
+        };
+        for (_, path) in family {
+            paths.remove(path);
+        }
+        paths.insert(parent);
+        total = total - family_size + parent.len() + OVERHEAD;
+    }
+    Ok(())
+}
+
+fn size<'p>(paths: impl Iterator<Item = &'p str>) -> usize {
+    paths.map(|path| path.len() + OVERHEAD).sum()
+}
+
+/// The first `level` steps of a path that has more.
+fn ancestor(path: &str, level: usize) -> Option<&str> {
+    let mut slashes = path.bytes().enumerate().filter(|&(_, byte)| byte == b'/');
+    path.get(..slashes.nth(level)?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parent_covers_its_children_and_stands_for_too_many() {
+        let condensed = |paths: Vec<String>| condense(&paths, 2048, &Budget::new()).unwrap();
+        let few = ["/a/b", "/a", "/ab", "/a"].map(str::to_owned);
+        assert_eq!(condensed(few.to_vec()), ["/a", "/ab"]);
+        let many = (0..500).map(|key| format!("/data/{key}"));
+        assert_eq!(
+            condensed(many.chain(["/x/y".to_owned()]).collect()),
+            ["/data", "/x/y"]
+        );
+    }
+}

@@ -1,0 +1,11 @@
+//! What admission knows about Kubernetes objects, whatever patches them.
+
+pub(crate) mod condense;
+pub(crate) mod diff;
+pub(crate) mod immutable;
+pub(crate) mod managed_fields;
+pub(crate) mod metadata;
+pub(crate) mod overruled;
+pub(crate) mod path;
+pub(crate) mod secret;
+pub(crate) mod size;

@@ -1,0 +1,62 @@
+//! Moves a Secret's values between `stringData` and `data`.
+
+use data_encoding::BASE64;
+use inlay_budget::Budget;
+use inlay_json::{Json, Kind, Members};
+use serde_json::Value;
+
+use super::path;
+use crate::problem::Problem;
+
+/// The API server folds only after admission, which would let one patch overrule every later one.
+pub(crate) fn fold_string_data(secret: Json, budget: &Budget) -> Result<Json, Problem> {
+    let Some(strings) = secret.get("stringData", budget)? else {
+        return Ok(secret);
+    };
+    let data = secret.get("data", budget)?;
+    let data = data.map(|data| data.members(budget)).transpose()?.flatten();
+    let data = data.into_iter().flat_map(Members::iter);
+    let mut folded: Vec<_> = data
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
+    for (key, value) in strings.members(budget)?.into_iter().flat_map(Members::iter) {
+        budget.scan(3 * value.size())?;
+        budget.allocate(3 * value.size() + 128)?;
+        let text = match value.kind() {
+            Kind::Null => Some("".into()),
+            _ => value.as_str(),
+        };
+        let text = text.ok_or_else(|| Problem::new("a value of stringData must be a string"))?;
+        let encoded = Value::from(BASE64.encode(text.as_bytes()));
+        folded.push((key.clone(), Json::from(&encoded)));
+    }
+    let data = (!folded.is_empty()).then(|| folded.into_iter().collect::<Members>().into());
+    let secret = path::with(&secret, "/stringData", None, budget)?;
+    path::with(&secret, "/data", data, budget)
+}
+
+/// The Secret with those of its values that are text in `stringData`.
+pub(crate) fn unfold_data(secret: &Json, budget: &Budget) -> Result<Json, Problem> {
+    let secret = fold_string_data(secret.clone(), budget)?;
+    let data = secret.get("data", budget)?.map(|data| data.members(budget));
+    let (mut strings, mut binary) = (Vec::new(), Vec::new());
+    for (key, value) in data
+        .transpose()?
+        .flatten()
+        .into_iter()
+        .flat_map(Members::iter)
+    {
+        budget.scan(3 * value.size())?;
+        budget.allocate(6 * value.size() + 128)?;
+        let bytes = value
+            .as_str()
+            .and_then(|encoded| BASE64.decode(encoded.as_bytes()).ok());
+        match bytes.and_then(|bytes| String::from_utf8(bytes).ok()) {
+            Some(text) => strings.push((key.clone(), Json::from(&Value::from(text)))),
+            None => binary.push((key.clone(), value.clone())),
+        }
+    }
+    let map = |members: Vec<_>| Some(members.into_iter().collect::<Members>().into());
+    let unfolded = path::with(&secret, "/stringData", map(strings), budget)?;
+    path::with(&unfolded, "/data", map(binary), budget)
+}

@@ -1,0 +1,16 @@
+//! Runs templates: answers their functions, and applies what they print to the object.
+
+mod functions;
+pub(crate) mod idempotence;
+mod named;
+mod object_methods;
+mod patching;
+mod renderer;
+mod run;
+pub(crate) mod tokens;
+mod twins;
+
+pub(crate) use functions::absence;
+pub(crate) use patching::Applied;
+pub(crate) use renderer::Renderer;
+pub(crate) use run::{Notes, Run};

@@ -1,0 +1,268 @@
+//! From a template to a patched object: render, read YAML, apply, check.
+
+use inlay_json::Json;
+use inlay_patch::{Patch, Patched, Schema};
+use inlay_template::{REDACTED, Rendering, Template, Value};
+use inlay_values::{Author, Document, Form, Reading};
+
+use super::run::{Run, located};
+use super::{named, tokens, twins};
+use crate::gate::Rights;
+use crate::object::{immutable, metadata, path, secret};
+use crate::problem::Problem;
+use crate::settings::FieldValidation;
+
+/// The most unknown fields that one patch reports.
+const MOST_UNKNOWN_FIELDS: usize = 10;
+
+/// What a patch has made of an object or an item.
+pub(crate) enum Applied {
+    Unchanged,
+    Changed(Json),
+    /// Only an item can be removed.
+    Removed,
+}
+
+impl Run<'_, '_> {
+    /// Renders a patch and applies it to `target`, which is the scope's item or else its object.
+    pub fn apply(
+        &mut self,
+        template: &Template,
+        form: Form,
+        dot: Value,
+        target: &Json,
+    ) -> Result<Applied, Problem> {
+        let rendering = self.render_checked(template, dot)?;
+        let mut doubts = Vec::new();
+        let applied = self.apply_rendering(template, &rendering, form, target, &mut doubts);
+        let applied = applied.map_err(|problem| self.own(problem))?;
+        let doubts: Vec<Problem> = doubts.into_iter().map(|doubt| self.own(doubt)).collect();
+        match self.renderer.settings.field_validation {
+            FieldValidation::Ignore => {}
+            FieldValidation::Warn => self.notes.warnings.extend(doubts),
+            FieldValidation::Strict => {
+                if let Some(all) = doubts
+                    .into_iter()
+                    .reduce(|all, next| all.followed_by(&next.message))
+                {
+                    return Err(all.followed_by("fieldValidation is Strict"));
+                }
+            }
+        }
+        Ok(applied)
+    }
+
+    /// A patch's result as the API server would store it, so that later steps see the truth. It is
+    /// the node `given` if nothing is left of the change.
+    pub fn as_stored(&mut self, given: &Json, patched: Json) -> Result<Json, Problem> {
+        let adjusted = self
+            .adjusted(given, patched.clone())
+            .map_err(|problem| self.own(problem))?;
+        let is_undone = !adjusted.is_same_node(&patched) && adjusted.equals(given, &self.budget)?;
+        Ok(if is_undone { given.clone() } else { adjusted })
+    }
+
+    fn adjusted(&mut self, given: &Json, mut patched: Json) -> Result<Json, Problem> {
+        let request = self.renderer.request;
+        if request.kind.is("", "Secret") {
+            patched = secret::fold_string_data(patched, &self.budget)?;
+        }
+        let Some(stored) = request.updated() else {
+            return Ok(patched);
+        };
+        if metadata::is_terminating(stored, &self.budget)? {
+            // The API server takes no new finalizer now, and a removed one must stay removed.
+            let finalizers = metadata::field(given, "finalizers", &self.budget)?.cloned();
+            patched = path::with(&patched, "/metadata/finalizers", finalizers, &self.budget)?;
+        }
+        let (patched, kept) = immutable::keep(request.kind, stored, given, patched, &self.budget)?;
+        if !kept.is_empty() {
+            let warning = Problem::new(format!(
+                "the patch would change what is immutable in {}, so the stored value stays; to \
+                 have the new one, make the object again",
+                kept.join(", ")
+            ));
+            self.notes.warnings.push(warning.about(&self.origin));
+        }
+        Ok(patched)
+    }
+
+    /// Adds what `fieldValidation` is about to `doubts`.
+    fn apply_rendering(
+        &mut self,
+        template: &Template,
+        rendering: &Rendering,
+        form: Form,
+        target: &Json,
+        doubts: &mut Vec<Problem>,
+    ) -> Result<Applied, Problem> {
+        let author = match self.rights {
+            Rights::Administrator => Author::Rule,
+            _ => Author::Annotation,
+        };
+        let budget = self.budget.clone();
+        let document = Document::parse(template, rendering, author, &budget)
+            .map_err(|error| unreadable(error, template))?;
+        let reading = self.read_document(&document, template, form, target)?;
+        if reading.value.is_null() {
+            return Ok(Applied::Unchanged);
+        }
+        // A token's text becomes part of any key that holds the token.
+        let has_secret_keys =
+            reading.has_secret_keys || (form == Form::Tokens && rendering.has_secrets());
+        self.notes.has_secret_keys |= has_secret_keys;
+        self.notes.has_secret_tokens |= reading.has_secret_keys;
+        doubts.extend(
+            reading
+                .repeated_keys
+                .into_iter()
+                .map(|error| unreadable(error, template)),
+        );
+        let refusal = |error: inlay_patch::Error| {
+            let source = document.source_of(error.patch_path());
+            match has_secret_keys {
+                true => located(
+                    Problem::of(error.without_names(), error.limit()),
+                    template,
+                    source,
+                ),
+                false => located(error.into(), template, source),
+            }
+        };
+        let patch = match form {
+            Form::Patch(patch_type) => Patch::new(patch_type, reading.value),
+            Form::Tokens => return self.replace(reading.value, target, &refusal),
+            _ => Patch::defaults(reading.value),
+        };
+        let patch = patch.map_err(refusal)?;
+        let is_strict = self.renderer.settings.field_validation == FieldValidation::Strict;
+        let schema = self.schema(is_strict || patch.needs_schema())?;
+        let Some(patched) = self.merge(&patch, target, &schema).map_err(refusal)? else {
+            return Ok(Applied::Removed);
+        };
+        let unknown = patched.unknown_fields.iter().take(MOST_UNKNOWN_FIELDS);
+        doubts.extend(unknown.map(|field| {
+            let problem = match has_secret_keys {
+                true => Problem::new(format!("unknown field {REDACTED}")),
+                false => Problem::new(field.to_string()),
+            };
+            located(problem, template, document.source_of(field.patch_path()))
+        }));
+        if let Some(document) = patch.document().filter(|_| self.lists_named_fields) {
+            self.note_named(named::fields(document, form, &patched.object, &budget)?);
+        }
+        Ok(match patched.changed.is_empty() {
+            true => Applied::Unchanged,
+            false => Applied::Changed(patched.object),
+        })
+    }
+
+    /// A custom resource's CRD is read only if a value's type depends on it.
+    fn read_document(
+        &mut self,
+        document: &Document<'_>,
+        template: &Template,
+        form: Form,
+        target: &Json,
+    ) -> Result<Reading, Problem> {
+        let budget = self.budget.clone();
+        let read = |schema: Schema| {
+            document
+                .read(form, &schema, target, &budget)
+                .map_err(|error| unreadable(error, template))
+        };
+        let is_known = self.scope.schema.is_some() || self.renderer.known_schema().is_some();
+        match read(self.schema(false)?)? {
+            reading if reading.guessed && !is_known => read(self.schema(true)?),
+            reading => Ok(reading),
+        }
+    }
+
+    /// The schema of the scope's item or object. Unless `is_needed`, no CRD is read for it.
+    fn schema(&mut self, is_needed: bool) -> Result<Schema, Problem> {
+        let whole = match self.scope.schema.as_ref().or(self.renderer.known_schema()) {
+            Some(known) => known.clone(),
+            // A patch cannot tell what it needs of an item whose place in the schema is not known.
+            None if is_needed || !self.scope.item.is_empty() => {
+                self.renderer.read_schema(&self.budget)?
+            }
+            None => Schema::schemaless(),
+        };
+        Ok(whole.at_pointer(&self.scope.item))
+    }
+
+    fn merge(
+        &self,
+        patch: &Patch,
+        target: &Json,
+        schema: &Schema,
+    ) -> Result<Option<Patched>, inlay_patch::Error> {
+        match self.scope.item.as_str() {
+            "" => patch.apply(target, schema, &self.budget).map(Some),
+            pointer => patch.apply_to_item(target, pointer, schema, &self.budget),
+        }
+    }
+
+    fn replace(
+        &mut self,
+        map: serde_json::Value,
+        target: &Json,
+        refusal: &dyn Fn(inlay_patch::Error) -> Problem,
+    ) -> Result<Applied, Problem> {
+        let (request, budget) = (self.request(), self.budget.clone());
+        let pairs = map.as_object().into_iter().flatten();
+        let pairs =
+            pairs.filter_map(|(token, text)| Some((token.clone(), text.as_str()?.to_owned())));
+        self.notes.tokens.extend(pairs);
+        let is_whole = self.scope.item.is_empty();
+        let left_alone = tokens::left_alone(
+            request,
+            self.renderer.settings,
+            &self.scope.pod_template,
+            &self.scope.item,
+        );
+        let mut given = target.clone();
+        if let Some(stored) = self.scope.old_object.as_ref().filter(|_| is_whole) {
+            let on_names = Patch::replace(map.clone(), Vec::new()).map_err(refusal)?;
+            given = twins::remove(&on_names, stored, &given, &budget)?;
+        }
+        if is_whole {
+            given = tokens::decoded(request, &given, &budget)?;
+        }
+        let patch = Patch::replace(map, left_alone).map_err(refusal)?;
+        let patched = self
+            .merge(&patch, &given, &Schema::schemaless())
+            .map_err(refusal)?;
+        let Some(patched) = patched.filter(|patched| !patched.changed.is_empty()) else {
+            return Ok(Applied::Unchanged);
+        };
+        if self.lists_named_fields && self.scope.old_object.is_some() {
+            let field = |pointer: &String| path::from_pointer(&patched.object, pointer, &budget);
+            self.note_named(
+                patched
+                    .changed
+                    .iter()
+                    .map(field)
+                    .collect::<Result<_, _>>()?,
+            );
+        }
+        Ok(Applied::Changed(patched.object))
+    }
+
+    fn note_named(&mut self, fields: Vec<String>) {
+        let prefix = format!("{}{}", self.scope.pod_template, self.scope.item);
+        let is_secret = self.request().kind.is("", "Secret");
+        self.notes.named.extend(fields.into_iter().map(|field| {
+            match field.strip_prefix("/stringData") {
+                Some(rest) if is_secret => format!("/data{rest}"),
+                _ if prefix.is_empty() => field,
+                _ => format!("{prefix}{field}"),
+            }
+        }));
+    }
+}
+
+fn unreadable(error: inlay_values::Error, template: &Template) -> Problem {
+    let offset = error.offset();
+    located(error.into(), template, offset)
+}

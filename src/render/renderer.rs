@@ -1,0 +1,63 @@
+//! What the templates of one request share.
+
+use inlay_budget::Budget;
+use inlay_patch::{Schema, is_built_in_group};
+use inlay_template::Library;
+
+use crate::gate::Gate;
+use crate::problem::Problem;
+use crate::request::Request;
+use crate::settings::RawSettings;
+
+pub(crate) struct Renderer<'a> {
+    pub request: &'a Request<'a>,
+    pub settings: &'a RawSettings<'a>,
+    pub gate: Gate<'a>,
+    /// Pays for the checks of idempotence, so that an update costs a patch no more than a create.
+    pub second_runs: Budget,
+    /// The kind's schema, once it is known for certain.
+    schema: Option<Schema>,
+    /// The settings' `templates`, once a template may need them.
+    library: Option<Library>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(request: &'a Request<'a>, settings: &'a RawSettings<'a>, gate: Gate<'a>) -> Self {
+        let kind = request.kind;
+        let schema = Schema::built_in(&kind.api_version(), &kind.kind)
+            .or_else(|| is_built_in_group(&kind.group).then(Schema::schemaless));
+        Self {
+            request,
+            settings,
+            gate,
+            second_runs: Budget::new(),
+            schema,
+            library: None,
+        }
+    }
+
+    pub(super) fn library(&mut self) -> Result<Option<&Library>, Problem> {
+        if let (None, Some(raw)) = (&self.library, self.settings.templates) {
+            let source: String = serde_json::from_str(raw.get())
+                .map_err(|_| Problem::new("the settings' templates must be a string"))?;
+            self.library = Some(Library::new(&source));
+        }
+        Ok(self.library.as_ref())
+    }
+
+    /// The kind's schema, unless that takes reading a CRD.
+    pub(super) fn known_schema(&self) -> Option<&Schema> {
+        self.schema.as_ref()
+    }
+
+    /// The kind's schema, from its CRD if there is one to be had.
+    pub(super) fn read_schema(&mut self, budget: &Budget) -> Result<Schema, Problem> {
+        let kind = self.request.kind;
+        let schema = match self.gate.crd(self.request.resource, &kind.group)? {
+            Some(crd) => Schema::from_crd(&crd, &kind.version, budget)?,
+            None => None,
+        };
+        let schema = schema.unwrap_or_else(Schema::schemaless);
+        Ok(self.schema.insert(schema).clone())
+    }
+}

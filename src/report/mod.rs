@@ -1,0 +1,82 @@
+//! What a request's answer says besides the object: warnings, the trace and the verdict.
+
+mod pointers;
+mod verdict;
+
+use crate::problem::Problem;
+use crate::trace::Step;
+pub(crate) use pointers::record_fields;
+#[cfg(target_arch = "wasm32")]
+pub(crate) use verdict::one_per_line;
+pub use verdict::{Outcome, Verdict};
+
+/// The API server cuts warnings short once they come to 4,096 characters.
+pub(crate) const MOST_WARNINGS: usize = 32;
+const LONGEST_WARNING: usize = 1024;
+const LONGEST_REFUSAL: usize = 8192;
+
+pub(crate) struct Report {
+    pub warnings: Vec<Problem>,
+    /// The names of the rules that changed the object.
+    pub changed_by_rules: Vec<String>,
+    /// `None` unless a trace is asked for.
+    pub steps: Option<Vec<Step>>,
+}
+
+impl Report {
+    pub fn new(is_traced: bool) -> Self {
+        Self {
+            warnings: Vec::new(),
+            changed_by_rules: Vec::new(),
+            steps: is_traced.then(Vec::new),
+        }
+    }
+
+    pub fn warn(&mut self, problem: Problem) {
+        if self.warnings.len() >= MOST_WARNINGS {
+            return;
+        }
+        let mut warning = shortened(problem, LONGEST_WARNING);
+        // The API server drops a warning that holds a control character.
+        let words = warning.message.split(char::is_control);
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        warning.message = words.join(" ");
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub fn warn_of_all(&mut self, problems: impl IntoIterator<Item = Problem>) {
+        problems.into_iter().for_each(|problem| self.warn(problem));
+    }
+
+    /// Adds to the trace. `step` is called only if one is asked for.
+    pub fn trace(&mut self, step: impl FnOnce() -> Step) {
+        if let Some(steps) = &mut self.steps {
+            steps.push(step());
+        }
+    }
+
+    pub fn step_at(&mut self, position: Option<usize>) -> Option<&mut Step> {
+        self.steps.as_mut()?.get_mut(position?)
+    }
+}
+
+/// A problem cut to the length of a refusal.
+pub(crate) fn refusal(problem: Problem) -> Problem {
+    shortened(problem, LONGEST_REFUSAL)
+}
+
+/// A problem as a trace's step holds it.
+pub(crate) fn failure(problem: &Problem) -> String {
+    shortened(problem.clone(), LONGEST_WARNING).to_string()
+}
+
+fn shortened(mut problem: Problem, longest: usize) -> Problem {
+    let message = &mut problem.message;
+    if message.len() > longest {
+        message.truncate(message.floor_char_boundary(longest));
+        message.push_str("...");
+    }
+    problem
+}

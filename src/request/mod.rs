@@ -1,0 +1,78 @@
+//! The request that is being admitted.
+
+mod payload;
+mod requester;
+
+use inlay_json::Json;
+use inlay_kubernetes::{GroupVersionKind, Operation};
+use serde_json::value::RawValue;
+
+use crate::problem::Problem;
+use crate::settings::RawSettings;
+use crate::trace::{REFRESH_MANAGER, TRACE_MANAGER};
+pub(crate) use payload::{AdmissionRequest, Payload, may_hold};
+pub(crate) use requester::Requester;
+
+/// A request that the policy has work to do on. Nothing in it changes while that is done.
+pub(crate) struct Request<'a> {
+    pub operation: Operation,
+    pub kind: &'a GroupVersionKind,
+    /// The kind's plural.
+    pub resource: &'a str,
+    pub subresource: &'a str,
+    /// For a Namespace, its own name.
+    pub namespace: &'a str,
+    /// See [`AdmissionRequest::field_manager`].
+    pub field_manager: Option<&'a str>,
+    pub requester: Requester,
+    /// Whether it comes from Inlay's own controller.
+    pub is_unattended: bool,
+    pub user_info: Option<&'a RawValue>,
+    /// The object as it was sent; for a DELETE, the one to remove.
+    pub sent: Json,
+    /// The object as it is stored, unless this is a CREATE.
+    pub stored: Option<Json>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(
+        request: &'a AdmissionRequest<'a>,
+        sent: Json,
+        settings: &RawSettings<'_>,
+    ) -> Result<Self, Problem> {
+        let requester = Requester::from_user_info(request.user_info)?;
+        let controller = settings.controller.as_ref();
+        Ok(Self {
+            operation: request.operation,
+            kind: &request.kind,
+            resource: &request.resource.resource,
+            subresource: &request.sub_resource,
+            namespace: &request.namespace,
+            field_manager: request.field_manager(),
+            is_unattended: controller.is_some_and(|it| it.username() == requester.username),
+            requester,
+            user_info: request.user_info,
+            sent,
+            stored: request.old_object()?,
+        })
+    }
+
+    /// The namespace that holds the object, which is empty for a cluster-scoped one.
+    pub fn home_namespace(&self) -> &str {
+        match self.kind.is("", "Namespace") {
+            true => "",
+            false => self.namespace,
+        }
+    }
+
+    /// Whether it asks for the patch to be run again, though it may change nothing.
+    pub fn is_refresh(&self) -> bool {
+        self.is_unattended || matches!(self.field_manager, Some(REFRESH_MANAGER | TRACE_MANAGER))
+    }
+
+    /// The stored object, if the request updates the object itself and no subresource.
+    pub fn updated(&self) -> Option<&Json> {
+        let is_update = self.operation == Operation::Update && self.subresource.is_empty();
+        self.stored.as_ref().filter(|_| is_update)
+    }
+}

@@ -1,0 +1,186 @@
+//! Runs one rule's templates on an object, on its pod template, or on each of its items.
+
+use inlay_budget::Budget;
+use inlay_json::{Json, JsonPath, Kind, Match};
+use inlay_patch::Schema;
+use inlay_template::{Template, Value};
+use inlay_values::Form;
+
+use super::selection::Selected;
+use super::{pod_template, sources};
+use crate::gate::Rights;
+use crate::object::path;
+use crate::problem::Problem;
+use crate::render::{Applied, Notes, Renderer, Run};
+use crate::settings::EACH_CONTAINER;
+
+/// Where `forEach: containers` looks, in a Pod and in a workload.
+const POD_SPECS: [&str; 3] = [
+    "/spec",
+    "/spec/template/spec",
+    "/spec/jobTemplate/spec/template/spec",
+];
+
+pub(super) struct Execution<'e, 'a> {
+    pub run: Run<'e, 'a>,
+    selected: &'e Selected,
+}
+
+impl<'e, 'a> Execution<'e, 'a> {
+    pub fn new(renderer: &'e mut Renderer<'a>, selected: &'e Selected, budget: &Budget) -> Self {
+        let run = Run::new(
+            renderer,
+            Rights::Administrator,
+            selected.rule.origin(""),
+            budget,
+        );
+        Self { run, selected }
+    }
+
+    /// `object` after the rule's `replace`, `defaults` and `patch`. It is the same node if they
+    /// change nothing.
+    pub fn patch(&mut self, object: &Json) -> Result<Json, Problem> {
+        let rule = &self.selected.rule;
+        let steps = [
+            ("replace", &rule.replace, Form::Tokens),
+            ("defaults", &rule.defaults, Form::Defaults),
+            ("patch", &rule.patch, Form::Patch(rule.patch_type)),
+            (
+                "patchTemplate",
+                &rule.patch_template,
+                Form::Patch(rule.patch_type),
+            ),
+        ];
+        let mut object = object.clone();
+        for (field, source, form) in steps {
+            let Some(source) = source else {
+                continue;
+            };
+            let subject = self.show(&object)?;
+            let sources = (field == "patchTemplate")
+                .then(|| sources::read_all(&mut self.run, rule, &subject));
+            let sources = sources.transpose()?;
+            self.run.origin = rule.origin(field);
+            let template = self.run.parse(source)?;
+            let Some(patched) =
+                self.patch_subject(&template, form, sources.as_deref(), &subject)?
+            else {
+                continue;
+            };
+            let patched = match &self.selected.kind.pod_template {
+                Some(pointer) => {
+                    pod_template::put_back(&object, pointer, patched, &self.run.budget)?
+                }
+                None => patched,
+            };
+            object = self.run.as_stored(&object, patched)?;
+        }
+        Ok(object)
+    }
+
+    pub fn validate(&mut self, source: &str, object: &Json) -> Result<(), Problem> {
+        let subject = self.show(object)?;
+        self.run.origin = self.selected.rule.origin("validate");
+        let template = self.run.parse(source)?;
+        let Some(items) = self.items(&subject)? else {
+            return self.run.render(&template, self.run.dot(&subject)).map(drop);
+        };
+        for item in items {
+            self.run.scope.item = item.pointer;
+            self.run.render(&template, self.run.item_dot(&item.value))?;
+        }
+        Ok(())
+    }
+
+    /// What the templates left besides their result, and the refusal for their calls of `invalid`.
+    pub fn finish(self) -> (Notes, Option<Problem>) {
+        let invalidity = self.run.invalidity();
+        let origin = self.selected.rule.origin("");
+        (
+            self.run.notes,
+            invalidity.map(|refusal| refusal.about(&origin)),
+        )
+    }
+
+    /// The object as the rule sees it, which the run's functions then give too.
+    fn show(&mut self, object: &Json) -> Result<Json, Problem> {
+        let (request, budget) = (self.run.request(), self.run.budget.clone());
+        let scope = &mut self.run.scope;
+        scope.item.clear();
+        scope.object = object.clone();
+        if let Some(pointer) = &self.selected.kind.pod_template {
+            let as_pod =
+                |workload| pod_template::as_pod(workload, pointer, request.namespace, &budget);
+            scope.object = as_pod(object)?;
+            scope.old_object = request.stored.as_ref().map(as_pod).transpose()?;
+            scope.schema = Schema::built_in("v1", "Pod");
+            scope.pod_template.clone_from(pointer);
+        }
+        Ok(scope.object.clone())
+    }
+
+    fn patch_subject(
+        &mut self,
+        template: &Template,
+        form: Form,
+        sources: Option<&[sources::Source]>,
+        subject: &Json,
+    ) -> Result<Option<Json>, Problem> {
+        let with_sources = |run: &Run<'_, '_>, dot: Value| match sources {
+            Some(sources) => sources::dot(run, dot, sources),
+            None => dot,
+        };
+        let Some(items) = self.items(subject)? else {
+            let dot = with_sources(&self.run, self.run.dot(subject));
+            return Ok(match self.run.apply(template, form, dot, subject)? {
+                Applied::Changed(patched) => Some(patched),
+                Applied::Unchanged | Applied::Removed => None,
+            });
+        };
+        let mut changes = Vec::new();
+        for Match { pointer, value, .. } in items {
+            self.run.scope.item.clone_from(&pointer);
+            let dot = with_sources(&self.run, self.run.item_dot(&value));
+            match self.run.apply(template, form, dot, &value)? {
+                Applied::Unchanged => {}
+                Applied::Changed(patched) => changes.push((pointer, Some(patched))),
+                Applied::Removed => changes.push((pointer, None)),
+            }
+        }
+        if changes.is_empty() {
+            return Ok(None);
+        }
+        let patched = inlay_patch::with_items(subject, &changes, &self.run.budget);
+        Ok(Some(
+            patched.map_err(|error| self.run.own(error.into()))?.object,
+        ))
+    }
+
+    /// What `forEach` names in `subject`, if the rule has it.
+    fn items(&self, subject: &Json) -> Result<Option<Vec<Match>>, Problem> {
+        let budget = &self.run.budget;
+        let expressions = match self.selected.rule.for_each.as_deref() {
+            None => return Ok(None),
+            Some(EACH_CONTAINER) => {
+                let mut lists = Vec::new();
+                for spec in POD_SPECS {
+                    if path::find(subject, spec, budget)?.is_some() {
+                        let spec = spec.replace('/', ".");
+                        lists.extend(
+                            ["initContainers", "containers"]
+                                .map(|list| format!("{spec}.{list}[*]")),
+                        );
+                    }
+                }
+                lists
+            }
+            Some(expression) => vec![expression.to_owned()],
+        };
+        let mut items = Vec::new();
+        for expression in expressions {
+            items.extend(JsonPath::parse(&expression)?.matches(subject, budget)?);
+        }
+        items.retain(|item| item.value.kind() != Kind::Null);
+        Ok(Some(items))
+    }
+}

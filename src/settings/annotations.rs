@@ -1,0 +1,43 @@
+//! The `annotations` settings.
+
+use serde::Deserialize;
+
+/// The annotations that carry a patch.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a map")]
+#[non_exhaustive]
+pub struct Annotations {
+    /// Whether they run at all.
+    pub enabled: bool,
+    /// The key of the template.
+    pub key: String,
+    /// Whether what only an earlier patch added is removed.
+    pub prune: bool,
+}
+
+impl Default for Annotations {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            key: "redhat-cop.redhat.io/patch".to_owned(),
+            prune: false,
+        }
+    }
+}
+
+impl Annotations {
+    /// The key of the patch's type.
+    pub fn type_key(&self) -> String {
+        format!("{}-type", self.key)
+    }
+
+    /// The key whose change has the patch run again.
+    pub fn refresh_key(&self) -> String {
+        format!("{}-refresh", self.key)
+    }
+
+    /// The key of the [`Receipt`](crate::Receipt).
+    pub fn receipt_key(&self) -> String {
+        format!("{}-receipt", self.key)
+    }
+}
