@@ -56,7 +56,7 @@ is_filled() {
 }
 
 @test "as a strategic merge patch, which reads the CRD" {
-  grep -v "$PATCH-type" "$EXAMPLE/machineset.yaml" >"$BATS_TEST_TMPDIR/strategic.yaml"
+  grep -v "$PATCH-type" "$ROOT/test_data/machineset-merge.yaml" >"$BATS_TEST_TMPDIR/strategic.yaml"
   for flag in --server-side --server-side --server-side=false; do
     as gitops apply "$flag" -f "$BATS_TEST_TMPDIR/strategic.yaml"
     is_filled

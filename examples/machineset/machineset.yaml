@@ -1,4 +1,4 @@
-# Worker machines on AWS. The patch fills in every CLUSTER-ID, REGION and ZONE, so this one
+# Worker machines on AWS. The patch replaces every CLUSTER-ID, REGION and ZONE, so this one
 # manifest fits any cluster.
 apiVersion: machine.openshift.io/v1beta1
 kind: MachineSet
@@ -8,48 +8,12 @@ metadata:
   labels:
     machine.openshift.io/cluster-api-cluster: CLUSTER-ID
   annotations:
-    # A merge patch replaces lists whole. The default type would read the CRD to learn how they merge.
-    redhat-cop.redhat.io/patch-type: application/merge-patch+json
+    redhat-cop.redhat.io/patch-type: replace
     redhat-cop.redhat.io/patch: |
       {{- $cluster := (lookup "config.openshift.io/v1" "Infrastructure" "" "cluster").status }}
-      {{- $id := $cluster.infrastructureName }}
-      {{- $region := $cluster.platformStatus.aws.region }}
-      metadata:
-        labels:
-          machine.openshift.io/cluster-api-cluster: {{ $id }}
-      spec:
-        selector:
-          matchLabels:
-            machine.openshift.io/cluster-api-cluster: {{ $id }}
-        template:
-          metadata:
-            labels:
-              machine.openshift.io/cluster-api-cluster: {{ $id }}
-          spec:
-            providerSpec:
-              value:
-                iamInstanceProfile:
-                  id: {{ $id }}-worker-profile
-                placement:
-                  availabilityZone: {{ $region }}a
-                  region: {{ $region }}
-                securityGroups:
-                  - filters:
-                      - name: tag:Name
-                        values:
-                          - {{ $id }}-node
-                  - filters:
-                      - name: tag:Name
-                        values:
-                          - {{ $id }}-lb
-                subnet:
-                  filters:
-                    - name: tag:Name
-                      values:
-                        - {{ $id }}-subnet-private-{{ $region }}a
-                tags:
-                  - name: kubernetes.io/cluster/{{ $id }}
-                    value: owned
+      CLUSTER-ID: {{ $cluster.infrastructureName }}
+      REGION: {{ $cluster.platformStatus.aws.region }}
+      ZONE: {{ $cluster.platformStatus.aws.region }}a
 spec:
   replicas: 2
   selector:

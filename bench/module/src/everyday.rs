@@ -11,6 +11,8 @@ use crate::objects::{
 use crate::scenario::{Scenario, Workload};
 
 const CLUSTER_ID: (&str, &str) = ("CLUSTER-ID", "heron-7kq2x");
+/// The example's object, with a patch that names each field.
+const MERGED: &str = "../../test_data/machineset-merge.yaml";
 
 /// A 3 KB object with no annotation.
 pub fn unannotated() -> Workload {
@@ -22,21 +24,21 @@ pub fn machine_set_selector() -> Result<Workload> {
     let short = example("../selector/machineset.yaml")?;
     let patch = short["metadata"]["annotations"]["redhat-cop.redhat.io/patch"].as_str();
     let patch = patch.unwrap_or_default();
-    let manifest = with_patch_type(annotated(example("machineset.yaml")?, patch), STRATEGIC);
+    let manifest = with_patch_type(annotated(example(MERGED)?, patch), STRATEGIC);
     let mut expected = manifest.clone();
     let labels = &mut expected["spec"]["selector"]["matchLabels"];
     labels["machine.openshift.io/cluster-api-cluster"] = CLUSTER_ID.1.into();
     Ok(on_openshift(manifest, None)?.giving(expected))
 }
 
-/// The example as it stands: a merge patch.
+/// The example as a merge patch.
 pub fn machine_set() -> Result<Workload> {
-    filling_machine_set(example("machineset.yaml")?, None)
+    filling_machine_set(example(MERGED)?, None)
 }
 
 /// The example as a strategic patch, whose lists make the policy read the CRD.
 pub fn strategic_machine_set() -> Result<Workload> {
-    let manifest = with_patch_type(example("machineset.yaml")?, STRATEGIC);
+    let manifest = with_patch_type(example(MERGED)?, STRATEGIC);
     let kind = ["machine.openshift.io", "v1beta1", "MachineSet"];
     let definition = definition(kind, schema_of(&manifest["spec"]));
     filling_machine_set(manifest, Some(definition))

@@ -34,7 +34,7 @@ fn main() -> Result<()> {
     let infrastructure = yaml(include_str!(
         "../../../examples/machineset/infrastructure.yaml"
     ))?;
-    let example = yaml(include_str!("../../../examples/machineset/machineset.yaml"))?;
+    let example = yaml(include_str!("../../../test_data/machineset-merge.yaml"))?;
     let mut selector_only = example.clone();
     let short = yaml(include_str!("../../../examples/selector/machineset.yaml"))?;
     let patches = selector_only.pointer_mut(PATCH).zip(short.pointer(PATCH));

@@ -30,11 +30,10 @@ fn every_placeholder_is_filled_and_nothing_else_changes() {
         .replace("CLUSTER-ID", "heron-7kq2x")
         .replace("REGION", "eu-west-1")
         .replace("ZONE", "eu-west-1a");
+    let mut filled: Value = serde_json::from_str(&filled).unwrap();
+    filled["metadata"]["annotations"] = manifest["metadata"]["annotations"].clone();
     let outcome = admit(Request::create(manifest));
-    assert_eq!(
-        outcome.admitted(),
-        serde_json::from_str::<Value>(&filled).unwrap()
-    );
+    assert_eq!(outcome.admitted(), filled);
     assert_eq!(outcome.warnings(), [""; 0]);
 }
 
@@ -54,7 +53,7 @@ fn the_example_costs_one_review_and_one_get() {
 }
 
 fn strategic() -> Value {
-    let mut manifest = example("machineset.yaml");
+    let mut manifest = read_document(path("test_data/machineset-merge.yaml")).unwrap();
     manifest["metadata"]["annotations"][PATCH_TYPE] =
         json!("application/strategic-merge-patch+json");
     manifest
@@ -63,8 +62,8 @@ fn strategic() -> Value {
 #[test]
 fn a_strategic_patch_of_lists_also_gets_the_crd() {
     let outcome = admit(Request::create(strategic()));
-    let merged = admit(Request::create(example("machineset.yaml")));
-    assert_eq!(outcome.admitted()["spec"], merged.admitted()["spec"]);
+    let replaced = admit(Request::create(example("machineset.yaml")));
+    assert_eq!(outcome.admitted()["spec"], replaced.admitted()["spec"]);
     let definition =
         "get apiextensions.k8s.io/v1/CustomResourceDefinition machinesets.machine.openshift.io";
     assert_eq!(outcome.calls(), [REVIEW, GET, definition]);
