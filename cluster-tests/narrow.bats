@@ -2,17 +2,8 @@
 # The webhooks that `inlay manifest` writes are sent all that a rule is for, and nothing else.
 
 load helpers
+load narrow
 
-inlay() { "${CARGO_TARGET_DIR:-$ROOT/target}/debug/inlay" "$@"; }
-
-# create APIVERSION KIND NAMESPACE METADATA SPEC [FLAG...] makes a dry run.
-create() {
-  jq -n --arg apiVersion "$1" --arg kind "$2" --arg namespace "$3" \
-    "{\$apiVersion, \$kind, metadata: ({\$namespace} + $4)} + $5" |
-    kubectl create -f - --dry-run=server "${@:6}"
-}
-
-map() { create v1 ConfigMap "$1" "$2" '{}' "${@:3}"; }
 pod() { create v1 Pod "$1" '{generateName: "p-"}' '{spec: {containers: [{name: "c", image: "c"}]}}'; }
 scaler() {
   create "autoscaling/$1" HorizontalPodAutoscaler narrow-plain "{name: \"$2\"}" \
@@ -51,19 +42,6 @@ each_request() {
     $1 old-scalers scaler "$version" old
     $1 - scaler "$version" other
   done
-}
-
-is_refused_by() {
-  if [[ $1 == - ]]; then "${@:2}"; else refused "${@:2}" && said "rule \"$1\""; fi
-}
-
-needs_the_server_for() {
-  if [[ $1 == - ]]; then
-    "${@:2}"
-  else
-    run "${@:2}"
-    said "failed calling webhook" "connection refused"
-  fi
 }
 
 setup_file() {

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use futures::StreamExt;
 use inlay_cluster::{Client, policy_kind};
 use inlay_tools::diagnostic::Diagnostics;
-use inlay_tools::fields::{Fields, version_of};
+use inlay_tools::fields::Fields;
 use inlay_tools::policy::{Policy, is_inlay};
 use kube::Api;
 use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
@@ -46,8 +46,8 @@ pub async fn follow_files(paths: &[PathBuf], user: &str, plans: &Plans) {
 
 /// Watches the ClusterAdmissionPolicies.
 pub async fn follow_cluster(client: &Client, user: &str, plans: &Plans) {
-    let kind = policy_kind();
-    let kind = GroupVersionKind::gvk(kind.group(), version_of(&kind), &kind.kind);
+    let kind = policy_kind().group_version_kind();
+    let kind = GroupVersionKind::gvk(&kind.group, &kind.version, &kind.kind);
     let resource = ApiResource::from_gvk(&kind);
     let api = Api::<DynamicObject>::all_with(client.kube(), &resource);
     let writer = Writer::new(resource);

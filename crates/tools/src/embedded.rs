@@ -3,6 +3,7 @@
 //! A patch in a pod template does not run on the workload. It runs on each Pod, whose requester
 //! is the controller.
 
+use inlay_policy::settings::Settings;
 use serde_json::{Map, Value};
 
 use crate::fields::{Fields, map_under};
@@ -18,23 +19,35 @@ pub(crate) struct Embedded {
     pub title: String,
 }
 
-/// The Pods, Jobs and PersistentVolumeClaims that `workload` leads to.
-pub(crate) fn embedded_in(workload: &Document) -> Vec<Embedded> {
-    let mut found = Vec::new();
-    collect(workload, workload, &mut found);
+/// The Pods, Jobs and PersistentVolumeClaims that `workload` leads to. Those with no
+/// annotation may be left out.
+pub(crate) fn embedded_in<'a>(
+    workload: &Document,
+    settings: impl IntoIterator<Item = &'a Settings>,
+) -> Vec<Embedded> {
+    let (kind, mut found) = (workload.value.kind(), Vec::new());
+    // A CronJob's Pods are found through its Jobs.
+    let mut settings = settings
+        .into_iter()
+        .filter(|each| !each.pod_template_kinds.is_empty() && !kind.is("batch", "CronJob"));
+    let pod_template = settings.find_map(|each| each.pod_template_of(&kind));
+    collect(workload, workload, pod_template, &mut found);
     found
 }
 
-fn collect(parent: &Document, workload: &Document, found: &mut Vec<Embedded>) {
-    let mut templates = Vec::new();
+fn collect(
+    parent: &Document,
+    workload: &Document,
+    pod_template: Option<String>,
+    found: &mut Vec<Embedded>,
+) {
     // Going by shape also finds the Pods of Rollouts, DeploymentConfigs and their like.
-    if parent
+    let has_usual_shape = !parent
         .value
-        .pointer("/spec/template/spec/containers")
-        .is_some()
-    {
-        templates.push(("/spec/template".to_owned(), "v1", "Pod"));
-    }
+        .items("/spec/template/spec/containers")
+        .is_empty();
+    let pod_template = pod_template.or(has_usual_shape.then(|| "/spec/template".to_owned()));
+    let mut templates = Vec::from_iter(pod_template.map(|pointer| (pointer, "v1", "Pod")));
     if parent.value.is("batch", "CronJob") {
         templates.push(("/spec/jobTemplate".to_owned(), "batch/v1", "Job"));
     }
@@ -47,12 +60,20 @@ fn collect(parent: &Document, workload: &Document, found: &mut Vec<Embedded>) {
         let Some(template) = parent.value.pointer(&pointer).and_then(Value::as_object) else {
             continue;
         };
+        // Most templates have no annotation, and so nothing to run or check.
+        if kind != "Job"
+            && template
+                .get("metadata")
+                .is_none_or(|it| it.get("annotations").is_none())
+        {
+            continue;
+        }
         let mut object = parent.with_value(instance(template, api_version, kind, &workload.value));
         object.place = pointer
             .split('/')
             .skip(1)
             .fold(object.place, |place, step| place.child(step));
-        collect(&object, workload, found);
+        collect(&object, workload, None, found);
         found.push(Embedded {
             object,
             creator: format!(

@@ -1,6 +1,6 @@
 //! The fields that every Kubernetes object has.
 
-use inlay_policy::Reference;
+use inlay_kubernetes::{GroupVersionKind, Reference, split_api_version};
 use serde_json::{Map, Value};
 
 pub(crate) const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
@@ -33,7 +33,17 @@ pub trait Fields {
 
     /// Whether it is of this kind, in any version.
     fn is(&self, group: &str, kind: &str) -> bool {
-        self.text("/kind") == kind && self.reference().group() == group
+        self.text("/kind") == kind && split_api_version(self.text("/apiVersion")).0 == group
+    }
+
+    /// Whether it is a CustomResourceDefinition.
+    fn is_crd(&self) -> bool {
+        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
+    /// Its kind.
+    fn kind(&self) -> GroupVersionKind {
+        GroupVersionKind::new(self.text("/apiVersion"), self.text("/kind"))
     }
 
     /// What names it.
@@ -54,22 +64,30 @@ pub trait Fields {
 
 impl Fields for Value {
     fn text(&self, pointer: &str) -> &str {
-        let found = self.pointer(pointer).and_then(Value::as_str);
+        let found = find(self, pointer).and_then(Value::as_str);
         found.unwrap_or_default()
     }
 
     fn items(&self, pointer: &str) -> &[Value] {
-        let found = self.pointer(pointer).and_then(Value::as_array);
+        let found = find(self, pointer).and_then(Value::as_array);
         found.map_or(&[], Vec::as_slice)
     }
 
     fn annotation(&self, key: &str) -> Option<&Value> {
-        self.pointer("/metadata/annotations")?.get(key)
+        find(self, "/metadata/annotations")?.get(key)
     }
 
     fn map_mut(&mut self, pointer: &str) -> Option<&mut Map<String, Value>> {
         self.pointer_mut(pointer)?.as_object_mut()
     }
+}
+
+/// Unlike `Value::pointer`, this copies no key.
+fn find<'v>(value: &'v Value, pointer: &str) -> Option<&'v Value> {
+    inlay_json::pointer::tokens(pointer).try_fold(value, |value, token| match value {
+        Value::Array(items) => items.get(token.parse::<usize>().ok()?),
+        _ => value.get(&*token),
+    })
 }
 
 /// The map under `key`, which is made if there is none.
@@ -79,19 +97,4 @@ pub fn map_under<'v>(parent: &'v mut Value, key: &str) -> Option<&'v mut Map<Str
         *child = Map::new().into();
     }
     child.as_object_mut()
-}
-
-/// The kind alone, with no namespace or name.
-pub fn kind_of(reference: &Reference) -> Reference {
-    Reference::new(&reference.api_version, &reference.kind, "", "")
-}
-
-/// The `apiVersion` without its group.
-pub fn version_of(reference: &Reference) -> &str {
-    reference.api_version.rsplit('/').next().unwrap_or_default()
-}
-
-/// Whether it names CustomResourceDefinitions.
-pub fn is_crd(reference: &Reference) -> bool {
-    reference.kind == "CustomResourceDefinition" && reference.group() == "apiextensions.k8s.io"
 }

@@ -1,13 +1,14 @@
-//! What is known of each kind's plural and scope.
+//! What is known of each kind's plural and scope. A kind's parts may be wildcards.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use inlay_kubernetes::wildcard::ANY;
+use inlay_kubernetes::{GroupVersionKind, likely_plurals, split_api_version};
 use inlay_patch::{Resource, built_in_kinds, built_in_resource};
-use inlay_policy::Reference;
+use inlay_policy::settings::Settings;
 use serde_json::Value;
 
-use crate::fields::{Fields, is_crd, map_under};
-use crate::policy::Policy;
+use crate::fields::{Fields, map_under};
 
 /// The namespace of objects that name none, unless the user gives another.
 pub const DEFAULT_NAMESPACE: &str = "default";
@@ -27,34 +28,39 @@ pub struct Kinds {
 
 impl Kinds {
     /// Learns from `lookups.kinds`, from CRDs, and from objects that name a namespace.
-    pub fn new<'a>(policies: &[Policy], objects: impl IntoIterator<Item = &'a Value>) -> Self {
+    pub fn new<'a>(
+        settings: impl IntoIterator<Item = &'a Settings>,
+        objects: impl IntoIterator<Item = &'a Value>,
+    ) -> Self {
         let mut kinds = Self::default();
-        for entry in policies
-            .iter()
-            .flat_map(|each| &each.settings.lookups.kinds)
-        {
-            let kind = key(&Reference::new(&entry.api_version, &entry.kind, "", ""));
+        for entry in settings.into_iter().flat_map(|each| &each.lookups.kinds) {
+            let kind = key(&GroupVersionKind::new(&entry.api_version, &entry.kind));
             let plural = entry.resource.clone().map(|plural| (kind.clone(), plural));
             kinds.plurals.extend(plural);
             kinds.scopes.extend(entry.namespaced.map(|is| (kind, is)));
         }
         for object in objects {
-            let (reference, plural) = (object.reference(), object.text("/spec/names/plural"));
-            if is_crd(&reference) && !plural.is_empty() {
-                let (group, kind) = (object.text("/spec/group"), object.text("/spec/names/kind"));
-                kinds.learn(group, kind, plural, object.text("/spec/scope") != "Cluster");
-                let versions = object.items("/spec/versions").iter();
-                let served =
-                    versions.filter(|each| each.get("served") != Some(&Value::Bool(false)));
-                let served = served.map(|each| each.text("/name").to_owned());
-                kinds
-                    .versions
-                    .insert((group.to_owned(), kind.to_owned()), served.collect());
-            } else if !reference.namespace.is_empty() {
-                kinds.seen_in_a_namespace.insert(key(&reference));
+            if object.is_crd() {
+                kinds.learn_from_crd(object);
+            } else if !object.namespace().is_empty() {
+                kinds.seen_in_a_namespace.insert(key(&object.kind()));
             }
         }
         kinds
+    }
+
+    fn learn_from_crd(&mut self, crd: &Value) {
+        let (group, kind) = (crd.text("/spec/group"), crd.text("/spec/names/kind"));
+        let plural = crd.text("/spec/names/plural");
+        if plural.is_empty() {
+            return;
+        }
+        self.learn(group, kind, plural, crd.text("/spec/scope") != "Cluster");
+        let versions = crd.items("/spec/versions").iter();
+        let served = versions.filter(|each| each.get("served") != Some(&Value::Bool(false)));
+        let served = served.map(|each| each.text("/name").to_owned());
+        self.versions
+            .insert((group.to_owned(), kind.to_owned()), served.collect());
     }
 
     /// Records what a cluster or a CRD says of a kind.
@@ -64,93 +70,100 @@ impl Kinds {
         self.scopes.insert(kind, namespaced);
     }
 
-    /// The plural, if it need not be guessed.
-    pub fn stated_plural(&self, of: &Reference) -> Option<&str> {
+    /// The plural, if it need not be guessed. For a wildcard it is `*`, since kinds of one name
+    /// may have different plurals in different groups.
+    pub fn stated_plural(&self, of: &GroupVersionKind) -> Option<&str> {
+        if is_wildcard(of) {
+            return Some(ANY);
+        }
         let built_in = built_in(of).map(|found| found.plural);
         built_in.or_else(|| self.plurals.get(&key(of)).map(String::as_str))
     }
 
     /// The stated plural, or else the usual one.
-    pub fn plural(&self, of: &Reference) -> String {
-        let stated = self.stated_plural(of);
-        stated.map_or_else(|| usual_plural(&of.kind), str::to_owned)
+    pub fn plural(&self, of: &GroupVersionKind) -> String {
+        let stated = self.stated_plural(of).map(str::to_owned);
+        let usual = || likely_plurals(&of.kind).into_iter().next();
+        stated.or_else(usual).unwrap_or_default()
     }
 
     /// Whether the kind is stated to be namespaced.
-    pub fn stated_scope(&self, of: &Reference) -> Option<bool> {
+    pub fn stated_scope(&self, of: &GroupVersionKind) -> Option<bool> {
         let built_in = built_in(of).map(|found| found.namespaced);
         built_in.or_else(|| self.scopes.get(&key(of)).copied())
     }
 
+    /// Whether the kind is stated to be cluster-scoped.
+    pub fn is_cluster_scoped(&self, of: &GroupVersionKind) -> bool {
+        self.stated_scope(of) == Some(false)
+    }
+
     /// The stated scope, or else the one that the kind's objects show.
-    pub fn scope(&self, of: &Reference) -> Option<bool> {
-        let seen = self.seen_in_a_namespace.contains(&key(of));
-        self.stated_scope(of).or(seen.then_some(true))
+    pub fn scope(&self, of: &GroupVersionKind) -> Option<bool> {
+        let seen = || self.seen_in_a_namespace.contains(&key(of)).then_some(true);
+        self.stated_scope(of).or_else(seen)
     }
 
     /// The versions that a built-in kind or a known CRD is served in.
-    pub(crate) fn versions(&self, of: &Reference) -> Option<Vec<&str>> {
+    pub(crate) fn versions(&self, of: &GroupVersionKind) -> Option<Vec<&str>> {
         let built_in = Vec::from_iter(built_in_versions(of).map(|(version, _)| version));
-        let custom = || {
-            Some(
-                self.versions
-                    .get(&key(of))?
-                    .iter()
-                    .map(String::as_str)
-                    .collect(),
-            )
-        };
-        Some(built_in)
-            .filter(|versions| !versions.is_empty())
-            .or_else(custom)
+        if !built_in.is_empty() {
+            return Some(built_in);
+        }
+        Some(
+            self.versions
+                .get(&key(of))?
+                .iter()
+                .map(String::as_str)
+                .collect(),
+        )
     }
 
     /// Whether it is built in and has a single version. A CRD can gain one at any time.
-    pub(crate) fn has_one_version(of: &Reference) -> bool {
+    pub(crate) fn has_one_version(of: &GroupVersionKind) -> bool {
         built_in_versions(of).count() == 1
     }
 
     /// Fills in or clears the object's namespace, as the API server does before admission.
     pub fn put_in_scope(&self, object: &mut Value, namespace: &str, if_unknown: bool) {
-        let reference = object.reference();
-        let namespaced = self.scope(&reference).unwrap_or(if_unknown);
+        let namespaced = self.scope(&object.kind()).unwrap_or(if_unknown);
+        let names_none = object.namespace().is_empty();
         let Some(metadata) = map_under(object, "metadata") else {
             return;
         };
         if !namespaced {
             metadata.remove("namespace");
-        } else if reference.namespace.is_empty() {
+        } else if names_none {
             metadata.insert("namespace".into(), namespace.into());
         }
     }
 }
 
-/// The version may be a wildcard, since all versions have the same plural and scope.
-fn built_in(of: &Reference) -> Option<Resource> {
-    match of.api_version.ends_with("/*") {
-        true => built_in_versions(of).next().map(|(_, resource)| resource),
-        false => built_in_resource(&of.api_version, &of.kind),
+/// Whether it stands for several kinds, and not only for several versions of one.
+pub(crate) fn is_wildcard(pattern: &GroupVersionKind) -> bool {
+    pattern.group == ANY || pattern.kind == ANY
+}
+
+/// Whether some object is both of the pattern and of the kind named, in whatever version.
+pub(crate) fn overlaps(pattern: &GroupVersionKind, group: &str, kind: &str) -> bool {
+    let agree = |one: &str, other: &str| one == other || one == ANY || other == ANY;
+    agree(&pattern.group, group) && agree(&pattern.kind, kind)
+}
+
+fn built_in(of: &GroupVersionKind) -> Option<Resource> {
+    match of.version.as_str() {
+        ANY => built_in_versions(of).next().map(|(_, resource)| resource),
+        _ => built_in_resource(&of.api_version(), &of.kind),
     }
 }
 
-fn built_in_versions(of: &Reference) -> impl Iterator<Item = (&'static str, Resource)> {
+fn built_in_versions(of: &GroupVersionKind) -> impl Iterator<Item = (&'static str, Resource)> {
     built_in_kinds().filter_map(|(api_version, kind, resource)| {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        (kind == of.kind && group == of.group()).then_some((version, resource))
+        let (group, version) = split_api_version(api_version);
+        of.is(group, kind).then_some((version, resource))
     })
 }
 
-fn key(of: &Reference) -> GroupKind {
-    (of.group().to_owned(), of.kind.clone())
-}
-
-fn usual_plural(kind: &str) -> String {
-    let singular = kind.to_ascii_lowercase();
-    let after_consonant = |stem: &&str| !stem.ends_with(['a', 'e', 'i', 'o', 'u']);
-    let mut hissing = ["s", "x", "z", "ch", "sh"].iter();
-    match singular.strip_suffix('y').filter(after_consonant) {
-        Some(stem) => format!("{stem}ies"),
-        None if hissing.any(|end| singular.ends_with(end)) => format!("{singular}es"),
-        None => format!("{singular}s"),
-    }
+fn key(of: &GroupVersionKind) -> GroupKind {
+    (of.group.clone(), of.kind.clone())
 }

@@ -7,6 +7,7 @@
 //! | [`input`] | Reads objects and settings, and remembers where each value stands |
 //! | [`policy`] | The instances of the policy that those files describe |
 //! | [`simulate`] | Plays the API server for the policy's own admission code |
+//! | [`explain`] | Puts the trace of an admission into words |
 //! | [`cases`] | Runs the case files of `inlay test` |
 //! | [`import`] | Turns patch-operator's resources into rules |
 //! | [`lint`] | Finds faults without rendering anything |
@@ -14,8 +15,10 @@
 
 pub mod cases;
 mod checks;
+mod definitions;
 pub mod diagnostic;
 mod embedded;
+pub mod explain;
 pub mod fields;
 pub mod format;
 pub mod import;
@@ -23,7 +26,9 @@ pub mod input;
 pub mod install;
 pub mod kinds;
 pub mod lint;
+mod outline;
 pub mod policy;
 mod reads;
 mod selector;
 pub mod simulate;
+mod subresource;

@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_policy::settings::Settings;
 
-use crate::checks::{check_object, check_rule, check_webhook};
+use crate::checks::{
+    RuleChecker, check_definitions, check_object, check_webhook, follows_without_controller,
+};
+use crate::definitions::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::import::{Converter, is_importable};
 use crate::kinds::Kinds;
-use crate::policy::{Policy, Sources};
+use crate::policy::{Policy, Sources, settings_in};
 
 /// What [`lint`] checked and found.
 #[derive(Default)]
@@ -31,28 +34,55 @@ pub fn lint(sources: &Sources) -> Report {
         }
     }
     let kinds = Kinds::new(
-        &policies,
+        policies.iter().map(|policy| &policy.settings),
         sources.objects.iter().map(|object| &object.value),
     );
-    // `inlay manifest` may write one rule into several policies.
-    let mut checked = BTreeSet::new();
+    // Bare settings are joined, so one document may call what another defines.
+    let shared = Definitions::of(&Vec::from_iter(
+        sources.settings.iter().filter_map(settings_in),
+    ));
+    // `inlay manifest` may write one rule, and the definitions, into several policies.
+    let (mut seen_rules, mut seen_definitions) = (BTreeSet::new(), BTreeSet::new());
     for policy in &policies {
-        let rules = policy.targeted();
+        if seen_definitions.insert(&policy.definitions.text) {
+            report
+                .findings
+                .extend(check_definitions(&policy.definitions));
+        }
+        let definitions = if policy.manifest.is_some() {
+            &policy.definitions
+        } else {
+            &shared
+        };
+        let (rules, checker) = (policy.rules(), RuleChecker::new(&kinds, Some(definitions)));
         for rule in rules
             .iter()
-            .filter(|rule| checked.insert(rule.json.to_string()))
+            .filter(|rule| seen_rules.insert(rule.json.to_string()))
         {
             report.rules += 1;
-            report.findings.extend(check_rule(rule, &kinds));
+            report.findings.extend(checker.check(rule));
         }
         report
             .findings
             .extend(check_webhook(policy, &rules, &kinds));
     }
+    if policies
+        .iter()
+        .all(|policy| policy.settings.controller.is_none())
+    {
+        let followed = policies
+            .iter()
+            .flat_map(Policy::rules)
+            .find(|rule| rule.rule.follow);
+        report
+            .findings
+            .extend(followed.as_ref().map(follows_without_controller));
+    }
+    let definitions = Some(&shared).filter(|_| !policies.is_empty());
     let (all_settings, mut converter) = (settings_by_key(&policies), Converter::new(&kinds));
     for object in &sources.objects {
         for settings in &all_settings {
-            let checked = check_object(object, settings);
+            let checked = check_object(object, settings, definitions);
             report.annotations += checked.patches;
             report.findings.extend(checked.findings);
         }
@@ -65,7 +95,7 @@ pub fn lint(sources: &Sources) -> Report {
     report
 }
 
-/// Settings for each annotation key, in which all that any document makes public is public.
+/// Settings for each annotation key, with the public objects and the workloads of every document.
 fn settings_by_key(policies: &[Policy]) -> Vec<Settings> {
     let mut by_key = BTreeMap::new();
     for Settings { annotations, .. } in policies.iter().map(|policy| &policy.settings) {
@@ -78,10 +108,14 @@ fn settings_by_key(policies: &[Policy]) -> Vec<Settings> {
     let public = policies
         .iter()
         .flat_map(|policy| &policy.settings.lookups.public);
+    let workloads = policies
+        .iter()
+        .flat_map(|policy| &policy.settings.pod_template_kinds);
     let all_settings = all_keys.into_iter().map(|keys| {
         let mut settings = Settings::default();
         settings.annotations = keys;
         settings.lookups.public = public.clone().cloned().collect();
+        settings.pod_template_kinds = workloads.clone().cloned().collect();
         settings
     });
     all_settings.collect()

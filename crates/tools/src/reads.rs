@@ -1,20 +1,26 @@
 //! Finds what a template reads, without rendering it.
 
-use inlay_policy::Reference;
+use inlay_budget::Budget;
+use inlay_kubernetes::GroupVersionKind;
 use inlay_policy::settings::{Lookups, SourceRef};
 use inlay_template::{Call, Position, Template};
 
-/// The functions that read, each with the kind that it implies.
-const READERS: [(&str, Option<&str>); 3] = [
+use crate::definitions::Definitions;
+use crate::diagnostic::Location;
+use crate::input::Place;
+
+/// The functions that read, each with the kind that it implies. Text given to `tpl` may call any.
+const READERS: [(&str, Option<&str>); 4] = [
     ("lookup", None),
     ("fromConfigMap", Some("ConfigMap")),
     ("fromSecret", Some("Secret")),
+    ("tpl", None),
 ];
 
 /// A get, or with an empty name a list. `None` is a part that is known only at admission.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Read {
-    pub kind: Reference,
+    pub kind: GroupVersionKind,
     pub namespace: Option<String>,
     pub name: Option<String>,
 }
@@ -23,33 +29,68 @@ pub(crate) struct Read {
 pub(crate) struct Lookup {
     pub function: &'static str,
     pub position: Position,
+    /// Whether the call stands in a shared definition, and not in the template itself.
+    pub is_shared: bool,
     /// `None` if even the kind is known only at admission.
     pub read: Option<Read>,
 }
 
-/// The calls of `lookup`, `fromConfigMap`, `fromSecret` and `tpl`, whose text may call any of them.
-pub(crate) fn lookups(template: &Template) -> Vec<Lookup> {
-    let direct = READERS.into_iter().flat_map(|(function, implied_kind)| {
-        template
-            .calls(function)
-            .into_iter()
-            .map(move |call| Lookup {
-                function,
-                position: call.position,
-                read: Read::of_call(call, implied_kind),
-            })
+/// The reads of a template, and of the shared definitions that it may call.
+pub(crate) fn lookups(template: Template, definitions: &Definitions) -> Vec<Lookup> {
+    let template = template.with_library(&definitions.library);
+    let mut found = reachable_lookups(&template);
+    let mut included = reachable_calls(&template, "include").into_iter();
+    if included.any(|(call, _)| !matches!(call.arguments.first(), Some(Some(_)))) {
+        // A computed name may be that of any definition.
+        found.retain(|lookup| !lookup.is_shared);
+        found.extend(shared_lookups(definitions));
+    }
+    found
+}
+
+/// The reads of all the shared definitions.
+pub(crate) fn shared_lookups(definitions: &Definitions) -> Vec<Lookup> {
+    definitions
+        .caller_of_all()
+        .iter()
+        .flat_map(reachable_lookups)
+        .collect()
+}
+
+fn reachable_lookups(template: &Template) -> Vec<Lookup> {
+    let found = READERS.into_iter().flat_map(|(function, implied_kind)| {
+        let calls = reachable_calls(template, function).into_iter();
+        calls.map(move |(call, is_shared)| Lookup {
+            function,
+            position: call.position,
+            is_shared,
+            read: Read::of_call(call, implied_kind).filter(|_| function != "tpl"),
+        })
     });
-    let hidden = template.calls("tpl").into_iter().map(|call| Lookup {
-        function: "tpl",
-        position: call.position,
-        read: None,
-    });
-    direct.chain(hidden).collect()
+    found.collect()
+}
+
+/// The definitions have been checked with the settings, and have no limit to meet here.
+fn reachable_calls(template: &Template, function: &str) -> Vec<(Call, bool)> {
+    template
+        .reachable_calls(function, &Budget::times(usize::MAX))
+        .unwrap_or_default()
+}
+
+impl Lookup {
+    /// `place` is that of the template.
+    pub fn location(&self, place: &Place, definitions: &Definitions) -> Location {
+        let shared = self
+            .is_shared
+            .then(|| definitions.locate(self.position))
+            .flatten();
+        shared.unwrap_or_else(|| place.in_template(Some(self.position)))
+    }
 }
 
 impl Read {
     /// Any object of the kind.
-    pub fn of_kind(kind: Reference) -> Self {
+    pub fn of_kind(kind: GroupVersionKind) -> Self {
         Self {
             kind,
             namespace: None,
@@ -61,8 +102,8 @@ impl Read {
         let mut arguments = call.arguments.into_iter();
         let mut next = || arguments.next().flatten();
         let kind = match implied_kind {
-            Some(kind) => Reference::new("v1", kind, "", ""),
-            None => Reference::new(&next()?, &next()?, "", ""),
+            Some(kind) => GroupVersionKind::new("v1", kind),
+            None => GroupVersionKind::new(&next()?, &next()?),
         };
         let (namespace, name) = (next(), next());
         Some(Self {
@@ -80,7 +121,7 @@ impl Read {
             _ => (!text.contains("{{")).then(|| text.trim().to_owned()),
         };
         Self {
-            kind: Reference::new(&source.api_version, &source.kind, "", ""),
+            kind: GroupVersionKind::new(&source.api_version, &source.kind),
             namespace: literal(&source.namespace),
             name: literal(&source.name),
         }
@@ -96,7 +137,8 @@ impl Read {
             listed.is_none() || listed == read || (read.is_none() && if_unknown)
         };
         lookups.public.iter().any(|entry| {
-            (&entry.api_version, &entry.kind) == (&self.kind.api_version, &self.kind.kind)
+            entry.kind == self.kind.kind
+                && entry.api_version == self.kind.api_version()
                 && covers(&entry.namespace, &self.namespace)
                 && covers(&entry.name, &self.name)
         })

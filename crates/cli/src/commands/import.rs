@@ -21,11 +21,14 @@ pub struct Import {
     /// Files or folders of those resources; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    /// Write `follow: true`, so that the controller reconciles the targets as the operator did
+    #[arg(long)]
+    follow: bool,
 }
 
 impl Import {
     pub fn run(self) -> Result<Status> {
-        let imported = import::import(&read_objects(&self.files)?)?;
+        let imported = import::import(&read_objects(&self.files)?, self.follow)?;
         imported.findings.show();
         terminal::print(&format::yaml(&imported.settings))?;
         Ok(Status::of_findings(&imported.findings))

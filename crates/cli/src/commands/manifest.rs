@@ -15,6 +15,11 @@ const EXAMPLE_MODULE: &str = concat!(
     env!("CARGO_PKG_VERSION")
 );
 
+const EXAMPLE_IMAGE: &str = concat!(
+    "registry.example.com/policies/inlay-controller:v",
+    env!("CARGO_PKG_VERSION")
+);
+
 /// Write the ClusterAdmissionPolicies and the least RBAC for manifests and settings
 #[derive(Args)]
 #[command(after_help = "\
@@ -34,6 +39,9 @@ pub struct Manifest {
     /// The OCI reference of the module
     #[arg(long, value_name = "REFERENCE", default_value = EXAMPLE_MODULE)]
     module: String,
+    /// The controller's image, if the settings have a controller
+    #[arg(long, value_name = "IMAGE", default_value = EXAMPLE_IMAGE)]
+    controller_image: String,
     /// What the names of the written objects start with
     #[arg(long, default_value = "inlay", value_parser = parse_name)]
     name: String,
@@ -57,6 +65,7 @@ impl Manifest {
         let options = Options {
             name: self.name,
             module: self.module,
+            controller_image: self.controller_image,
             policy_server: self.policy_server,
             service_account: self.service_account,
             any_kind: self.any_kind,

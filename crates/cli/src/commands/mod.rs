@@ -1,5 +1,6 @@
 //! The commands, each in its own module.
 
+mod explain;
 mod import;
 mod lint;
 mod manifest;
@@ -35,6 +36,7 @@ pub struct Inlay {
 #[derive(Subcommand)]
 enum Command {
     Preview(preview::Preview),
+    Explain(explain::Explain),
     Test(test::Test),
     Lint(lint::Lint),
     Manifest(manifest::Manifest),
@@ -54,6 +56,7 @@ impl Inlay {
     pub fn run(self) -> Result<Status> {
         match self.command {
             Command::Preview(command) => command.run(),
+            Command::Explain(command) => command.run(),
             Command::Test(command) => command.run(),
             Command::Lint(command) => command.run(),
             Command::Manifest(command) => command.run(),

@@ -7,14 +7,15 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use inlay_policy::Cluster;
 use inlay_tools::diagnostic::Diagnostic;
+use inlay_tools::explain::Explanation;
 use inlay_tools::input::Document;
 use inlay_tools::policy::Policy;
 use inlay_tools::simulate::{
-    Action, Authorizer, Offline, Preview, Previewed, Request, Simulator, User,
+    Action, Authorizer, Offline, Preview, Previewed, Request, Simulator, Subresource, User,
 };
 
 #[cfg(feature = "cluster")]
-use crate::live::{Connection, LivePreview, save};
+use crate::live::{Connection, LiveExplain, LivePreview, requester, save};
 use crate::status::Status;
 use crate::terminal::{Show, read, read_objects};
 
@@ -42,6 +43,11 @@ pub struct Simulation {
     /// A group of the requester [repeatable]
     #[arg(long = "as-group", value_name = "GROUP")]
     groups: Vec<String>,
+    /// Write this subresource: status, or with the kind that it is of, apps/v1/Deployment/scale
+    #[arg(long, value_name = "[APIVERSION/KIND/]NAME")]
+    subresource: Option<Subresource>,
+    #[arg(skip)]
+    is_traced: bool,
     #[cfg(feature = "cluster")]
     #[command(flatten)]
     live: LiveFlags,
@@ -69,6 +75,14 @@ struct LiveFlags {
 pub type Results = (Vec<Previewed>, Status);
 
 impl Simulation {
+    /// Has each result come with its trace.
+    pub fn traced(self) -> Self {
+        Self {
+            is_traced: true,
+            ..self
+        }
+    }
+
     /// Admits the objects of `files`, and shows the warnings and refusals.
     pub fn run(&self, files: &[PathBuf]) -> Result<Results> {
         let policies = Policy::read_all(&self.settings)?;
@@ -84,8 +98,38 @@ impl Simulation {
         #[cfg(feature = "cluster")]
         if self.live.live {
             return self.run_live(policies, objects, stored);
+        } else if self.live.connection.is_given() {
+            bail!("--kubeconfig and --context are for --live");
         }
         self.run_offline(policies, objects, stored)
+    }
+
+    /// Explains objects of the cluster, each named as `KIND/NAME`.
+    #[cfg(feature = "cluster")]
+    pub fn explain_stored(&self, names: &[&str]) -> Result<Vec<Explanation>> {
+        let files = [&self.cluster, &self.rbac, &self.settings, &self.old];
+        ensure!(
+            files.iter().all(|paths| paths.is_empty())
+                && self.subresource.is_none()
+                && self.live.save_cluster.is_none(),
+            "{} is no file; as KIND/NAME it is explained by the installed policies, with no flags but -n, --as and those of the kubeconfig",
+            names.join(", "),
+        );
+        let live = LiveExplain {
+            connection: &self.live.connection,
+            namespace: self.namespace.as_deref(),
+            user: self.user.as_deref(),
+            groups: &self.groups,
+        };
+        live.run(names)
+    }
+
+    #[cfg(not(feature = "cluster"))]
+    pub fn explain_stored(&self, names: &[&str]) -> Result<Vec<Explanation>> {
+        bail!(
+            "{} is no file, and this build of inlay cannot reach a cluster",
+            names.join(", ")
+        )
     }
 
     fn is_as_another(&self) -> bool {
@@ -99,12 +143,13 @@ impl Simulation {
         stored: Vec<Document>,
     ) -> Result<Results> {
         let sources = read_objects(&self.cluster)?;
-        let simulator = Simulator::new(
+        let mut simulator = Simulator::new(
             policies,
             self.namespace.clone(),
             &objects,
             sources.iter().chain(&stored),
         );
+        simulator.is_traced = self.is_traced;
         let mut cluster = Offline::new(sources, &simulator);
         if !self.rbac.is_empty() {
             cluster.authorize_by(Authorizer::new(read_objects(&self.rbac)?, &simulator)?);
@@ -136,16 +181,16 @@ impl Simulation {
             .connection
             .open_live(self.user.as_deref(), &self.groups)?;
         let given = (!self.settings.is_empty()).then_some(policies);
-        let is_hypothetical = self.is_as_another() || !self.old.is_empty();
+        let is_hypothetical =
+            self.is_as_another() || !self.old.is_empty() || self.subresource.is_some();
         let (mut live, policies) = LivePreview::new(&cluster, given, is_hypothetical)?;
         let namespace = self
             .namespace
             .as_deref()
             .unwrap_or(cluster.default_namespace());
         let mut simulator = Simulator::new(policies, Some(namespace.to_owned()), &objects, &stored);
-        let myself = cluster.who_am_i()?.filter(|_| !self.is_as_another());
-        let myself = myself.map(serde_json::from_value).transpose()?;
-        let user = myself.unwrap_or_else(|| User::new(self.user.as_deref(), &self.groups));
+        simulator.is_traced = self.is_traced;
+        let user = requester(&cluster, self.user.as_deref(), &self.groups)?;
         for object in &objects {
             if let Some(found) = cluster.resource(&object.value.reference())? {
                 simulator.kinds.learn(
@@ -185,7 +230,10 @@ impl Simulation {
         }
         let (mut preview, mut results, mut status) =
             (Preview::new(simulator), Vec::new(), Status::Success);
-        for request in requests {
+        for mut request in requests {
+            if let Some(subresource) = &self.subresource {
+                request.aim_at(subresource.clone());
+            }
             let mut result = preview.admit(request, cluster)?;
             let was_hindered = review(cluster, &mut result);
             result.diagnostics.show();

@@ -22,6 +22,11 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// Whether the user gave any of the flags.
+    pub fn is_given(&self) -> bool {
+        self.kubeconfig.is_some() || self.context.is_some()
+    }
+
     pub(super) fn options(&self) -> ConnectOptions {
         ConnectOptions {
             kubeconfig: self.kubeconfig.clone(),

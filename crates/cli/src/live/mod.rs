@@ -3,6 +3,7 @@
 mod connection;
 mod controller;
 mod diff;
+mod explain;
 mod policies;
 mod preview;
 mod refresh;
@@ -16,6 +17,7 @@ use clap::Subcommand;
 
 use crate::status::Status;
 pub use connection::Connection;
+pub use explain::{LiveExplain, requester};
 pub use preview::LivePreview;
 pub use save::save;
 

@@ -132,6 +132,7 @@ impl LivePreview {
                 .diagnostics
                 .push(Diagnostic::note(note).about(&made.title));
         }
+        result.trace = trace.clone();
         let refusals = trace.policies.iter().flat_map(|policy| &policy.refusals);
         let refused = format!("{title} is refused");
         let refusals = refusals.map(|refusal| Diagnostic::error(refusal).about(&refused));

@@ -118,7 +118,7 @@ spec:
 #[test]
 fn lint_reports_every_fault() {
     let mut typed = config_map("typed", "");
-    typed["metadata"]["annotations"][format!("{PATCH}-type")] = "merge".into();
+    typed["metadata"]["annotations"][format!("{PATCH}-type")] = "merged".into();
     let mut unquoted = config_map("unquoted", "");
     unquoted["metadata"]["annotations"][PATCH] = json!({"data": {}});
     let objects = json!([

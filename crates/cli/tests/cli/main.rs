@@ -3,7 +3,10 @@
 #![cfg(test)]
 
 mod cases;
+mod controller;
+mod definitions;
 mod diagnostics;
+mod explain;
 mod import;
 mod input;
 mod lint;
@@ -11,4 +14,5 @@ mod manifest;
 mod manual;
 mod preview;
 mod support;
+mod targets;
 mod webhooks;

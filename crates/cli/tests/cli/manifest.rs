@@ -2,44 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, config_map, crd, object};
+use crate::support::{Folder, Run, config_map, crd, object, rights, spec};
 
 const REVIEWS: &str = "* create subjectaccessreviews";
-
-/// Each rule of each role, as `NAMESPACE VERBS RESOURCE NAMES`.
-fn rights(run: &Run) -> Vec<String> {
-    let words = |list: &Value| {
-        let words = list
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|word| word.as_str().unwrap());
-        words.collect::<Vec<_>>().join(",")
-    };
-    let mut rights = Vec::new();
-    for role in run.documents() {
-        let namespace = role["metadata"]["namespace"].as_str().unwrap_or("*");
-        for rule in role["rules"].as_array().into_iter().flatten() {
-            let [verbs, resources, names] =
-                ["verbs", "resources", "resourceNames"].map(|key| words(&rule[key]));
-            rights.push(
-                format!("{namespace} {verbs} {resources} {names}")
-                    .trim()
-                    .to_owned(),
-            );
-        }
-    }
-    rights.sort();
-    rights
-}
-
-fn spec(run: &Run, name: &str) -> Value {
-    let mut objects = run.documents().into_iter();
-    objects
-        .find(|object| object["metadata"]["name"] == name)
-        .unwrap()["spec"]
-        .clone()
-}
 
 fn rule(name: &str, kind: &str, template: &str) -> Value {
     json!({"name": name, "targetObjectRef": {"apiVersion": "v1", "kind": kind}, "validate": template})

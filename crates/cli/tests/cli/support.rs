@@ -147,3 +147,38 @@ pub fn deployment(patch: &str) -> Value {
     let pod = json!({"metadata": {"annotations": {PATCH: patch}}, "spec": {"containers": [{"name": "web"}]}});
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {"template": pod}})
 }
+
+/// Each rule of each role, as `NAMESPACE VERBS RESOURCE NAMES`.
+pub fn rights(run: &Run) -> Vec<String> {
+    let words = |list: &Value| {
+        let words = list
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|word| word.as_str().unwrap());
+        words.collect::<Vec<_>>().join(",")
+    };
+    let mut rights = Vec::new();
+    for role in run.documents() {
+        let namespace = role["metadata"]["namespace"].as_str().unwrap_or("*");
+        for rule in role["rules"].as_array().into_iter().flatten() {
+            let [verbs, resources, names] =
+                ["verbs", "resources", "resourceNames"].map(|key| words(&rule[key]));
+            rights.push(
+                format!("{namespace} {verbs} {resources} {names}")
+                    .trim()
+                    .to_owned(),
+            );
+        }
+    }
+    rights.sort();
+    rights
+}
+
+pub fn spec(run: &Run, name: &str) -> Value {
+    let mut objects = run.documents().into_iter();
+    objects
+        .find(|object| object["metadata"]["name"] == name)
+        .unwrap()["spec"]
+        .clone()
+}

@@ -13,10 +13,11 @@ use crate::input::Document;
 use crate::policy::Policy;
 use crate::simulate::{Action, Admission, Authorizer, Offline, Request, Simulator, User};
 
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "name",
     "why",
     "operation",
+    "subresource",
     "object",
     "oldObject",
     "select",
@@ -57,11 +58,20 @@ pub(super) fn run(document: &Document, files: &mut Files<'_>) -> Result<Vec<Stri
         simulator.prepare(&mut object.value);
     }
     let groups: Vec<String> = case.value("groups")?.unwrap_or_default();
-    let request = Request {
+    let user = User::new(case.value::<String>("user")?.as_deref(), &groups);
+    let mut request = Request::new(
         object,
-        action: action(&case, stored.map(|stored| stored.value))?,
-        user: User::new(case.value::<String>("user")?.as_deref(), &groups),
-    };
+        action(&case, stored.map(|stored| stored.value))?,
+        user,
+    );
+    if let Some(subresource) = case.value::<String>("subresource")? {
+        let located = |fault| {
+            document
+                .error(format!("subresource: {fault}"))
+                .at(document.place.child("subresource").location())
+        };
+        request.aim_at(subresource.parse().map_err(located)?);
+    }
 
     let admission = simulator.admit(&request, &mut cluster)?;
     let mut mismatches = expectation.mismatches(&request.object.value, &admission, &simulator);
@@ -132,12 +142,7 @@ fn change_on_second_run(
             (refreshed, Action::Update(admitted.clone()))
         }
     };
-    let again = Request {
-        object: first.object.with_value(object),
-        action,
-        user: first.user.clone(),
-    };
-    let second = simulator.send(&again, cluster)?;
+    let second = simulator.send(&first.with(object, action), cluster)?;
     let mut findings = admission.findings.iter().chain(&second.findings);
     let reported =
         findings.find(|finding| finding.is_not_idempotent() || finding.diagnostic.is_error());

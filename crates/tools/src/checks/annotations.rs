@@ -1,11 +1,15 @@
 //! Checks the annotations of an object, and of the templates in it.
 
-use inlay_policy::patch_type;
+use inlay_policy::Form;
+use inlay_policy::patch_form;
 use inlay_policy::settings::{Annotations, Lookups, Settings};
 use serde_json::Value;
 
-use super::reach::reaches_no_webhook;
-use super::template::{Dot, Usage, check_template};
+use super::defaulted::Subject;
+use super::reach::{cannot_exist, reaches_no_webhook};
+use super::template::{Usage, check_template};
+use super::unset::Dot;
+use crate::definitions::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::embedded::embedded_in;
 use crate::fields::Fields;
@@ -19,30 +23,55 @@ pub(crate) struct Checked {
     pub patches: usize,
 }
 
-pub(crate) fn check_object(object: &Document, settings: &Settings) -> Checked {
-    let (mut checked, keys) = (Checked::default(), &settings.annotations);
-    checked.add(object, &object.value.title(), keys, None);
-    for made in embedded_in(object) {
-        checked.add(&made.object, &made.title, keys, Some(&settings.lookups));
+/// What the annotations of one object are checked against.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    keys: &'a Annotations,
+    definitions: Option<&'a Definitions>,
+    only_public: Option<&'a Lookups>,
+}
+
+/// `definitions` is `None` if no settings were given.
+pub(crate) fn check_object(
+    object: &Document,
+    settings: &Settings,
+    definitions: Option<&Definitions>,
+) -> Checked {
+    let mut checked = Checked::default();
+    let scope = Scope {
+        keys: &settings.annotations,
+        definitions,
+        only_public: None,
+    };
+    checked.add(object, &object.value.title(), scope);
+    for made in embedded_in(object, [settings]) {
+        checked.add(
+            &made.object,
+            &made.title,
+            Scope {
+                only_public: Some(&settings.lookups),
+                ..scope
+            },
+        );
     }
     checked
 }
 
+/// A misspelt kind matches no rule and has no schema, and the API server would refuse it.
+pub(crate) fn check_own_kind(object: &Document) -> Option<Diagnostic> {
+    let fault = cannot_exist(&object.value.kind())?;
+    Some(Diagnostic::warning(fault).at(object.place.child("kind").location()))
+}
+
 impl Checked {
-    fn add(
-        &mut self,
-        object: &Document,
-        title: &str,
-        keys: &Annotations,
-        only_public: Option<&Lookups>,
-    ) {
+    fn add(&mut self, object: &Document, title: &str, scope: Scope<'_>) {
         let annotations = object
             .value
             .pointer("/metadata/annotations")
             .and_then(Value::as_object);
-        self.patches += usize::from(object.value.annotation(&keys.key).is_some());
+        self.patches += usize::from(object.value.annotation(&scope.keys.key).is_some());
         for (key, value) in annotations.into_iter().flatten() {
-            let findings = check_annotation(object, key, value, keys, only_public).into_iter();
+            let findings = check_annotation(object, key, value, scope).into_iter();
             self.findings.extend(
                 findings.map(|finding| finding.about(&format!("{title}: annotation {key}"))),
             );
@@ -54,9 +83,9 @@ fn check_annotation(
     object: &Document,
     key: &str,
     value: &Value,
-    keys: &Annotations,
-    only_public: Option<&Lookups>,
+    scope: Scope<'_>,
 ) -> Vec<Diagnostic> {
+    let keys = scope.keys;
     let place = || object.place.annotation(key);
     let error = |message: String| Diagnostic::error(message).at(place().location());
     let warning = |message: String| Diagnostic::warning(message).at(place().location());
@@ -76,18 +105,22 @@ fn check_annotation(
         }
         Value::String(source) if key == keys.key => {
             let type_name = object.value.annotation(&type_key).map_or("", |name| name.text(""));
+            let kinds = [object.value.kind()];
             let usage = Usage {
-                patch_type: Some(patch_type(type_name).unwrap_or_default()),
+                form: Some(patch_form(type_name).unwrap_or(Form::Patch(Default::default()))),
+                subject: Subject { kinds: &kinds, for_each: None, is_also_template: false },
                 dot: Dot::Object,
                 runs_on_create: true,
-                runs_on_update: true,
-                only_public,
+                runs_again: true,
+                only_public: scope.only_public,
+                definitions: scope.definitions,
             };
             let mut findings = check_template(source, &place(), usage);
-            findings.extend(reaches_no_webhook(&object.value.reference()).map(warning));
+            findings.extend(kinds.iter().filter_map(reaches_no_webhook).map(warning));
+            findings.extend(check_own_kind(object));
             return findings;
         }
-        Value::String(name) if has_patch => patch_type(name).err().map(|problem| error(problem.message)),
+        Value::String(name) if has_patch => patch_form(name).err().map(|problem| error(problem.message)),
         Value::String(_) => Some(warning("there is no patch beside it".into())),
         _ => Some(error("must be a string; write `|` after the key".into())),
     };

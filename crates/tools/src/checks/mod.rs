@@ -3,14 +3,16 @@
 //! An error is something that never works. A warning is something that is rarely meant.
 
 mod annotations;
+mod defaulted;
 mod escapes;
-mod outline;
 mod reach;
 mod repeats;
 mod rules;
 mod template;
+mod unset;
 mod webhook;
 
-pub(crate) use annotations::check_object;
-pub(crate) use rules::{check_rule, check_rule_of_locker};
+pub(crate) use annotations::{check_object, check_own_kind};
+pub(crate) use rules::{RuleChecker, follows_without_controller};
+pub(crate) use template::check_definitions;
 pub(crate) use webhook::check_webhook;

@@ -1,99 +1,149 @@
 //! Checks a rule that the policy accepts, for what would keep it from working.
 
-use inlay_patch::check_kind;
-use inlay_policy::Operation;
+use inlay_kubernetes::{GroupVersionKind, Operation};
+use inlay_policy::Form;
 
-use super::reach::reaches_no_webhook;
-use super::template::{Dot, Usage, check_template};
+use super::defaulted::Subject;
+use super::reach::{cannot_exist, cannot_match, reaches_no_webhook};
+use super::template::{Usage, check_template};
+use super::unset::Dot;
+use crate::definitions::Definitions;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::kinds::Kinds;
-use crate::policy::target::{Targeted, WILDCARD};
+use crate::policy::LocatedRule;
+use crate::subresource;
 
-/// Each finding names the rule and its field.
-pub(crate) fn check_rule(rule: &Targeted<'_>, kinds: &Kinds) -> Vec<Diagnostic> {
-    check(rule, kinds, Dot::ObjectFirst)
+/// What rules are checked against.
+#[derive(Clone, Copy)]
+pub(crate) struct RuleChecker<'a> {
+    pub kinds: &'a Kinds,
+    /// `None` if the settings are not known.
+    pub definitions: Option<&'a Definitions>,
+    /// False for a ResourceLocker's patch, whose template is given only its sources.
+    pub is_target_first_source: bool,
 }
 
-/// The same, for a ResourceLocker's patch, whose template is not given its target.
-pub(crate) fn check_rule_of_locker(rule: &Targeted<'_>, kinds: &Kinds) -> Vec<Diagnostic> {
-    check(rule, kinds, Dot::Other)
-}
-
-fn check(rule: &Targeted<'_>, kinds: &Kinds, dot_of_patch_template: Dot) -> Vec<Diagnostic> {
-    let about = |field: &str, finding: Diagnostic| {
-        finding.about(&format!("rule \"{}\", {field}", rule.rule.name))
-    };
-    let mut findings = Vec::new();
-    for (field, severity, message) in check_fields(rule, kinds) {
-        let finding = Diagnostic::new(severity, message).at(rule.place.under(&field).location());
-        findings.push(about(&field, finding));
+impl<'a> RuleChecker<'a> {
+    pub fn new(kinds: &'a Kinds, definitions: Option<&'a Definitions>) -> Self {
+        Self {
+            kinds,
+            definitions,
+            is_target_first_source: true,
+        }
     }
-    for (field, source) in rule.rule.templates() {
-        let usage = Usage {
-            patch_type: matches!(field.as_str(), "patch" | "patchTemplate")
-                .then_some(rule.rule.patch_type),
-            dot: if field == "patchTemplate" {
-                dot_of_patch_template
-            } else {
-                Dot::Object
-            },
-            runs_on_create: rule.runs_on(Operation::Create),
-            runs_on_update: rule.runs_on(Operation::Update),
-            only_public: None,
+
+    /// Each finding names the rule and its field.
+    pub fn check(&self, rule: &LocatedRule<'_>) -> Vec<Diagnostic> {
+        let about = |field: &str, finding: Diagnostic| {
+            finding.about(&format!("rule \"{}\", {field}", rule.rule.name))
         };
-        let found = check_template(source, &rule.place.under(&field), usage);
-        findings.extend(found.into_iter().map(|finding| about(&field, finding)));
+        let mut findings = Vec::new();
+        for (field, severity, message) in check_fields(rule, self.kinds) {
+            let finding =
+                Diagnostic::new(severity, message).at(rule.place.under(&field).location());
+            findings.push(about(&field, finding));
+        }
+        let own_kinds = rule.kinds.iter().filter(|each| each.pod_template.is_none());
+        let own_kinds: Vec<_> = own_kinds.map(|each| each.kind.clone()).collect();
+        for (field, source) in rule.rule.templates() {
+            let found = check_template(
+                source,
+                &rule.place.under(&field),
+                self.usage(rule, &field, &own_kinds),
+            );
+            findings.extend(found.into_iter().map(|finding| about(&field, finding)));
+        }
+        findings
     }
-    findings
+
+    fn usage(
+        &self,
+        located: &LocatedRule<'a>,
+        field: &str,
+        kinds: &'a [GroupVersionKind],
+    ) -> Usage<'a> {
+        let rule = located.rule;
+        Usage {
+            form: match field {
+                "replace" => Some(Form::Tokens),
+                "defaults" => Some(Form::Defaults),
+                "patch" | "patchTemplate" => Some(Form::Patch(rule.patch_type)),
+                _ => None,
+            },
+            subject: Subject {
+                kinds,
+                for_each: rule.for_each.as_deref(),
+                is_also_template: rule.pod_templates,
+            },
+            dot: match field {
+                _ if field.starts_with("sourceObjectRefs") => Dot::Object,
+                _ if rule.for_each.is_some() => Dot::Other,
+                "patchTemplate" if self.is_target_first_source => Dot::ObjectFirst,
+                "patchTemplate" => Dot::Other,
+                _ => Dot::Object,
+            },
+            runs_on_create: located.runs_on(Operation::Create),
+            // A Pod that is made from a patched template meets the rule again.
+            runs_again: located.runs_on(Operation::Update) || rule.pod_templates,
+            only_public: None,
+            definitions: self.definitions,
+        }
+    }
 }
 
-fn check_fields(rule: &Targeted<'_>, kinds: &Kinds) -> Vec<(String, Severity, String)> {
+/// The warning for a rule with `follow`, in settings that have no `controller`.
+pub(crate) fn follows_without_controller(rule: &LocatedRule<'_>) -> Diagnostic {
+    let warning = Diagnostic::warning("the settings have no controller, so no rule is followed");
+    warning
+        .at(rule.place.child("follow").location())
+        .about(&format!("rule \"{}\", follow", rule.rule.name))
+}
+
+fn check_fields(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<(String, Severity, String)> {
     let mut found = Vec::new();
     let mut report = |field: &str, severity, message: Option<String>| {
         found.extend(message.map(|message| (field.to_owned(), severity, message)));
     };
-    let no_such_kind = |api_version, kind| {
-        check_kind(api_version, kind)
-            .err()
-            .map(|fault| fault.to_string())
-    };
-    for each in &rule.kinds {
-        if each.version() != WILDCARD && each.kind.kind != WILDCARD {
-            report(
-                "targetObjectRef",
-                Severity::Error,
-                no_such_kind(&each.kind.api_version, &each.kind.kind),
-            );
-        }
+    for kind in rule.kinds.iter().map(|each| &each.kind) {
+        report("targetObjectRef", Severity::Error, cannot_match(kind));
         report(
             "targetObjectRef",
             Severity::Warning,
-            reaches_no_webhook(&each.kind),
+            reaches_no_webhook(kind),
         );
-        let has_no_namespace =
-            kinds.stated_scope(&each.kind) == Some(false) && !each.overlaps("", "Namespace");
-        let message = (has_no_namespace && rule.only_namespace().is_some()).then(|| {
-            format!(
-                "a {} has no namespace, so none matches; leave namespace out",
-                each.kind.kind
-            )
-        });
+        let has_no_namespace = kinds.is_cluster_scoped(kind) && !kind.is("", "Namespace");
+        let message =
+            (has_no_namespace && !rule.rule.target_object_ref.namespace.is_empty()).then(|| {
+                format!(
+                    "a {} has no namespace, so none matches; leave namespace out",
+                    kind.kind
+                )
+            });
         report("targetObjectRef.namespace", Severity::Warning, message);
     }
     for (index, source) in rule.rule.source_object_refs.iter().enumerate() {
+        let kind = GroupVersionKind::new(&source.api_version, &source.kind);
         report(
             &format!("sourceObjectRefs[{index}]"),
             Severity::Error,
-            no_such_kind(&source.api_version, &source.kind),
+            cannot_exist(&kind),
         );
     }
-    let never_patches =
-        rule.patches() && !rule.runs_on(Operation::Create) && !rule.runs_on(Operation::Update);
-    let message = "a DELETE runs only validate, so the patch never runs; add CREATE or UPDATE, or remove the patch";
-    report(
-        "operations",
-        Severity::Error,
-        never_patches.then(|| message.to_owned()),
-    );
+    report("operations", Severity::Error, never_runs(rule));
     found
+}
+
+fn never_runs(rule: &LocatedRule<'_>) -> Option<String> {
+    let subresource = rule.target.subresource();
+    if let Some(only) = subresource::only_operation(subresource).filter(|only| !rule.runs_on(*only))
+    {
+        let only = only.as_str();
+        return Some(format!(
+            "each write of {subresource} has the operation {only}, so the rule never runs; add {only}"
+        ));
+    }
+    let never_patches =
+        rule.rule.patches() && !rule.runs_on(Operation::Create) && !rule.runs_on(Operation::Update);
+    let message = "a DELETE runs only validate, so the patch never runs; add CREATE or UPDATE, or remove the patch";
+    never_patches.then(|| message.to_owned())
 }

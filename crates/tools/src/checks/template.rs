@@ -1,48 +1,43 @@
 //! Checks one template, wherever it stands.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use inlay_budget::Budget;
-use inlay_patch::{PatchType, check_kind};
+use inlay_patch::PatchType;
+use inlay_policy::Form;
 use inlay_policy::parse_template;
 use inlay_policy::settings::Lookups;
 use inlay_template::{Position, Template};
 
-use super::outline::{Outline, keyword};
+use super::defaulted::{self, Subject};
+use super::reach::cannot_exist;
+use super::unset::{self, Dot};
 use super::{escapes, repeats};
+use crate::definitions::Definitions;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::input::Place;
-use crate::reads::lookups;
-
-/// How a template reads what the API server fills in only after admission, with the field's name.
-const UNSET_ON_CREATE: [(&str, &str); 3] = [
-    (".metadata.uid", "metadata.uid"),
-    (".GetUID", "metadata.uid"),
-    (".metadata.creationTimestamp", "metadata.creationTimestamp"),
-];
-/// A condition with one of these words may tell a CREATE from an UPDATE.
-const SIGNS_OF_A_GUARD: [&str; 5] = ["uid", "UID", "creationTimestamp", "operation", "oldObject"];
+use crate::outline::Outline;
+use crate::reads::{lookups, shared_lookups};
 
 /// How a template is run.
 #[derive(Clone, Copy)]
 pub(super) struct Usage<'a> {
-    /// `None` if its output is not a patch.
-    pub patch_type: Option<PatchType>,
+    /// `None` if its output changes nothing.
+    pub form: Option<Form>,
+    pub subject: Subject<'a>,
     pub dot: Dot,
     pub runs_on_create: bool,
-    pub runs_on_update: bool,
+    /// Whether it may be run on its own result.
+    pub runs_again: bool,
     /// The settings, if it runs for a controller and so reads only what they make public.
     pub only_public: Option<&'a Lookups>,
+    /// `None` if the settings were not given, so that any definition may exist.
+    pub definitions: Option<&'a Definitions>,
 }
 
-/// Where a template finds the admitted object.
-#[derive(Clone, Copy)]
-pub(super) enum Dot {
-    Object,
-    /// Dot is a list that starts with the object.
-    ObjectFirst,
-    Other,
-}
+/// Findings of one severity, each at its place in the template.
+type Found = Vec<(Position, String)>;
 
 pub(super) fn check_template(source: &str, place: &Place, usage: Usage<'_>) -> Vec<Diagnostic> {
     let located = |severity, position, message| {
@@ -52,63 +47,17 @@ pub(super) fn check_template(source: &str, place: &Place, usage: Usage<'_>) -> V
         Ok(template) => template,
         Err(problem) => return vec![located(Severity::Error, problem.position, problem.message)],
     };
-    let (mut errors, mut warnings) = check_reads(&template, usage);
     let outline = Outline::of(source);
-    let position = |span: Range<usize>| Position {
-        length: span.len(),
-        ..template.position(span.start)
-    };
-    if usage.runs_on_create {
-        warnings.extend(unset_on_create(&outline, usage.dot).map(|(span, field)| {
-            let message = format!("{field} is not set yet when an object is created; guard this with an if, or use the name");
-            (position(span), message)
-        }));
-    }
-    if let Some(patch_type) = usage.patch_type {
-        // A patch with no action in it is its own rendering, so its YAML can be checked too.
-        if outline.actions.is_empty()
-            && outline.tree.is_none()
-            && let Err(error) = inlay_yaml::parse(source, &Budget::new())
-        {
-            errors.push((
-                template.position(error.offset()),
-                format!("the patch is not valid YAML: {}", error.message()),
-            ));
-        }
-        warnings.extend(escapes::find(&template, &outline));
-        let appends = match patch_type {
-            _ if !usage.runs_on_update => Vec::new(),
-            PatchType::Json => repeats::in_json_patch(&outline),
-            _ => repeats::in_functions(&template, &outline),
-        };
-        let message = "this appends its item again each time that the patch runs, so the patch is not \
-            idempotent; guard it with an if that looks for the item";
-        warnings.extend(
-            appends
-                .into_iter()
-                .map(|span| (position(span), message.to_owned())),
-        );
-    }
-    let findings = [(Severity::Error, errors), (Severity::Warning, warnings)].into_iter();
-    let findings = findings.flat_map(|(severity, found)| {
-        found
-            .into_iter()
-            .map(move |(at, message)| (severity, at, message))
-    });
-    findings
-        .map(|(severity, at, message)| located(severity, Some(at), message))
-        .collect()
-}
-
-type Found = Vec<(Position, String)>;
-
-/// The errors, and the warnings.
-fn check_reads(template: &Template, usage: Usage<'_>) -> (Found, Found) {
-    let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-    for lookup in lookups(template) {
-        let Some(read) = lookup.read else { continue };
-        if let Err(fault) = check_kind(&read.kind.api_version, &read.kind.kind) {
-            errors.push((lookup.position, fault.to_string()));
+    let mut errors =
+        Vec::from_iter(invalid_yaml(source, &template, &outline).filter(|_| usage.form.is_some()));
+    let mut warnings = doubts(&template, &outline, usage);
+    let (none, mut of_definitions) = (Definitions::default(), Vec::new());
+    let definitions = usage.definitions.unwrap_or(&none);
+    for lookup in lookups(template, definitions) {
+        let Some(read) = &lookup.read else { continue };
+        if let Some(fault) = cannot_exist(&read.kind) {
+            // A definition's own faults are reported once, with the settings.
+            errors.extend((!lookup.is_shared).then_some((lookup.position, fault)));
         } else if usage
             .only_public
             .is_some_and(|settings| !read.is_public(settings, true))
@@ -118,45 +67,117 @@ fn check_reads(template: &Template, usage: Usage<'_>) -> (Found, Found) {
                  lists; add this {} there, or move the patch to the workload",
                 read.kind.kind,
             );
-            warnings.push((lookup.position, message));
+            match lookup.is_shared {
+                true => of_definitions
+                    .push(Diagnostic::warning(message).at(lookup.location(place, definitions))),
+                false => warnings.push((lookup.position, message)),
+            }
         }
     }
-    (errors, warnings)
+    let errors = errors
+        .into_iter()
+        .map(|(at, message)| located(Severity::Error, Some(at), message));
+    let warnings = warnings
+        .into_iter()
+        .map(|(at, message)| located(Severity::Warning, Some(at), message));
+    errors.chain(warnings).chain(of_definitions).collect()
 }
 
-fn unset_on_create<'a>(
-    outline: &'a Outline<'_>,
-    dot: Dot,
-) -> impl Iterator<Item = (Range<usize>, &'static str)> + 'a {
-    let unguarded = outline.actions.iter().filter(|action| {
-        let mut conditions = outline.blocks_at(action.code_start).iter();
-        !conditions.any(|opener| SIGNS_OF_A_GUARD.iter().any(|sign| opener.contains(sign)))
-            && keyword(action.code) != "else"
-            && !action.code.contains("default ")
+/// Checks the reads in the setting `templates`.
+pub(crate) fn check_definitions(definitions: &Definitions) -> Vec<Diagnostic> {
+    let faults = shared_lookups(definitions)
+        .into_iter()
+        .filter_map(|lookup| {
+            let error = Diagnostic::error(cannot_exist(&lookup.read?.kind)?);
+            Some(
+                error
+                    .at(definitions.locate(lookup.position)?)
+                    .about("settings, templates"),
+            )
+        });
+    faults.collect()
+}
+
+/// A template with no action in it is its own rendering, so its YAML can be checked too.
+fn invalid_yaml(
+    source: &str,
+    template: &Template,
+    outline: &Outline<'_>,
+) -> Option<(Position, String)> {
+    if !outline.actions.is_empty() || outline.tree.is_some() {
+        return None;
+    }
+    let error = inlay_yaml::parse(source, &Budget::new()).err()?;
+    Some((
+        template.position(error.offset()),
+        format!("the patch is not valid YAML: {}", error.message()),
+    ))
+}
+
+fn doubts(template: &Template, outline: &Outline<'_>, usage: Usage<'_>) -> Found {
+    let mut spans: Vec<(Range<usize>, String)> = Vec::new();
+    if usage.runs_on_create {
+        spans.extend(unset::on_create(outline, usage.dot).map(|(span, field)| {
+            (span, format!("{field} is not set yet when an object is created; guard this with an if, or use the name"))
+        }));
+    }
+    let appends = match usage.form {
+        Some(Form::Patch(PatchType::Json)) if usage.runs_again => repeats::in_json_patch(outline),
+        Some(Form::Patch(_)) if usage.runs_again => repeats::in_functions(template, outline),
+        _ => Vec::new(),
+    };
+    let message = "this appends its item again each time that the patch runs, so the patch is not \
+        idempotent; guard it with an if that looks for the item";
+    spans.extend(appends.into_iter().map(|span| (span, message.to_owned())));
+    if usage.form == Some(Form::Defaults) {
+        spans.extend(defaulted::find(outline, usage.subject).into_iter().map(|(span, path)| {
+            (span, format!("the API server has defaulted {path} before any webhook, so this default never applies; set it with a patch"))
+        }));
+    }
+    let position = |span: Range<usize>| Position {
+        length: span.len(),
+        ..template.position(span.start)
+    };
+    let mut found: Found = spans
+        .into_iter()
+        .map(|(span, message)| (position(span), message))
+        .collect();
+    if usage.form.is_some() {
+        found.extend(escapes::find(template, outline));
+    }
+    found.extend(
+        usage
+            .definitions
+            .into_iter()
+            .flat_map(|shared| undefined_calls(template, outline, shared)),
+    );
+    found
+}
+
+fn undefined_calls(template: &Template, outline: &Outline<'_>, shared: &Definitions) -> Found {
+    let own: BTreeSet<&str> = outline.defined_names().collect();
+    let included = template.calls("include").into_iter();
+    let included =
+        included.filter_map(|call| Some((call.position, call.arguments.into_iter().next()??)));
+    let invoked = outline
+        .names_after("template")
+        .map(|(offset, name)| (template.position(offset), name.to_owned()));
+    let undefined = included
+        .chain(invoked)
+        .filter(|(_, name)| !own.contains(name.as_str()) && !shared.names.contains(name));
+    let found = undefined.map(|(position, name)| {
+        let known = own
+            .iter()
+            .copied()
+            .chain(shared.names.iter().map(String::as_str));
+        let advice = match inlay_suggest::nearest(&name, known) {
+            Some(meant) => format!("did you mean {meant:?}?"),
+            None => "give the settings that define it".to_owned(),
+        };
+        (
+            position,
+            format!("neither this template nor the setting templates defines {name:?}; {advice}"),
+        )
     });
-    unguarded.flat_map(move |action| {
-        UNSET_ON_CREATE.iter().filter_map(move |(path, field)| {
-            let (before, _) = action.code.split_once(path)?;
-            let start = action.code_start + before.len();
-            is_the_object(before, dot, outline.has_root_dot_at(start))
-                .then(|| (start..start + path.len(), *field))
-        })
-    })
-}
-
-/// Whether a field that follows `before` is read from the admitted object.
-fn is_the_object(before: &str, dot: Dot, has_root_dot: bool) -> bool {
-    let before = before.strip_suffix(".Object").unwrap_or(before);
-    let ends_with_any = |ends: &[&str]| ends.iter().any(|end| before.ends_with(end));
-    match dot {
-        Dot::Object => {
-            before.ends_with('$')
-                || (has_root_dot && (before.is_empty() || before.ends_with([' ', '('])))
-        }
-        Dot::ObjectFirst => {
-            ends_with_any(&["(index $ 0)", "(first $)"])
-                || (has_root_dot && ends_with_any(&["(index . 0)", "(first .)"]))
-        }
-        Dot::Other => false,
-    }
+    found.collect()
 }

@@ -2,154 +2,140 @@
 
 use std::collections::BTreeSet;
 
+use inlay_kubernetes::wildcard::ANY;
+use inlay_kubernetes::{GroupVersionKind, Operation};
+use inlay_policy::settings::{Coverage, TargetKind};
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::fields::Fields;
-use crate::kinds::Kinds;
-use crate::policy::target::{TargetKind, Targeted, WILDCARD};
-use crate::policy::{Policy, Timeouts, webhook};
+use crate::kinds::{Kinds, is_wildcard};
+use crate::policy::{LocatedRule, Policy, Timeouts, webhook};
+use crate::subresource::resource_path;
+
+/// The field of `spec` that a finding is about, its severity and its message.
+type Finding = (&'static str, Severity, String);
 
 /// Bare settings have no webhook, so nothing is found in them.
 pub(crate) fn check_webhook(
     policy: &Policy,
-    rules: &[Targeted<'_>],
+    rules: &[LocatedRule<'_>],
     kinds: &Kinds,
 ) -> Vec<Diagnostic> {
     let Some(manifest) = &policy.manifest else {
         return Vec::new();
     };
-    let (spec, mut findings) = (policy.spec(), Vec::new());
-    let mut report = |field: &str, severity, message: String| {
+    let (spec, mut found, mut seen) = (policy.spec(), Vec::new(), BTreeSet::new());
+    for rule in rules.iter().filter(|_| !spec.items("/rules").is_empty()) {
+        for target in rule.kinds.iter().filter(|each| !is_wildcard(&each.kind)) {
+            let operations = Vec::from_iter(target.operations.iter().map(|it| it.as_str()));
+            if seen.insert((&target.kind, rule.target.subresource(), operations)) {
+                found.extend(check_target(spec, rule, target, kinds));
+            }
+        }
+    }
+    found.extend(check_reviews(spec));
+    found.extend(check_timeouts(policy));
+    let located = found.into_iter().map(|(field, severity, message)| {
         let finding = Diagnostic::new(severity, message).at(manifest
             .place
             .child("spec")
             .child(field)
             .location());
-        findings.push(finding.about(&format!("{}, spec.{field}", manifest.value.title())));
-    };
-    let mut seen = BTreeSet::new();
-    for rule in rules.iter().filter(|_| !spec.items("/rules").is_empty()) {
-        for target in rule
-            .kinds
-            .iter()
-            .filter(|each| each.group() != WILDCARD && each.kind.kind != WILDCARD)
-        {
-            if seen.insert((
-                &target.kind,
-                Vec::from_iter(target.operations.iter().map(|it| it.as_str())),
-            )) {
-                let found = check_target(spec, &rule.rule.name, target, kinds);
-                found
-                    .into_iter()
-                    .for_each(|(field, severity, message)| report(field, severity, message));
-            }
-        }
-    }
-    let reviews = webhook::rules_for(
+        finding.about(&format!("{}, spec.{field}", manifest.value.title()))
+    });
+    located.collect()
+}
+
+fn check_reviews(spec: &Value) -> Option<Finding> {
+    let mut entries = webhook::rules_for(
         spec,
-        inlay_policy::Operation::Create,
+        Operation::Create,
         "authorization.k8s.io",
         "subjectaccessreviews",
     );
-    if reviews.count() > 0 && spec.items("/matchConditions").is_empty() {
-        let message = "they cover SubjectAccessReviews, and there are no matchConditions, so the policy's own \
-            access reviews come back to it and can deadlock the policy server; `inlay manifest` writes the conditions";
-        report("rules", Severity::Warning, message.into());
-    }
-    if Timeouts::are_too_short(spec, &policy.settings) {
-        let Timeouts {
-            evaluation,
-            webhook,
-        } = Timeouts::for_settings(&policy.settings);
-        let message = format!(
-            "Kubewarden may stop the policy before lookups.timeoutMilliseconds is reached; set \
-             timeoutEvalSeconds: {evaluation} and timeoutSeconds: {webhook}"
-        );
-        report("timeoutEvalSeconds", Severity::Warning, message);
-    }
-    findings
+    let message = "they cover SubjectAccessReviews, and there are no matchConditions, so the policy's own \
+        access reviews come back to it and can deadlock the policy server; `inlay manifest` writes the conditions";
+    (entries.next().is_some() && spec.items("/matchConditions").is_empty())
+        .then(|| ("rules", Severity::Warning, message.into()))
+}
+
+fn check_timeouts(policy: &Policy) -> Option<Finding> {
+    let Timeouts {
+        evaluation,
+        webhook,
+    } = Timeouts::for_settings(&policy.settings);
+    let message = format!(
+        "Kubewarden may stop the policy before lookups.timeoutMilliseconds is reached; set \
+         timeoutEvalSeconds: {evaluation} and timeoutSeconds: {webhook}"
+    );
+    Timeouts::are_too_short(policy.spec(), &policy.settings).then_some((
+        "timeoutEvalSeconds",
+        Severity::Warning,
+        message,
+    ))
 }
 
 fn check_target(
     spec: &Value,
-    rule: &str,
+    rule: &LocatedRule<'_>,
     target: &TargetKind,
     kinds: &Kinds,
-) -> Option<(&'static str, Severity, String)> {
-    let (kind, plural) = (&target.kind, kinds.plural(&target.kind));
+) -> Option<Finding> {
+    let (kind, name) = (&target.kind, &rule.rule.name);
+    let resource = resource_path(&kinds.plural(kind), rule.target.subresource());
     let mut listed = BTreeSet::new();
     for operation in &target.operations {
-        let entries = Vec::from_iter(webhook::rules_for(
-            spec,
-            *operation,
-            target.group(),
-            &plural,
-        ));
+        let entries = Vec::from_iter(webhook::rules_for(spec, *operation, &kind.group, &resource));
+        let is_expected = crate::subresource::only_operation(rule.target.subresource())
+            .is_none_or(|only| only == *operation);
         // A plural that is only a guess proves nothing.
-        if entries.is_empty() && kinds.stated_plural(kind).is_some() {
+        if entries.is_empty() && is_expected && kinds.stated_plural(kind).is_some() {
             let message = format!(
-                "they lack {} of {plural}, so rule \"{rule}\" does not see it",
+                "they lack {} of {resource}, so rule \"{name}\" does not see it",
                 operation.as_str()
             );
             return Some(("rules", Severity::Warning, message));
         }
-        listed.extend(
-            entries
-                .iter()
-                .flat_map(|entry| entry.items("/apiVersions"))
-                .map(|version| version.text("")),
-        );
+        let versions = entries.iter().flat_map(|entry| entry.items("/apiVersions"));
+        listed.extend(versions.map(|version| version.text("")));
     }
-    if target.version() == WILDCARD {
+    if kind.version == ANY {
         return None;
     }
-    let served = kinds.versions(kind);
-    let mut others = served
-        .iter()
-        .flatten()
-        .copied()
-        .filter(|version| *version != target.version());
-    let has_other_version = others.next().is_some();
-    let only = format!("rule \"{rule}\" is only for {}", kind.api_version);
-    let cure = format!(
-        "list only {} for {plural}, and the API server converts the rest; rules for other versions need \
-         a policy of their own, which `inlay manifest` writes",
-        target.version(),
-    );
-    if let Some(other) = listed
-        .iter()
-        .find(|version| ![WILDCARD, target.version()].contains(version))
-    {
-        Some((
-            "rules",
-            Severity::Error,
-            format!(
-                "they send version {other} of {plural} as it is, but {only}, so that version gets past it; {cure}"
-            ),
-        ))
-    } else if !has_other_version && served.is_some() {
-        None
-    } else {
-        // Without the CRD, it is not known whether there is another version.
-        let severity = if has_other_version {
-            Severity::Error
-        } else {
-            Severity::Warning
+    let gets_past = |version: &&str| {
+        let other = GroupVersionKind {
+            version: (*version).to_owned(),
+            ..kind.clone()
         };
-        if listed.contains(WILDCARD) {
-            Some((
-                "rules",
-                severity,
-                format!(
-                    "they send every version of {plural} as it is, but {only}, so any other version gets past it; {cure}"
-                ),
-            ))
-        } else {
-            let message = format!(
-                "with Exact, other versions of {plural} are not sent, and {only}, so they get past it; use Equivalent"
-            );
-            (spec.text("/matchPolicy") == "Exact").then_some(("matchPolicy", severity, message))
-        }
+        *version != ANY && !matches!(rule.target.coverage(&other), Coverage::Covered(_))
+    };
+    let only = format!("rule \"{name}\" is only for {}", kind.api_version());
+    let cure = format!(
+        "list only {} for {resource}, and the API server converts the rest; rules for other versions need \
+         a policy of their own, which `inlay manifest` writes",
+        kind.version,
+    );
+    if let Some(other) = listed.iter().copied().find(gets_past) {
+        let message = format!(
+            "they send version {other} of {resource} as it is, but {only}, so that version gets past it; {cure}"
+        );
+        return Some(("rules", Severity::Error, message));
     }
+    let severity = match kinds.versions(kind) {
+        Some(served) if served.iter().any(gets_past) => Severity::Error,
+        Some(_) => return None,
+        // Without the CRD, it is not known whether there is another version.
+        None => Severity::Warning,
+    };
+    if listed.contains(ANY) {
+        let message = format!(
+            "they send every version of {resource} as it is, but {only}, so any other version gets past it; {cure}"
+        );
+        return Some(("rules", severity, message));
+    }
+    let message = format!(
+        "with Exact, other versions of {resource} are not sent, and {only}, so they get past it; use Equivalent"
+    );
+    (spec.text("/matchPolicy") == "Exact").then_some(("matchPolicy", severity, message))
 }

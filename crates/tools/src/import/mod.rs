@@ -7,16 +7,17 @@ mod rule;
 use serde_json::{Value, json};
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::fields::Fields;
 use crate::input::Document;
 use crate::kinds::Kinds;
 use resource::GROUP;
 pub(crate) use resource::{Converter, is_importable};
 
-const DIFFERENCES: [&str; 2] = [
-    "nothing reconciles: a rule runs when its target is written, not when a source changes; \
-     run `inlay refresh` for targets that exist, and after a source has changed",
-    "a write is refused while a rule's source is missing, unless the rule has failurePolicy: Ignore",
-];
+const NOT_FOLLOWED: &str = "nothing reconciles: a rule runs when its target is written, not when a source changes; \
+    run `inlay refresh` for targets that exist and after a source has changed, or import with --follow";
+const FOLLOWED: &str = "the rules follow their sources only if the settings also have a controller, which \
+    `inlay manifest` then installs";
+const MISSING_SOURCES: &str = "a write is refused while a rule's source is missing, unless the rule has failurePolicy: Ignore";
 
 /// The result of an import.
 pub struct Imported {
@@ -27,18 +28,34 @@ pub struct Imported {
 }
 
 /// Imports the Patches and ResourceLockers among `objects`. It fails if there is none.
-pub fn import(objects: &[Document]) -> Result<Imported> {
+///
+/// With `follow`, the rules ask the controller to keep their targets up to date.
+pub fn import(objects: &[Document], follow: bool) -> Result<Imported> {
     if !objects.iter().any(is_importable) {
         let message = format!("there is no Patch or ResourceLocker of {GROUP} in the input");
         return Err(Diagnostic::error(message).into());
     }
-    let kinds = Kinds::new(&[], objects.iter().map(|object| &object.value));
+    let kinds = Kinds::new([], objects.iter().map(|object| &object.value));
     let mut converter = Converter::new(&kinds);
     objects
         .iter()
         .filter(|each| is_importable(each))
         .for_each(|each| converter.add(each));
-    converter.findings.extend(DIFFERENCES.map(Diagnostic::note));
+    // A Pod is patched only when it is created, so there is nothing to follow.
+    let followed = converter.rules.iter_mut().filter(|rule| {
+        follow
+            && !rule
+                .get("targetObjectRef")
+                .is_some_and(|target| target.is("", "Pod"))
+    });
+    for rule in followed.filter_map(Value::as_object_mut) {
+        rule.insert("follow".into(), true.into());
+    }
+    let notes = [
+        if follow { FOLLOWED } else { NOT_FOLLOWED },
+        MISSING_SOURCES,
+    ];
+    converter.findings.extend(notes.map(Diagnostic::note));
     Ok(Imported {
         settings: json!({"rules": converter.rules}),
         findings: converter.findings,

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::locker::without_the_target;
 use super::rule;
-use crate::checks::{check_rule, check_rule_of_locker};
+use crate::checks::RuleChecker;
 use crate::diagnostic::Diagnostic;
 use crate::fields::Fields;
 use crate::input::Document;
 use crate::kinds::Kinds;
-use crate::policy::target::Targeted;
+use crate::policy::LocatedRule;
 
 pub(super) const GROUP: &str = "redhatcop.redhat.io";
 
@@ -65,18 +65,17 @@ impl<'a> Converter<'a> {
 
     /// A rule's fields have the names of the patch's, so each finding has its place in `entry`.
     fn check(&self, json: &Value, entry: &Document, is_locker: bool) -> Vec<Diagnostic> {
-        let check = if is_locker {
-            check_rule_of_locker
-        } else {
-            check_rule
+        let checker = RuleChecker {
+            is_target_first_source: !is_locker,
+            ..RuleChecker::new(self.kinds, None)
         };
         match Settings::from_json(&json!({"rules": [json]}).to_string()) {
             Ok(settings) => {
                 let rules = settings
                     .rules
                     .iter()
-                    .map(|rule| Targeted::new(rule, json, &entry.place));
-                rules.flat_map(|rule| check(&rule, self.kinds)).collect()
+                    .map(|rule| LocatedRule::new(&settings, rule, json, &entry.place));
+                rules.flat_map(|rule| checker.check(&rule)).collect()
             }
             Err(problems) => problems
                 .iter()

@@ -48,8 +48,8 @@ pub fn convert(name: &str, entry: &Document) -> (Value, Vec<Diagnostic>) {
         && names_status(template.value.text(""))
     {
         warnings.push(template.warning(
-            "it patches status, but rules leave subresources alone; where status is one, \
-             that part has no effect",
+            "it patches status, and where that is a subresource this part has no effect; move it to a \
+             rule whose targetObjectRef has `subresource: status`",
         ));
     }
     (rule.into(), warnings)

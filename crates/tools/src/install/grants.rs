@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use inlay_kubernetes::wildcard::ANY;
+use inlay_kubernetes::{GroupVersionKind, Reference};
 use inlay_patch::{built_in_resource, is_built_in_group};
-use inlay_policy::Reference;
 use inlay_policy::settings::KindEntry;
 use serde_json::{Value, json};
 
@@ -11,9 +12,8 @@ use super::needs::Needs;
 use super::rbac::{Access, Rbac};
 use crate::diagnostic::Diagnostic;
 use crate::fields::Fields;
-use crate::kinds::Kinds;
+use crate::kinds::{Kinds, is_wildcard};
 use crate::policy::Policy;
-use crate::policy::target::WILDCARD;
 use crate::reads::Read;
 
 /// Which templates a policy runs.
@@ -38,12 +38,12 @@ pub(super) struct Grants<'a> {
     policy: &'a Policy,
     kinds: &'a Kinds,
     /// The kinds that anything in the input reads.
-    read_kinds: BTreeSet<&'a Reference>,
+    read_kinds: BTreeSet<&'a GroupVersionKind>,
     /// The kinds that anything in the input patches or checks.
-    target_kinds: BTreeSet<&'a Reference>,
+    target_kinds: BTreeSet<&'a GroupVersionKind>,
     pub rbac: Rbac,
     /// What had to be guessed of each kind.
-    guesses: BTreeMap<Reference, BTreeSet<String>>,
+    guesses: BTreeMap<GroupVersionKind, BTreeSet<String>>,
 }
 
 impl<'a> Grants<'a> {
@@ -62,20 +62,21 @@ impl<'a> Grants<'a> {
         }
     }
 
-    /// Grants one policy what it needs, and every object of `whole_kinds`.
+    /// Grants one policy what it needs, every object of `whole_kinds`, and the key that signs receipts.
     pub fn grant(
         &mut self,
         needs: &Needs,
-        whole_kinds: &[Reference],
+        whole_kinds: &[GroupVersionKind],
         templates: Templates,
+        receipt_key: Option<Reference>,
     ) -> Granted {
-        let reads = self.reads(needs, whole_kinds, templates);
-        let entries = reads
-            .iter()
-            .filter_map(|(kind, reads)| self.grant_kind(kind, reads, templates));
-        let lookups_kinds = entries.collect();
-        let mut granted: BTreeSet<Reference> = reads.into_keys().collect();
+        let (mut granted, lookups_kinds) = self.grant_reads(needs, whole_kinds, templates);
         granted.extend(self.grant_crds(needs, templates));
+        if let Some(key) = receipt_key {
+            self.rbac
+                .allow(&key.namespace, "", "secrets", Access::Get, Some(&key.name));
+            granted.insert(key.group_version_kind());
+        }
         if templates != Templates::Known {
             self.rbac.allow(
                 "",
@@ -85,17 +86,32 @@ impl<'a> Grants<'a> {
                 None,
             );
         }
-        let granted = granted
-            .iter()
-            .map(|kind| json!({"apiVersion": kind.api_version, "kind": kind.kind}));
+        let granted = in_manifest_order(granted.iter().map(|kind| (kind, ()))).into_iter();
+        let granted =
+            granted.map(|(kind, ())| json!({"apiVersion": kind.api_version(), "kind": kind.kind}));
         Granted {
             context_aware_resources: granted.collect(),
             lookups_kinds,
         }
     }
 
+    /// Grants the templates' own reads. Gives their kinds, and the entries of `lookups.kinds`.
+    pub fn grant_reads(
+        &mut self,
+        needs: &Needs,
+        whole_kinds: &[GroupVersionKind],
+        templates: Templates,
+    ) -> (BTreeSet<GroupVersionKind>, Vec<Value>) {
+        let reads = self.reads(needs, whole_kinds, templates);
+        let entries = in_manifest_order(&reads)
+            .into_iter()
+            .filter_map(|(kind, reads)| self.grant_kind(kind, reads, templates));
+        let entries = entries.collect();
+        (reads.into_keys().collect(), entries)
+    }
+
     /// The kind's plural. If it is a guess, [`Self::warnings`] says so.
-    pub fn plural(&mut self, kind: &Reference) -> String {
+    pub fn plural(&mut self, kind: &GroupVersionKind) -> String {
         let plural = self.kinds.plural(kind);
         if self.kinds.stated_plural(kind).is_none() {
             self.guess(kind, format!("has the plural {plural}"));
@@ -109,7 +125,7 @@ impl<'a> Grants<'a> {
                 "guessed that {} of {} {}. Webhook rules, RBAC and the policy's access reviews rely \
                  on that: check it, or give the CRD with --cluster, or state it in lookups.kinds",
                 kind.kind,
-                kind.api_version,
+                kind.api_version(),
                 Vec::from_iter(guesses.iter().cloned()).join(" and "),
             ))
         })
@@ -119,19 +135,19 @@ impl<'a> Grants<'a> {
     fn reads(
         &self,
         needs: &Needs,
-        whole_kinds: &[Reference],
+        whole_kinds: &[GroupVersionKind],
         templates: Templates,
-    ) -> BTreeMap<Reference, Vec<Read>> {
+    ) -> BTreeMap<GroupVersionKind, Vec<Read>> {
         let lookups = &self.policy.settings.lookups;
         let mut reads = Vec::from_iter(needs.reads.iter().cloned());
         reads.extend(whole_kinds.iter().cloned().map(Read::of_kind));
         if templates != Templates::Known {
             reads.extend(lookups.public.iter().map(|entry| Read {
-                kind: Reference::new(&entry.api_version, &entry.kind, "", ""),
+                kind: GroupVersionKind::new(&entry.api_version, &entry.kind),
                 namespace: entry.namespace.clone(),
                 name: entry.name.clone(),
             }));
-            let own_kinds: BTreeSet<Reference> =
+            let own_kinds: BTreeSet<GroupVersionKind> =
                 reads.iter().map(|read| read.kind.clone()).collect();
             // An entry that nothing in the input uses can only be there for future templates.
             let is_for_the_future = |entry: &&KindEntry| {
@@ -162,13 +178,13 @@ impl<'a> Grants<'a> {
     /// Grants the reads of one kind, and gives its entry in `lookups.kinds` if it needs one.
     fn grant_kind(
         &mut self,
-        kind: &Reference,
+        kind: &GroupVersionKind,
         reads: &[Read],
         templates: Templates,
     ) -> Option<Value> {
         let (plural, namespaced) = (self.plural(kind), self.scope(kind, reads));
         let mut written = self.policy.json.items("/lookups/kinds").iter();
-        let written = written.find(|entry| entry.reference() == *kind);
+        let written = written.find(|entry| entry.kind() == *kind);
         let is_listable = reads.iter().any(Read::is_list)
             || written.is_some_and(|entry| entry.get("list") == Some(&Value::Bool(true)));
         for read in reads {
@@ -179,7 +195,7 @@ impl<'a> Grants<'a> {
             let (namespace, name) = (namespace.unwrap_or_default(), read.name.as_deref());
             let mut allow = |access, name| {
                 self.rbac
-                    .allow(namespace, kind.group(), &plural, access, name)
+                    .allow(namespace, &kind.group, &plural, access, name)
             };
             if !read.is_list() {
                 allow(Access::Get, name);
@@ -191,16 +207,16 @@ impl<'a> Grants<'a> {
         // Kubewarden hangs on a list that it is refused, and a future template may list anywhere.
         if is_listable && templates != Templates::Known {
             self.rbac
-                .allow("", kind.group(), &plural, Access::List, None);
+                .allow("", &kind.group, &plural, Access::List, None);
         }
-        let is_custom = built_in_resource(&kind.api_version, &kind.kind).is_none();
+        let is_custom = built_in_resource(&kind.api_version(), &kind.kind).is_none();
         let mut entry = written
             .and_then(Value::as_object)
             .cloned()
             .unwrap_or_default();
         entry.extend(
             [
-                ("apiVersion", json!(kind.api_version)),
+                ("apiVersion", json!(kind.api_version())),
                 ("kind", json!(kind.kind)),
                 ("resource", json!(is_custom.then_some(plural))),
                 ("namespaced", json!(namespaced.filter(|_| is_custom))),
@@ -214,28 +230,22 @@ impl<'a> Grants<'a> {
     }
 
     /// A custom resource is patched by the schema in its CRD. Gives the kind to grant, if any.
-    fn grant_crds(&mut self, needs: &Needs, templates: Templates) -> Option<Reference> {
+    fn grant_crds(&mut self, needs: &Needs, templates: Templates) -> Option<GroupVersionKind> {
         let patched = needs.targets.iter().filter(|(_, target)| target.is_patched);
         let mut names: Vec<Option<String>> = patched
-            .filter(|(kind, _)| kind.api_version == WILDCARD || !is_built_in_group(kind.group()))
+            .filter(|(kind, _)| kind.group == ANY || !is_built_in_group(&kind.group))
             .map(|(kind, _)| {
-                let is_one_crd = kind.api_version != WILDCARD && kind.kind != WILDCARD;
-                is_one_crd.then(|| format!("{}.{}", self.plural(kind), kind.group()))
+                (!is_wildcard(kind)).then(|| format!("{}.{}", self.plural(kind), kind.group))
             })
             .collect();
         if templates == Templates::FutureOnAnyKind {
             names.push(None);
         }
-        let crds = Reference::new(
-            "apiextensions.k8s.io/v1",
-            "CustomResourceDefinition",
-            "",
-            "",
-        );
+        let crds = GroupVersionKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
         for name in &names {
             self.rbac.allow(
                 "",
-                crds.group(),
+                &crds.group,
                 &self.kinds.plural(&crds),
                 Access::Get,
                 name.as_deref(),
@@ -245,7 +255,7 @@ impl<'a> Grants<'a> {
     }
 
     /// Only a cluster-scoped kind can be got with no namespace. Otherwise the policy finds out.
-    fn scope(&mut self, kind: &Reference, reads: &[Read]) -> Option<bool> {
+    fn scope(&mut self, kind: &GroupVersionKind, reads: &[Read]) -> Option<bool> {
         if let Some(stated) = self.kinds.stated_scope(kind) {
             return Some(stated);
         }
@@ -265,11 +275,20 @@ impl<'a> Grants<'a> {
         None
     }
 
-    fn guess(&mut self, kind: &Reference, guess: String) {
+    fn guess(&mut self, kind: &GroupVersionKind, guess: String) {
         self.guesses.entry(kind.clone()).or_default().insert(guess);
     }
 }
 
-fn kind_of_entry(entry: &KindEntry) -> Reference {
-    Reference::new(&entry.api_version, &entry.kind, "", "")
+/// Sorts by `apiVersion`, which is how a reader finds a kind.
+pub(super) fn in_manifest_order<'k, T>(
+    entries: impl IntoIterator<Item = (&'k GroupVersionKind, T)>,
+) -> Vec<(&'k GroupVersionKind, T)> {
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_by_cached_key(|(kind, _)| kind.api_version());
+    entries
+}
+
+fn kind_of_entry(entry: &KindEntry) -> GroupVersionKind {
+    GroupVersionKind::new(&entry.api_version, &entry.kind)
 }

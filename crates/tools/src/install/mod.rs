@@ -1,7 +1,10 @@
 //! Plans an install: the ClusterAdmissionPolicies, and the RBAC that their reads need.
 
 mod cel;
+mod conditions;
+mod controller;
 mod grants;
+mod masks;
 mod needs;
 mod options;
 mod outage;

@@ -3,17 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_budget::Budget;
-use inlay_policy::{Operation, Reference, parse_template};
+use inlay_kubernetes::{GroupVersionKind, Operation};
+use inlay_policy::parse_template;
 use serde_json::Value;
 
+use super::masks::named_fields;
+use crate::definitions::Definitions;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::embedded::embedded_in;
-use crate::fields::{Fields, kind_of};
+use crate::fields::Fields;
 use crate::input::{Document, Place};
 use crate::kinds::Kinds;
-use crate::policy::Policy;
-use crate::policy::target::Targeted;
-use crate::reads::{Read, lookups};
+use crate::outline::Outline;
+use crate::policy::{LocatedRule, Policy};
+use crate::reads::{Read, lookups, shared_lookups};
 
 const WRITES: [Operation; 2] = [Operation::Create, Operation::Update];
 /// Workloads, each with the kind that keeps its revisions. A rollback copies a revision's
@@ -28,16 +31,22 @@ const REVISIONS: [(&str, &str); 3] = [
 #[derive(Default)]
 pub(super) struct Needs {
     /// The kinds that the policy must be sent.
-    pub targets: BTreeMap<Reference, Target>,
+    pub targets: BTreeMap<GroupVersionKind, Requests>,
     pub reads: BTreeSet<Read>,
+    /// The fields that templates seem to use, of each kind that they list.
+    pub listed_fields: BTreeMap<GroupVersionKind, BTreeSet<String>>,
     /// Whether some read's kind is known only at admission.
     pub has_unknown_reads: bool,
     pub warnings: Vec<Diagnostic>,
+    /// The offsets of the shared definitions' reads that have been added.
+    shared_reads: BTreeSet<usize>,
 }
 
+/// The requests for one kind.
 #[derive(Default)]
-pub(super) struct Target {
-    pub operations: BTreeSet<&'static str>,
+pub(super) struct Requests {
+    /// The operations on each subresource. The object itself has the empty name.
+    pub operations: BTreeMap<String, BTreeSet<&'static str>>,
     /// Whether it is patched, and not only checked.
     pub is_patched: bool,
 }
@@ -48,54 +57,82 @@ impl Needs {
         let (mut needs, keys) = (Self::default(), &policy.settings.annotations);
         let mut add = |object: &Document| {
             if let Some(source) = object.value.annotation(&keys.key).and_then(Value::as_str) {
-                needs.add_annotated_kind(kind_of(&object.value.reference()));
-                needs.add_template(source, &object.place.annotation(&keys.key));
+                needs.add_annotated_kind(object.value.kind());
+                needs.add_template(
+                    source,
+                    &object.place.annotation(&keys.key),
+                    &policy.definitions,
+                );
             }
         };
         for object in objects.iter().filter(|_| keys.enabled) {
             add(object);
-            embedded_in(object)
-                .iter()
-                .for_each(|made| add(&made.object));
+            let embedded = embedded_in(object, [&policy.settings]);
+            embedded.iter().for_each(|made| add(&made.object));
         }
         needs
     }
 
-    pub fn of_rules<'a>(rules: impl IntoIterator<Item = &'a Targeted<'a>>, kinds: &Kinds) -> Self {
+    pub fn of_rules<'a>(
+        rules: impl IntoIterator<Item = &'a LocatedRule<'a>>,
+        policy: &Policy,
+        kinds: &Kinds,
+    ) -> Self {
         let mut needs = Self::default();
-        rules
-            .into_iter()
-            .for_each(|rule| needs.add_rule(rule, kinds));
+        for rule in rules {
+            needs.add_rule(rule, &policy.definitions, kinds);
+        }
         needs
     }
 
-    fn add_annotated_kind(&mut self, kind: Reference) {
-        let revisions = REVISIONS
-            .iter()
-            .find(|(workload, _)| kind.group() == "apps" && kind.kind == *workload);
-        if let Some((_, revision)) = revisions {
-            self.add_target(Reference::new("apps/v1", revision, "", ""), &WRITES, false);
-        }
-        self.add_target(kind, &WRITES, true);
+    /// Provides for annotations to come, which may call any definition. Only objects that are named
+    /// in full are added: a Helm library's helpers would otherwise open every Secret.
+    pub fn add_named_reads(&mut self, definitions: &Definitions) {
+        let reads = shared_lookups(definitions)
+            .into_iter()
+            .filter_map(|lookup| lookup.read);
+        self.reads.extend(
+            reads.filter(|read| read.namespace.is_some() && read.name.is_some() && !read.is_list()),
+        );
     }
 
-    fn add_rule(&mut self, rule: &Targeted<'_>, kinds: &Kinds) {
+    fn add_annotated_kind(&mut self, kind: GroupVersionKind) {
+        if let Some((_, revision)) = REVISIONS
+            .iter()
+            .find(|(workload, _)| kind.is("apps", workload))
+        {
+            self.add_target(
+                GroupVersionKind::new("apps/v1", revision),
+                "",
+                &WRITES,
+                false,
+            );
+        }
+        self.add_target(kind, "", &WRITES, true);
+    }
+
+    fn add_rule(&mut self, rule: &LocatedRule<'_>, definitions: &Definitions, kinds: &Kinds) {
         let may_be_namespaced = rule
             .kinds
             .iter()
-            .any(|each| kinds.stated_scope(&each.kind) != Some(false));
+            .any(|each| !kinds.is_cluster_scoped(&each.kind));
         if may_be_namespaced && !rule.namespace_labels.0.is_empty() {
             self.reads.insert(Read {
-                kind: Reference::new("v1", "Namespace", "", ""),
+                kind: GroupVersionKind::new("v1", "Namespace"),
                 namespace: Some(String::new()),
                 name: rule.only_namespace().map(str::to_owned),
             });
         }
         for each in &rule.kinds {
-            self.add_target(each.kind.clone(), &each.operations, rule.patches());
+            self.add_target(
+                each.kind.clone(),
+                rule.target.subresource(),
+                &each.operations,
+                rule.rule.patches(),
+            );
         }
         for (field, source) in rule.rule.templates() {
-            self.add_template(source, &rule.place.under(&field));
+            self.add_template(source, &rule.place.under(&field), definitions);
         }
         for (index, source) in rule.rule.source_object_refs.iter().enumerate() {
             let read = Read::of_source(source, rule.only_namespace(), rule.only_name());
@@ -105,23 +142,43 @@ impl Needs {
         }
     }
 
-    fn add_target(&mut self, kind: Reference, operations: &[Operation], is_patched: bool) {
-        let target = self.targets.entry(kind).or_default();
-        target
+    fn add_target(
+        &mut self,
+        kind: GroupVersionKind,
+        subresource: &str,
+        operations: &[Operation],
+        is_patched: bool,
+    ) {
+        let requests = self.targets.entry(kind).or_default();
+        let known = requests
             .operations
-            .extend(operations.iter().map(|each| each.as_str()));
-        target.is_patched |= is_patched;
+            .entry(subresource.to_owned())
+            .or_default();
+        known.extend(operations.iter().map(|each| each.as_str()));
+        requests.is_patched |= is_patched;
     }
 
     /// The template is known to parse.
-    fn add_template(&mut self, source: &str, place: &Place) {
+    fn add_template(&mut self, source: &str, place: &Place, definitions: &Definitions) {
         let Ok(template) = parse_template(source, &Budget::new()) else {
             return;
         };
-        for lookup in lookups(&template) {
-            let location = || place.in_template(Some(lookup.position));
-            match lookup.read {
-                Some(read) => self.add_read(read, lookup.function, location),
+        for lookup in lookups(template, definitions) {
+            let is_new = !lookup.is_shared || self.shared_reads.insert(lookup.position.offset);
+            if let Some(list) = lookup.read.as_ref().filter(|read| read.is_list()) {
+                let is_first = !self.listed_fields.contains_key(&list.kind);
+                let fields = self.listed_fields.entry(list.kind.clone()).or_default();
+                for text in [Some(source), is_first.then_some(&definitions.text)]
+                    .into_iter()
+                    .flatten()
+                {
+                    fields.extend(named_fields(&Outline::of(text), &list.kind));
+                }
+            }
+            let location = || lookup.location(place, definitions);
+            match &lookup.read {
+                _ if !is_new => {}
+                Some(read) => self.add_read(read.clone(), lookup.function, location),
                 None => self.add_unknown_read(lookup.function, location()),
             }
         }

@@ -1,7 +1,7 @@
 //! What the files do not say about an install.
 
+use inlay_kubernetes::GroupVersionKind;
 use inlay_patch::{built_in_kinds, check_kind};
-use inlay_policy::Reference;
 
 use super::rbac::Account;
 use crate::diagnostic::Diagnostic;
@@ -18,6 +18,8 @@ pub struct Options {
     pub name: String,
     /// The OCI reference of the module.
     pub module: String,
+    /// The controller's image.
+    pub controller_image: String,
     /// The PolicyServer that runs the policy.
     pub policy_server: String,
     /// That server's service account, if the user named it.
@@ -62,7 +64,7 @@ impl Options {
         }
     }
 
-    pub(super) fn whole_kinds(&self) -> Result<Vec<Reference>, Diagnostic> {
+    pub(super) fn whole_kinds(&self) -> Result<Vec<GroupVersionKind>, Diagnostic> {
         let kinds = self.grants.iter().map(|text| {
             parse_kind(text).map_err(|fault| Diagnostic::error(format!("--grant {text}: {fault}")))
         });
@@ -79,7 +81,7 @@ impl Options {
     }
 }
 
-fn parse_kind(text: &str) -> Result<Reference, String> {
+fn parse_kind(text: &str) -> Result<GroupVersionKind, String> {
     const FORM: &str =
         "write APIVERSION/KIND, as in v1/ConfigMap or config.openshift.io/v1/Infrastructure";
     let Some((api_version, kind)) = text.rsplit_once('/') else {
@@ -87,7 +89,7 @@ fn parse_kind(text: &str) -> Result<Reference, String> {
             kind.eq_ignore_ascii_case(text) || resource.plural == text
         });
         return match Vec::from_iter(named).as_slice() {
-            [(api_version, kind, _)] => Ok(Reference::new(api_version, kind, "", "")),
+            [(api_version, kind, _)] => Ok(GroupVersionKind::new(api_version, kind)),
             _ => Err(FORM.to_owned()),
         };
     };
@@ -100,6 +102,6 @@ fn parse_kind(text: &str) -> Result<Reference, String> {
             .all(|c| c.is_ascii_alphanumeric())
         && !version.is_empty();
     is_sound
-        .then(|| Reference::new(api_version, kind, "", ""))
+        .then(|| GroupVersionKind::new(api_version, kind))
         .ok_or_else(|| FORM.to_owned())
 }

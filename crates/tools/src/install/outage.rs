@@ -1,47 +1,55 @@
 //! Warns of rules that would stop Kubernetes itself while the policy server is down.
 
+use inlay_kubernetes::wildcard;
+use inlay_policy::settings::Candidate;
 use serde_json::json;
 
 use crate::diagnostic::Diagnostic;
 use crate::fields::NAMESPACE_NAME_LABEL;
 use crate::kinds::Kinds;
-use crate::policy::target::{Targeted, matches_pattern};
+use crate::policy::LocatedRule;
 
 const KUBELETS: &str = "system:nodes";
 const WHILE_DOWN: &str = "while the policy server is down";
 const FAIL_OPEN: &str = "set `failurePolicy: Ignore` in the spec of its ClusterAdmissionPolicy";
 
 /// A rule that needs a label on its object covers only what has opted in, so it gets no warning.
-pub(super) fn warnings(rule: &Targeted<'_>, kinds: &Kinds) -> Vec<Diagnostic> {
+pub(super) fn warnings(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Diagnostic> {
     if rule.labels.needs_a_label() || rule.annotations.needs_a_label() {
         return Vec::new();
     }
-    let messages = [system_namespaces(rule, kinds), nodes(rule)]
-        .into_iter()
-        .flatten();
+    let messages = [
+        system_namespaces(rule, kinds),
+        own_policies(rule).or_else(|| nodes(rule)),
+    ];
     let subject = format!("rule \"{}\"", rule.rule.name);
-    messages
-        .map(|message| {
-            Diagnostic::warning(message)
-                .at(rule.place.location())
-                .about(&subject)
-        })
-        .collect()
+    let located = |message| {
+        Diagnostic::warning(message)
+            .at(rule.place.location())
+            .about(&subject)
+    };
+    messages.into_iter().flatten().map(located).collect()
 }
 
-fn system_namespaces(rule: &Targeted<'_>, kinds: &Kinds) -> Option<String> {
-    let is_for = |group, kind| rule.kinds.iter().any(|each| each.overlaps(group, kind));
+fn system_namespaces(rule: &LocatedRule<'_>, kinds: &Kinds) -> Option<String> {
     let may_be_namespaced = rule
         .kinds
         .iter()
-        .any(|each| kinds.stated_scope(&each.kind) != Some(false));
+        .any(|each| !kinds.is_cluster_scoped(&each.kind));
     let namespaces = [
         ("kube-system", may_be_namespaced),
-        ("kube-node-lease", is_for("coordination.k8s.io", "Lease")),
+        (
+            "kube-node-lease",
+            rule.is_for("coordination.k8s.io", "Lease"),
+        ),
     ];
-    let covered = namespaces
-        .into_iter()
-        .filter(|(name, has_targets)| *has_targets && covers(rule, name));
+    let covered = namespaces.into_iter().filter(|(name, has_targets)| {
+        *has_targets
+            && covers(rule, name)
+            && rule
+                .namespace_labels
+                .matches(&json!({NAMESPACE_NAME_LABEL: name}))
+    });
     let covered: Vec<&str> = covered.map(|(name, _)| name).collect();
     let cure = match rule.only_namespace() {
         Some(_) => FAIL_OPEN.to_owned(),
@@ -58,20 +66,42 @@ fn system_namespaces(rule: &Targeted<'_>, kinds: &Kinds) -> Option<String> {
     })
 }
 
-fn covers(rule: &Targeted<'_>, namespace: &str) -> bool {
-    let mut excluded = rule.rule.exclude.namespaces.iter();
-    (rule.namespace.is_empty() || matches_pattern(rule.namespace, namespace))
-        && !excluded.any(|pattern| matches_pattern(pattern, namespace))
-        && rule
-            .namespace_labels
-            .matches(&json!({NAMESPACE_NAME_LABEL: namespace}))
+/// Whether the rule is for some name in a namespace, or with an empty one outside any.
+fn covers(rule: &LocatedRule<'_>, namespace: &str) -> bool {
+    // A pattern matches itself.
+    let name = &rule.rule.target_object_ref.name;
+    rule.target
+        .name_mismatch(&Candidate {
+            namespace,
+            name,
+            ..Candidate::default()
+        })
+        .is_none()
 }
 
-fn nodes(rule: &Targeted<'_>) -> Option<String> {
+/// Such a rule would keep an administrator from repairing the policy server.
+fn own_policies(rule: &LocatedRule<'_>) -> Option<String> {
+    let is_for_them = ["ClusterAdmissionPolicy", "PolicyServer"]
+        .iter()
+        .any(|kind| rule.is_for("policies.kubewarden.io", kind));
+    let also_nodes = if rule.is_for("", "Node") {
+        "Nodes and "
+    } else {
+        ""
+    };
+    (is_for_them && covers(rule, "")).then(|| {
+        format!(
+            "it covers {also_nodes}Kubewarden's own resources, so they cannot be written or repaired {WHILE_DOWN}; \
+             add `namespace: \"*\"` to its targetObjectRef to leave out what is cluster-scoped, or {FAIL_OPEN}"
+        )
+    })
+}
+
+fn nodes(rule: &LocatedRule<'_>) -> Option<String> {
     let mut excluded = rule.rule.exclude.groups.iter();
-    let covers_kubelets = rule.kinds.iter().any(|each| each.overlaps("", "Node"))
-        && (rule.namespace.is_empty() || matches_pattern(rule.namespace, ""))
-        && !excluded.any(|pattern| matches_pattern(pattern, KUBELETS));
+    let covers_kubelets = rule.is_for("", "Node")
+        && covers(rule, "")
+        && !excluded.any(|pattern| wildcard::matches(pattern, KUBELETS));
     covers_kubelets.then(|| {
         format!(
             "it covers Nodes, so none can join or be written {WHILE_DOWN}; add \

@@ -10,12 +10,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inlay_policy::Reference;
+use inlay_kubernetes::GroupVersionKind;
+use inlay_kubernetes::wildcard::ANY;
 
-use super::cel::{self, Clause};
+use super::conditions::{self, Clause};
 use crate::fields::NAMESPACE_NAME_LABEL;
-use crate::kinds::Kinds;
-use crate::policy::target::{TargetKind, Targeted, WILDCARD};
+use crate::kinds::{Kinds, overlaps};
+use crate::policy::LocatedRule;
 use crate::selector::Selector;
 
 /// Past this many policies for one kind, a single one with a wider selector is written.
@@ -23,12 +24,18 @@ const MOST_REGIONS: usize = 8;
 
 /// A rule with what decides its policy.
 pub(super) struct Member<'a> {
-    pub rule: &'a Targeted<'a>,
+    pub rule: &'a LocatedRule<'a>,
     pub clauses: Vec<Clause>,
     /// Its position in the settings.
     index: usize,
     /// The part of its `namespaceSelector` that the clauses do not make needless.
     selector: Selector,
+}
+
+impl Member<'_> {
+    pub fn kinds(&self) -> impl Iterator<Item = &GroupVersionKind> {
+        self.rule.kinds.iter().map(|each| &each.kind)
+    }
 }
 
 /// The rules of one policy.
@@ -47,20 +54,20 @@ pub(super) struct Region {
     pub is_namespaced_only: bool,
 }
 
-pub(super) fn members<'a>(rules: &'a [Targeted<'a>], kinds: &Kinds) -> Vec<Member<'a>> {
+pub(super) fn members<'a>(rules: &'a [LocatedRule<'a>], kinds: &Kinds) -> Vec<Member<'a>> {
     let members = rules.iter().enumerate().map(|(index, rule)| {
         let mut selector = rule.namespace_labels.clone();
         let is_needed = rule.only_namespace().is_none()
             && rule
                 .kinds
                 .iter()
-                .any(|each| kinds.stated_scope(&each.kind) != Some(false));
+                .any(|each| !kinds.is_cluster_scoped(&each.kind));
         selector
             .0
             .retain(|each| is_needed && each.key != NAMESPACE_NAME_LABEL);
         Member {
             rule,
-            clauses: cel::clauses(rule),
+            clauses: conditions::clauses(rule, kinds),
             index,
             selector,
         }
@@ -113,30 +120,24 @@ pub(super) fn partition<'a>(members: &'a [Member<'a>], kinds: &Kinds) -> Vec<Sha
 }
 
 /// Whether it is only for cluster-scoped kinds other than Namespace.
-pub(super) fn ignores_namespace_selectors(rule: &Targeted<'_>, kinds: &Kinds) -> bool {
-    rule.kinds.iter().all(|each| {
-        kinds.stated_scope(&each.kind) == Some(false) && !each.overlaps("", "Namespace")
-    })
+pub(super) fn ignores_namespace_selectors(rule: &LocatedRule<'_>, kinds: &Kinds) -> bool {
+    rule.kinds
+        .iter()
+        .all(|each| kinds.is_cluster_scoped(&each.kind) && !each.kind.is("", "Namespace"))
 }
 
 /// Puts each rule in the first round that keeps it after the earlier rules for its kinds, and
 /// apart from those for other versions.
 fn rounds<'a>(members: &'a [Member<'a>]) -> Vec<Vec<&'a Member<'a>>> {
-    let mut latest = BTreeMap::<&Reference, (&TargetKind, usize)>::new();
+    let mut latest = BTreeMap::<&GroupVersionKind, usize>::new();
     let mut rounds: Vec<Vec<&Member>> = Vec::new();
     for member in members {
-        let bounds = member.rule.kinds.iter().flat_map(|own| {
-            let earlier = latest.values().filter(|(other, _)| overlap(own, other));
+        let bounds = member.kinds().flat_map(|own| {
+            let earlier = latest.iter().filter(|(other, _)| overlap(own, other));
             earlier.map(move |(other, round)| round + usize::from(differ_in_version(own, other)))
         });
         let round = bounds.max().unwrap_or(0);
-        latest.extend(
-            member
-                .rule
-                .kinds
-                .iter()
-                .map(|each| (&each.kind, (each, round))),
-        );
+        latest.extend(member.kinds().map(|kind| (kind, round)));
         match rounds.get_mut(round) {
             Some(members) => members.push(member),
             None => rounds.push(vec![member]),
@@ -145,42 +146,43 @@ fn rounds<'a>(members: &'a [Member<'a>]) -> Vec<Vec<&'a Member<'a>>> {
     rounds
 }
 
-fn overlap(one: &TargetKind, other: &TargetKind) -> bool {
-    one.overlaps(other.group(), &other.kind.kind) || (is_event(one) && is_event(other))
+fn overlap(one: &GroupVersionKind, other: &GroupVersionKind) -> bool {
+    overlaps(one, &other.group, &other.kind) || (is_event(one) && is_event(other))
 }
 
 /// Two API groups serve the same Events, and the API server converts between them too.
-fn is_event(kind: &TargetKind) -> bool {
-    kind.overlaps("", "Event") || kind.overlaps("events.k8s.io", "Event")
+fn is_event(kind: &GroupVersionKind) -> bool {
+    overlaps(kind, "", "Event") || overlaps(kind, "events.k8s.io", "Event")
 }
 
 /// Whether one webhook for both would be sent a version that one of them is not for.
-fn differ_in_version(one: &TargetKind, other: &TargetKind) -> bool {
-    let lets_past =
-        |rule: &TargetKind, neighbour: &TargetKind| match (rule.version(), neighbour.version()) {
-            (WILDCARD, _) => false,
-            (_, WILDCARD) => !Kinds::has_one_version(&rule.kind),
-            _ => rule.kind.api_version != neighbour.kind.api_version,
-        };
+fn differ_in_version(one: &GroupVersionKind, other: &GroupVersionKind) -> bool {
+    let lets_past = |rule: &GroupVersionKind, neighbour: &GroupVersionKind| match (
+        &*rule.version,
+        &*neighbour.version,
+    ) {
+        (ANY, _) => false,
+        (_, ANY) => !Kinds::has_one_version(rule),
+        _ => (&rule.group, &rule.version) != (&neighbour.group, &neighbour.version),
+    };
     lets_past(one, other) || lets_past(other, one)
 }
 
 /// Groups rules so that no object can match rules of two groups.
 fn families<'a>(members: Vec<&'a Member<'a>>) -> Vec<Vec<&'a Member<'a>>> {
-    let mut families: Vec<(BTreeMap<&Reference, &TargetKind>, Vec<&Member>)> = Vec::new();
+    let mut families: Vec<(BTreeSet<&GroupVersionKind>, Vec<&Member>)> = Vec::new();
     for member in members {
-        let own = &member.rule.kinds;
         let mut related = families.extract_if(.., |(kinds, _)| {
             kinds
-                .values()
-                .any(|other| own.iter().any(|own| overlap(own, other)))
+                .iter()
+                .any(|other| member.kinds().any(|own| overlap(own, other)))
         });
         let mut family = related.next().unwrap_or_default();
         for (kinds, members) in related {
             family.0.extend(kinds);
             family.1.extend(members);
         }
-        family.0.extend(own.iter().map(|each| (&each.kind, each)));
+        family.0.extend(member.kinds());
         family.1.push(member);
         families.push(family);
     }

@@ -2,19 +2,21 @@
 
 use serde_json::{Value, json};
 
+use super::controller::Controller;
 use super::grants::Grants;
 use super::needs::Needs;
 use super::options::Options;
-use super::outage;
 use super::partition::{Share, members, partition};
 use super::prerequisites::Prerequisites;
+use super::rbac::Right;
 use super::spec::{Spec, SpecWriter};
-use crate::checks::{check_object, check_rule};
+use super::{masks, outage};
+use crate::checks::{RuleChecker, check_definitions, check_object, follows_without_controller};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity};
 use crate::format::yaml_documents;
 use crate::input::Document;
 use crate::kinds::Kinds;
-use crate::policy::{Policy, Sources, settings_in};
+use crate::policy::{LocatedRule, Policy, Sources, settings_in};
 
 /// The label that tells the policies of one install, so that those of an earlier plan can be pruned.
 const INSTALL_LABEL: &str = "app.kubernetes.io/part-of";
@@ -25,6 +27,8 @@ pub struct Plan {
     pub objects: Vec<Value>,
     /// The rights that the objects do not grant.
     pub prerequisites: Prerequisites,
+    /// Entries for `lookups.kinds`, with the `fields` that templates seem to use of what they list.
+    pub suggested_kinds: Vec<String>,
     /// Warnings and notes.
     pub findings: Vec<Diagnostic>,
 }
@@ -35,119 +39,145 @@ pub fn plan(sources: &Sources, cluster: &[Document], options: &Options) -> Resul
         sources.settings.iter().filter_map(settings_in),
     ))?;
     let described = || cluster.iter().chain(&sources.objects);
-    let kinds = Kinds::new(
-        std::slice::from_ref(&policy),
-        described().map(|each| &each.value),
-    );
-    let (keys, rules) = (&policy.settings.annotations, policy.targeted());
+    let kinds = Kinds::new([&policy.settings], described().map(|each| &each.value));
+    let (rules, whole_kinds) = (policy.rules(), options.whole_kinds()?);
+    let mut findings = check_input(&sources.objects, &policy, &rules, &kinds)?;
 
-    // What a faulty annotation reads cannot be known. A faulty rule is valid to the policy, and
-    // may be installed already, so it only gets a warning.
-    let annotated = sources.objects.iter().filter(|_| keys.enabled);
-    let checked = annotated.flat_map(|object| check_object(object, &policy.settings).findings);
-    let (errors, mut findings): (Vec<_>, Vec<_>) = checked.partition(Diagnostic::is_error);
-    Diagnostics::check(errors)?;
-    let of_rules = rules.iter().flat_map(|rule| check_rule(rule, &kinds));
-    findings.extend(of_rules.map(|finding| Diagnostic {
-        severity: Severity::Warning,
-        ..finding
-    }));
+    let mut of_annotations = Needs::of_annotations(&sources.objects, &policy);
+    if options.any_kind && policy.settings.annotations.enabled {
+        of_annotations.add_named_reads(&policy.definitions);
+    }
+    let of_rules = Needs::of_rules(&rules, &policy, &kinds);
+    let has_annotations = policy.settings.annotations.enabled
+        && (options.any_kind || !of_annotations.targets.is_empty());
+    if !has_annotations && (rules.is_empty() || !whole_kinds.is_empty()) {
+        return Err(nothing_annotated(&policy).into());
+    }
 
-    let of_annotations = Needs::of_annotations(&sources.objects, &policy);
-    let of_rules = Needs::of_rules(&rules, &kinds);
     let mut writer = SpecWriter {
         policy: &policy,
         kinds: &kinds,
         grants: Grants::new(&policy, &kinds, [&of_annotations, &of_rules]),
         warnings: Vec::new(),
     };
-    let (whole_kinds, mut specs) = (options.whole_kinds()?, Vec::new());
-    if keys.enabled && (options.any_kind || !of_annotations.targets.is_empty()) {
+    let mut policies = Vec::new();
+    if has_annotations {
         let spec = writer.for_annotations(&of_annotations, &whole_kinds, options.any_kind);
-        specs.push(("annotations".to_owned(), spec));
-    } else if rules.is_empty() || !whole_kinds.is_empty() {
-        let missing = if rules.is_empty() {
-            "there is nothing to install"
-        } else {
-            "--grant is for annotations"
-        };
-        let rules = if rules.is_empty() {
-            ", and there are no rules"
-        } else {
-            ""
-        };
-        return Err(Diagnostic::error(format!(
-            "{missing}: no object carries an enabled annotation {}{rules}; --any-kind installs the \
-             policy for objects to come",
-            keys.key
-        ))
-        .into());
+        policies.push(policy_object("annotations", spec, options));
     }
     let members = members(&rules, &kinds);
     let shares = partition(&members, &kinds);
-    specs.extend(
-        shares
-            .iter()
-            .zip(1..)
-            .map(|(share, number)| (rules_suffix(number), writer.for_rules(share))),
-    );
+    for (share, number) in shares.iter().zip(1..) {
+        policies.push(policy_object(
+            &rules_suffix(number),
+            writer.for_rules(share),
+            options,
+        ));
+    }
 
     let (account, doubt) = options.account(described());
     let mut objects = writer
         .grants
         .rbac
         .objects(&format!("{}-reader", options.name), &account);
-    objects.extend(
-        specs
-            .into_iter()
-            .map(|(suffix, spec)| policy_object(&suffix, spec, options)),
-    );
-    findings.extend(
-        of_annotations
-            .warnings
-            .iter()
-            .chain(&of_rules.warnings)
-            .cloned(),
-    );
+    objects.append(&mut policies);
+    if let Some(mut controller) = Controller::new(&policy, &kinds) {
+        if has_annotations {
+            controller.follow_annotations(&of_annotations, &whole_kinds, options.any_kind);
+        }
+        controller.follow_rules(&rules);
+        objects.extend(controller.objects(options));
+        findings.append(&mut controller.warnings);
+    } else {
+        findings.extend(
+            rules
+                .iter()
+                .find(|rule| rule.rule.follow)
+                .map(follows_without_controller),
+        );
+    }
+
+    let all_needs = [&of_annotations, &of_rules];
+    findings.extend(all_needs.iter().flat_map(|needs| &needs.warnings).cloned());
     findings.extend(writer.grants.warnings().chain(doubt));
     findings.extend(rules.iter().flat_map(|rule| outage::warnings(rule, &kinds)));
-    findings.extend(
-        writer
-            .warnings
-            .into_iter()
-            .chain(notes_on_shares(&shares, options)),
-    );
+    findings.append(&mut writer.warnings);
+    findings.extend(notes_on_shares(&shares, options));
+    let listed = all_needs.iter().flat_map(|needs| &needs.listed_fields);
+    let prerequisites = Prerequisites::new(&of_annotations, &objects, &policy, &kinds);
     Ok(Plan {
-        prerequisites: Prerequisites::new(&of_annotations, &objects, &policy, &kinds),
         objects,
+        prerequisites,
+        suggested_kinds: masks::suggestions(listed, &policy),
         findings,
     })
 }
 
+/// What a faulty annotation reads cannot be known, so that is an error. A faulty rule is valid to
+/// the policy, and may be installed already, so it only gets a warning.
+fn check_input(
+    objects: &[Document],
+    policy: &Policy,
+    rules: &[LocatedRule<'_>],
+    kinds: &Kinds,
+) -> Result<Vec<Diagnostic>> {
+    let definitions = Some(&policy.definitions);
+    let annotated = objects
+        .iter()
+        .filter(|_| policy.settings.annotations.enabled);
+    let checked =
+        annotated.flat_map(|object| check_object(object, &policy.settings, definitions).findings);
+    let (errors, mut findings): (Vec<_>, Vec<_>) = checked.partition(Diagnostic::is_error);
+    Diagnostics::check(errors)?;
+    let checker = RuleChecker::new(kinds, definitions);
+    let of_rules = rules.iter().flat_map(|rule| checker.check(rule));
+    let of_settings = check_definitions(&policy.definitions)
+        .into_iter()
+        .chain(of_rules);
+    findings.extend(of_settings.map(|finding| Diagnostic {
+        severity: Severity::Warning,
+        ..finding
+    }));
+    Ok(findings)
+}
+
+fn nothing_annotated(policy: &Policy) -> Diagnostic {
+    let (fault, also) = match policy.settings.rules.is_empty() {
+        true => ("there is nothing to install", ", and there are no rules"),
+        false => ("--grant is for annotations", ""),
+    };
+    Diagnostic::error(format!(
+        "{fault}: no object carries an enabled annotation {}{also}; --any-kind installs the policy for objects to come",
+        policy.settings.annotations.key
+    ))
+}
+
 impl Plan {
-    /// The objects as YAML, under a comment that lists the prerequisites.
+    /// The objects as YAML, under a comment that lists the prerequisites and the suggestions.
     pub fn to_yaml(&self) -> String {
+        let described = |rights: &[Right]| Vec::from_iter(rights.iter().map(Right::to_string));
         let sections = [
             (
                 "The account that applies the annotated manifests must be allowed to:",
-                &self.prerequisites.for_manifests,
+                described(&self.prerequisites.for_manifests),
             ),
             (
                 "The account that applies this file must be allowed to:",
-                &self.prerequisites.for_install,
+                described(&self.prerequisites.for_install),
+            ),
+            (
+                "If a list is long, name the fields that templates use in lookups.kinds. They seem to be:",
+                self.suggested_kinds.clone(),
             ),
         ];
         let mut text = String::new();
-        for (heading, rights) in sections
-            .into_iter()
-            .filter(|(_, rights)| !rights.is_empty())
-        {
+        for (heading, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
             text.push_str(&format!("# {heading}\n"));
             // A name is a template's text, and a line break in it would end the comment.
             text.extend(
-                rights
+                lines
                     .iter()
-                    .map(|right| format!("#   {}\n", right.to_string().escape_default())),
+                    .map(|line| format!("#   {}\n", line.escape_default())),
             );
         }
         text + &yaml_documents(&self.objects)

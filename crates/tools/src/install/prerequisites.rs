@@ -34,14 +34,14 @@ impl Prerequisites {
             let namespace = read
                 .namespace
                 .as_deref()
-                .filter(|_| kinds.stated_scope(&read.kind) != Some(false));
+                .filter(|_| !kinds.is_cluster_scoped(&read.kind));
             let (access, name) = match read.is_list() {
                 true => (Access::ListOnce, None),
                 false => (Access::Get, read.name.as_deref()),
             };
             reads.allow(
                 namespace.unwrap_or_default(),
-                read.kind.group(),
+                &read.kind.group,
                 &kinds.plural(&read.kind),
                 access,
                 name,
@@ -50,27 +50,17 @@ impl Prerequisites {
         let mut writes = Rbac::default();
         let places: BTreeSet<_> = install
             .iter()
-            .map(|object| {
-                let mut place = object.reference();
-                place.name.clear();
-                place
-            })
+            .map(|object| (object.kind(), object.namespace()))
             .collect();
-        for place in places {
+        for (kind, namespace) in places {
             // Kubernetes lets nobody grant a right that they lack, unless they may escalate and bind.
-            let is_role = place.group() == RBAC_GROUP && place.kind.ends_with("Role");
+            let is_role = kind.group == RBAC_GROUP && kind.kind.ends_with("Role");
             let access = if is_role {
                 Access::ApplyRole
             } else {
                 Access::Apply
             };
-            writes.allow(
-                &place.namespace,
-                place.group(),
-                &kinds.plural(&place),
-                access,
-                None,
-            );
+            writes.allow(namespace, &kind.group, &kinds.plural(&kind), access, None);
         }
         Self {
             for_manifests: reads.rights(),

@@ -36,6 +36,8 @@ pub(super) enum Access {
     List,
     ListOnce,
     Create,
+    Patch,
+    Renew,
     Apply,
     ApplyRole,
 }
@@ -75,6 +77,8 @@ impl Access {
             Self::List => &["list", "watch"],
             Self::ListOnce => &["list"],
             Self::Create => &["create"],
+            Self::Patch => &["patch"],
+            Self::Renew => &["get", "patch"],
             Self::Apply => &["get", "create", "patch"],
             Self::ApplyRole => &["get", "create", "patch", "escalate", "bind"],
         }
@@ -98,6 +102,14 @@ impl Rbac {
             access,
             name: name.map(str::to_owned),
         });
+    }
+
+    /// Allows a watch of whatever the other may read.
+    pub fn allow_watching(&mut self, reads: &Self) {
+        self.0.extend(reads.0.iter().map(|grant| Grant {
+            access: Access::List,
+            ..grant.clone()
+        }));
     }
 
     /// The rights that no wider one includes, by namespace.

@@ -1,18 +1,21 @@
 //! Writes the `spec` of each ClusterAdmissionPolicy.
 
-use inlay_policy::Reference;
+use inlay_kubernetes::GroupVersionKind;
+use inlay_kubernetes::names::is_dns_label;
+use inlay_kubernetes::wildcard::ANY;
+use inlay_policy::settings::{Annotations, Controller};
 use serde_json::{Map, Value, json};
 
-use super::cel;
-use super::grants::{Granted, Grants, Templates};
+use super::conditions;
+use super::grants::{Granted, Grants, Templates, in_manifest_order};
 use super::needs::Needs;
 use super::partition::{Share, ignores_namespace_selectors};
 use crate::diagnostic::Diagnostic;
-use crate::fields::{Fields, NAMESPACE_NAME_LABEL, map_under, version_of};
+use crate::fields::{Fields, NAMESPACE_NAME_LABEL, map_under};
 use crate::kinds::Kinds;
-use crate::policy::target::{Targeted, WILDCARD};
-use crate::policy::{Policy, Timeouts};
+use crate::policy::{LocatedRule, Policy, Timeouts};
 use crate::selector::{Requirement, Selector};
+use crate::subresource::resource_path;
 
 pub(super) type Spec = Map<String, Value>;
 
@@ -28,40 +31,52 @@ impl SpecWriter<'_> {
     pub fn for_annotations(
         &mut self,
         needs: &Needs,
-        whole_kinds: &[Reference],
+        whole_kinds: &[GroupVersionKind],
         any_kind: bool,
     ) -> Spec {
         let keys = &self.policy.settings.annotations;
         let (templates, webhook_rules) = match any_kind {
             true => {
-                let everything =
-                    webhook_rule(WILDCARD, WILDCARD, WILDCARD, json!(["CREATE", "UPDATE"]));
+                let everything = webhook_rule(ANY, ANY, ANY, json!(["CREATE", "UPDATE"]));
                 (Templates::FutureOnAnyKind, vec![everything])
             }
             false => (Templates::Future, self.webhook_rules(needs)),
         };
-        let granted = self.grants.grant(needs, whole_kinds, templates);
+        let receipt_key = self
+            .policy
+            .settings
+            .controller
+            .as_ref()
+            .map(Controller::key_secret);
+        let granted = self
+            .grants
+            .grant(needs, whole_kinds, templates, receipt_key);
         let mut settings = self.settings(&granted, templates);
         if let Some(annotations) = map_under(&mut settings, "annotations") {
             annotations.insert("enabled".into(), true.into());
             annotations.insert("key".into(), keys.key.as_str().into());
         }
-        self.spec(settings, granted, webhook_rules, vec![cel::annotated(keys)])
+        self.spec(
+            settings,
+            granted,
+            webhook_rules,
+            vec![conditions::annotated(keys)],
+        )
     }
 
     pub fn for_rules(&mut self, share: &Share<'_>) -> Spec {
         let rules = || share.members.iter().map(|member| member.rule);
-        let needs = Needs::of_rules(rules(), self.kinds);
+        let needs = Needs::of_rules(rules(), self.policy, self.kinds);
         let templates = if needs.has_unknown_reads {
             Templates::Future
         } else {
             Templates::Known
         };
-        let granted = self.grants.grant(&needs, &[], templates);
+        let granted = self.grants.grant(&needs, &[], templates, None);
         let mut settings = self.settings(&granted, templates);
         if let Some(annotations) = map_under(&mut settings, "annotations") {
             // Rules still need the key, to tell Inlay's own annotations from others.
-            let default_key = inlay_policy::settings::Annotations::default().key;
+            let default_key = Annotations::default().key;
             annotations.retain(|field, value| field == "key" && *value != default_key);
             annotations.insert("enabled".into(), false.into());
         }
@@ -77,7 +92,10 @@ impl SpecWriter<'_> {
         let namespaced = rules().filter(|rule| !ignores_namespace_selectors(rule, self.kinds));
         let mut namespaces = Selector::covering(namespaced.map(namespaces_of));
         namespaces.0.extend(share.region.selector.0.iter().cloned());
-        let objects = Selector::covering(rules().map(|rule| rule.labels.clone()));
+        // The labels of a pod template are not its workload's.
+        let of_objects =
+            |rule: &LocatedRule<'_>| Some(rule.labels.clone()).filter(|_| !rule.rule.pod_templates);
+        let objects = Selector::covering(rules().map(|rule| of_objects(rule).unwrap_or_default()));
         for (field, selector) in [
             ("namespaceSelector", namespaces),
             ("objectSelector", objects),
@@ -92,10 +110,10 @@ impl SpecWriter<'_> {
     }
 
     fn conditions(&mut self, share: &Share<'_>) -> Vec<Value> {
-        let mut kinds = share.members.iter().flat_map(|member| &member.rule.kinds);
+        let mut kinds = share.members.iter().flat_map(|member| member.kinds());
         let may_cover_reviews =
-            kinds.any(|each| each.group() == WILDCARD || each.group() == "authorization.k8s.io");
-        let exact = cel::any_of(share.members.iter().flat_map(|member| &member.clauses));
+            kinds.any(|kind| kind.group == ANY || kind.group == "authorization.k8s.io");
+        let exact = conditions::any_of(share.members.iter().flat_map(|member| &member.clauses));
         if exact.is_none() {
             self.warnings.push(Diagnostic::warning(
                 "there are too many rules to describe in matchConditions, so their policy is sent \
@@ -103,8 +121,11 @@ impl SpecWriter<'_> {
             ));
         }
         let conditions = [
-            may_cover_reviews.then(cel::not_a_review),
-            share.region.is_namespaced_only.then(cel::in_a_namespace),
+            may_cover_reviews.then(conditions::not_a_review),
+            share
+                .region
+                .is_namespaced_only
+                .then(conditions::in_a_namespace),
             exact,
         ];
         conditions.into_iter().flatten().collect()
@@ -138,16 +159,19 @@ impl SpecWriter<'_> {
     }
 
     fn webhook_rules(&mut self, needs: &Needs) -> Vec<Value> {
-        let rules = needs.targets.iter().map(|(kind, target)| {
-            // Kinds of one name may have different plurals in different groups.
-            let (group, resource) = match (kind.api_version.as_str(), kind.kind.as_str()) {
-                (WILDCARD, _) => (WILDCARD, WILDCARD.to_owned()),
-                (_, WILDCARD) => (kind.group(), WILDCARD.to_owned()),
-                _ => (kind.group(), self.grants.plural(kind)),
-            };
-            webhook_rule(group, version_of(kind), &resource, json!(target.operations))
-        });
-        rules.collect()
+        let mut rules = Vec::new();
+        for (kind, requests) in in_manifest_order(&needs.targets) {
+            let plural = self.grants.plural(kind);
+            rules.extend(requests.operations.iter().map(|(subresource, operations)| {
+                webhook_rule(
+                    &kind.group,
+                    &kind.version,
+                    &resource_path(&plural, subresource),
+                    json!(operations),
+                )
+            }));
+        }
+        rules
     }
 
     /// The user's settings without the rules, and with only this policy's kinds.
@@ -178,17 +202,15 @@ fn webhook_rule(group: &str, version: &str, resource: &str, operations: Value) -
 }
 
 /// A rule's `namespaceSelector`, with the namespaces that it names or excludes.
-fn namespaces_of(rule: &Targeted<'_>) -> Selector {
+fn namespaces_of(rule: &LocatedRule<'_>) -> Selector {
     // Anything else, such as a pattern, would not be a valid label value.
-    let is_name = |text: &&str| {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-';
-        (1..=63).contains(&text.trim_matches('-').len())
-            && text.trim_matches('-') == *text
-            && text.chars().all(is_allowed)
-    };
+    let is_name = |text: &&str| is_dns_label(text);
     let excluded = rule.rule.exclude.namespaces.iter().map(String::as_str);
     let mut selector = rule.namespace_labels.clone();
-    for (names, is_negated) in [(vec![rule.namespace], false), (excluded.collect(), true)] {
+    for (names, is_negated) in [
+        (vec![rule.rule.target_object_ref.namespace.as_str()], false),
+        (excluded.collect(), true),
+    ] {
         let requirement = Requirement {
             key: NAMESPACE_NAME_LABEL.to_owned(),
             values: names

@@ -9,6 +9,8 @@ use serde_json::Value;
 
 use super::merge;
 use super::recognise::{is_manifest, select_settings, settings_in};
+use super::rule::LocatedRule;
+use crate::definitions::Definitions;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Result};
 use crate::fields::Fields;
 use crate::input::{Document, Place, Reader};
@@ -23,6 +25,7 @@ pub struct Policy {
     pub(crate) text: String,
     /// Its ClusterAdmissionPolicy. Bare settings have none.
     pub manifest: Option<Document>,
+    pub(crate) definitions: Definitions,
     places: Places,
 }
 
@@ -39,11 +42,12 @@ impl Policy {
             let faults = parts.chunks(1).filter_map(|part| Self::joined(part).err());
             Diagnostics::check(faults.flat_map(|faults| faults.0))?;
         }
-        let (json, places) = (merge::join(parts)?, Places::of(parts));
+        let (definitions, places) = (Definitions::of(parts), Places::of(parts));
+        let json = merge::join(parts, &definitions.text)?;
         let text = json.to_string();
         let settings = Settings::from_json(&text).map_err(|problems| {
             let located = problems.iter().map(|problem| Diagnostic {
-                location: places.locate(problem).map(Box::new),
+                location: places.locate(problem, &definitions).map(Box::new),
                 ..Diagnostic::error(problem.to_string())
             });
             Diagnostics(located.collect())
@@ -53,6 +57,7 @@ impl Policy {
             json,
             text,
             manifest: None,
+            definitions,
             places,
         })
     }
@@ -119,8 +124,18 @@ impl Policy {
         granted.is_none_or(|granted| granted.items("").iter().any(is_kind))
     }
 
-    pub(crate) fn place_of_rule(&self, name: &str) -> Option<&Place> {
-        self.places.rules.get(name)
+    /// Its rules, in order.
+    pub(crate) fn rules(&self) -> Vec<LocatedRule<'_>> {
+        let rules = self.settings.rules.iter().zip(self.json.items("/rules"));
+        let located = rules.filter_map(|(rule, json)| {
+            Some(LocatedRule::new(
+                &self.settings,
+                rule,
+                json,
+                self.places.rules.get(&rule.name)?,
+            ))
+        });
+        located.collect()
     }
 
     /// Where a problem of admitting `object` stands: in it, or in the settings.
@@ -129,7 +144,7 @@ impl Policy {
             Origin::Annotation(key) => object.annotation(key).in_template(problem.position),
             _ => self
                 .places
-                .locate(problem)
+                .locate(problem, &self.definitions)
                 .unwrap_or_else(|| object.location()),
         }
     }
@@ -153,8 +168,11 @@ impl Places {
         }
     }
 
-    fn locate(&self, problem: &Problem) -> Option<Location> {
+    fn locate(&self, problem: &Problem, definitions: &Definitions) -> Option<Location> {
         let place = match &problem.origin {
+            Origin::Settings(path) if path == "templates" && problem.position.is_some() => {
+                return definitions.locate(problem.position?);
+            }
             Origin::Settings(path) => self.first.as_ref()?.under(path),
             Origin::Rule { name, field } => self.rules.get(name)?.under(field),
             _ => return None,

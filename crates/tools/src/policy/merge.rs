@@ -9,11 +9,15 @@ use crate::fields::Fields;
 use crate::input::Document;
 
 /// Lists are put end to end, without repeats. Two values for one setting are an error.
-pub fn join(parts: &[Document]) -> Result<Value, Diagnostic> {
+/// `templates` is what the parts' own texts have been joined into.
+pub fn join(parts: &[Document], templates: &str) -> Result<Value, Diagnostic> {
     if let [only] = parts {
         return Ok(only.value.clone());
     }
-    let mut joined = json!({});
+    let mut joined = match templates {
+        "" => json!({}),
+        _ => json!({ "templates": templates }),
+    };
     for part in parts {
         merge(&mut joined, &part.value, "").map_err(|path| {
             let message = format!("settings, {path}: earlier settings have another value");
@@ -27,6 +31,7 @@ pub fn join(parts: &[Document]) -> Result<Value, Diagnostic> {
 fn merge(joined: &mut Value, part: &Value, path: &str) -> Result<(), String> {
     match (joined, part) {
         (_, Value::Null) => {}
+        (Value::String(_), Value::String(_)) if path == "templates" => {}
         (joined @ Value::Null, _) => *joined = part.clone(),
         (Value::Object(joined), Value::Object(part)) => {
             for (key, value) in part {
@@ -49,7 +54,7 @@ fn merge(joined: &mut Value, part: &Value, path: &str) -> Result<(), String> {
                 }
             }
         }
-        // The switches, `enabled` and `list`, are on if any part turns them on.
+        // Switches such as `enabled` and `list` are on if any part turns them on.
         (Value::Bool(joined), Value::Bool(part)) if !path.ends_with("namespaced") => {
             *joined |= part
         }

@@ -3,11 +3,12 @@
 mod instance;
 mod merge;
 mod recognise;
-pub(crate) mod target;
+mod rule;
 mod timeouts;
 pub(crate) mod webhook;
 
 pub use instance::Policy;
 pub(crate) use recognise::settings_in;
 pub use recognise::{Sources, is_inlay};
+pub(crate) use rule::LocatedRule;
 pub(crate) use timeouts::Timeouts;

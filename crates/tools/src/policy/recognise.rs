@@ -8,13 +8,11 @@ use crate::diagnostic::Result;
 use crate::fields::Fields;
 use crate::input::{Document, Reader};
 
-const SETTINGS_KEYS: [&str; 7] = [
+const SETTINGS_KEYS: [&str; 5] = [
     "annotations",
     "lookups",
     "fieldValidation",
-    "templates",
     "podTemplateKinds",
-    "controller",
     "rules",
 ];
 
@@ -55,6 +53,7 @@ pub fn is_inlay(manifest: &Value) -> bool {
         "lookups",
         "annotations/key",
         "annotations/enabled",
+        "controller/receiptKey",
         "rules/0/targetObjectRef",
     ];
     let has = |sign: &&str| {
@@ -73,7 +72,10 @@ fn is_settings(document: &Document) -> bool {
     let has_known_key = SETTINGS_KEYS
         .iter()
         .any(|key| document.value.get(key).is_some());
-    !document.is_object() && (has_known_key || !document.is_from_folder)
+    // Many a chart's values have these two keys too.
+    let has_known_value = document.value.text("/templates").contains("define")
+        || !document.value.text("/controller/receiptKey").is_empty();
+    !document.is_object() && (has_known_key || has_known_value || !document.is_from_folder)
 }
 
 /// The settings among documents that were given as settings, and may have RBAC beside them.

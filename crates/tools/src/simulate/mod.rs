@@ -1,18 +1,24 @@
 //! Plays the API server and Kubewarden for the policy's own admission code.
 
+mod admission;
 mod api_server;
 mod authorizer;
 mod host;
 mod offline;
 mod preview;
 mod request;
+mod routing;
 mod simulator;
 mod user;
 
+pub(crate) use admission::add_idle_steps;
+pub use admission::{Admission, Finding};
 pub(crate) use api_server::fold_string_data;
 pub use authorizer::Authorizer;
 pub use offline::Offline;
 pub use preview::{Preview, Previewed};
 pub use request::{Action, Request};
-pub use simulator::{Admission, Finding, Simulator};
+pub use simulator::Simulator;
 pub use user::User;
+
+pub use crate::subresource::Subresource;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::authorizer::Authorizer;
 use super::simulator::Simulator;
-use crate::fields::{Fields, is_crd};
+use crate::fields::Fields;
 use crate::input::Document;
 
 /// Holds objects as the API server would store them, and by default allows every access review.
@@ -26,7 +26,7 @@ impl Offline {
             .into_iter()
             .map(|object| simulator.as_stored(object.value));
         let objects: Vec<Value> = objects.collect();
-        let crds = objects.iter().filter(|object| is_crd(&object.reference()));
+        let crds = objects.iter().filter(|object| object.is_crd());
         let defined = |crd: &Value| {
             (
                 crd.text("/spec/group").into(),
@@ -54,7 +54,7 @@ impl Offline {
 
 impl Cluster for Offline {
     fn get(&mut self, object: &Reference) -> Result<String, ClusterError> {
-        self.was_read |= !is_crd(object);
+        self.was_read |= object.kind != "CustomResourceDefinition";
         self.snapshot.get(object)
     }
 

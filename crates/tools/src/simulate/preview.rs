@@ -2,20 +2,22 @@
 
 use std::collections::BTreeSet;
 
-use inlay_policy::{Cluster, Reference};
+use inlay_policy::trace::Trace;
+use inlay_policy::{Cluster, GroupVersionKind};
 use serde_json::Value;
 
 use super::request::{Action, Request};
 use super::simulator::Simulator;
 use super::user::User;
+use crate::checks::check_own_kind;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::embedded::embedded_in;
-use crate::fields::{Fields, kind_of};
+use crate::fields::Fields;
 
 /// Admits objects one after another, and makes each note about a kind only once.
 pub struct Preview<'a> {
     simulator: &'a Simulator,
-    guessed_scopes: BTreeSet<Reference>,
+    guessed_scopes: BTreeSet<GroupVersionKind>,
 }
 
 /// What became of one object.
@@ -26,6 +28,8 @@ pub struct Previewed {
     pub admitted: Option<Value>,
     /// Notes, warnings and the reasons for a refusal. Each names the object.
     pub diagnostics: Vec<Diagnostic>,
+    /// What each policy did. It is empty unless the simulator traces.
+    pub trace: Trace,
     /// How messages name it.
     pub title: String,
     /// What becomes of the Pods and the like that a controller makes from it, if their template
@@ -53,18 +57,23 @@ impl<'a> Preview<'a> {
             return Ok(result);
         };
         let workload = workload.with_value(admitted);
-        for made in embedded_in(&workload) {
+        let settings = self
+            .simulator
+            .policies
+            .iter()
+            .map(|policy| &policy.settings);
+        for made in embedded_in(&workload, settings) {
             if self
                 .simulator
                 .policies
                 .iter()
                 .any(|policy| policy.runs_annotation_of(&made.object.value))
             {
-                let request = Request {
-                    object: made.object,
-                    action: Action::Create,
-                    user: User::new(Some(&made.creator), &[]),
-                };
+                let request = Request::new(
+                    made.object,
+                    Action::Create,
+                    User::new(Some(&made.creator), &[]),
+                );
                 let mut made = self.admit_as(made.title, request, cluster)?;
                 result.diagnostics.append(&mut made.diagnostics);
                 result.made_from_it.push(made);
@@ -81,10 +90,12 @@ impl<'a> Preview<'a> {
         cluster: &mut dyn Cluster,
     ) -> Result<Previewed> {
         let admission = self.simulator.admit(&request, cluster)?;
+        let of_kind = check_own_kind(&request.object).map(|warning| warning.about(&title));
         let sent = request.object.value;
-        let is_touched = admission.object.as_ref() != Some(&sent);
+        let is_touched = admission.is_changed || admission.object.is_none();
         let mut diagnostics =
             Vec::from_iter(is_touched.then(|| self.guessed_scope(&sent)).flatten());
+        diagnostics.extend(of_kind);
         diagnostics.extend(admission.findings.into_iter().map(|finding| {
             let verdict = if finding.diagnostic.is_error() {
                 " is refused"
@@ -97,13 +108,14 @@ impl<'a> Preview<'a> {
             sent,
             admitted: admission.object,
             diagnostics,
+            trace: admission.trace,
             title,
             made_from_it: Vec::new(),
         })
     }
 
     fn guessed_scope(&mut self, object: &Value) -> Option<Diagnostic> {
-        let kind = kind_of(&object.reference());
+        let kind = object.kind();
         let is_new_guess =
             self.simulator.kinds.scope(&kind).is_none() && self.guessed_scopes.insert(kind);
         let kind = object.text("/kind");

@@ -1,11 +1,12 @@
 //! A write to the API server, and the AdmissionRequest that it becomes.
 
-use inlay_policy::Operation;
+use inlay_kubernetes::{GroupVersionKind, Operation};
 use serde_json::{Value, json};
 
 use super::user::User;
-use crate::fields::{Fields, version_of};
+use crate::fields::Fields;
 use crate::input::Document;
+use crate::subresource::{self, Subresource};
 
 /// A write to the API server.
 #[derive(Clone)]
@@ -16,6 +17,8 @@ pub struct Request {
     pub action: Action,
     /// Who does it.
     pub user: User,
+    /// The part of the object that is written, if it is not the object itself.
+    pub subresource: Option<Subresource>,
 }
 
 /// What a request does to its object.
@@ -30,6 +33,46 @@ pub enum Action {
 }
 
 impl Request {
+    /// A write of the object itself.
+    pub fn new(object: Document, action: Action, user: User) -> Self {
+        Self {
+            object,
+            action,
+            user,
+            subresource: None,
+        }
+    }
+
+    /// Makes it a write of a subresource. One such as `status` exists only on a stored object, so
+    /// if none is given, that is taken to be the same as the sent one.
+    pub fn aim_at(&mut self, subresource: Subresource) {
+        let is_update = subresource::only_operation(&subresource.name) != Some(Operation::Create);
+        if is_update && matches!(self.action, Action::Create) {
+            self.action = Action::Update(self.object.value.clone());
+        }
+        self.subresource = Some(subresource);
+    }
+
+    /// The same requester's write of another state of the object.
+    pub(crate) fn with(&self, object: Value, action: Action) -> Self {
+        Self {
+            object: self.object.with_value(object),
+            action,
+            user: self.user.clone(),
+            subresource: self.subresource.clone(),
+        }
+    }
+
+    /// The kind whose resource is written.
+    pub(super) fn kind(&self) -> GroupVersionKind {
+        let parent = self.subresource.as_ref().and_then(|it| it.parent.clone());
+        parent.unwrap_or_else(|| self.object.value.kind())
+    }
+
+    pub(super) fn subresource_name(&self) -> &str {
+        self.subresource.as_ref().map_or("", |it| &it.name)
+    }
+
     pub(super) fn operation(&self) -> Operation {
         match self.action {
             Action::Create => Operation::Create,
@@ -40,8 +83,7 @@ impl Request {
 
     /// What Kubewarden gives the policy. `object` is what earlier policies made of the sent one.
     pub(super) fn payload(&self, object: &Value, plural: &str, settings: &str) -> String {
-        let subject = object.reference();
-        let (group, version) = (subject.group(), version_of(&subject));
+        let (kind, parent) = (object.kind(), self.kind());
         let (new, old) = match &self.action {
             Action::Create => (object, &Value::Null),
             Action::Update(stored) => (object, stored),
@@ -49,10 +91,11 @@ impl Request {
         };
         let head = json!({
             "operation": self.operation().as_str(),
-            "kind": {"group": group, "version": version, "kind": subject.kind},
-            "resource": {"group": group, "version": version, "resource": plural},
-            "name": subject.name,
-            "namespace": if object.is("", "Namespace") { &subject.name } else { &subject.namespace },
+            "kind": {"group": kind.group, "version": kind.version, "kind": kind.kind},
+            "resource": {"group": parent.group, "version": parent.version, "resource": plural},
+            "subResource": self.subresource_name(),
+            "name": object.name(),
+            "namespace": if object.is("", "Namespace") { object.name() } else { object.namespace() },
             "userInfo": self.user,
         });
         // Joined as text, since `json!` would copy the objects and the settings.

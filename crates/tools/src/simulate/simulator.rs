@@ -1,36 +1,23 @@
 //! Sends a request to each policy in turn, as the API server does.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use inlay_policy::{Cause, Cluster, Operation, Outcome, Problem, Reference, admit};
+use inlay_policy::trace::Step;
+use inlay_policy::{Cause, Cluster, Outcome, Problem, Reference, Verdict, admit, admit_traced};
 use serde_json::Value;
 
+use super::admission::{Admission, Finding, add_idle_steps};
 use super::api_server::{fold_string_data, label_with_name, selects_by_name_label};
 use super::host::PolicyView;
 use super::request::{Action, Request};
+use super::routing::{Route, is_in_selected_namespace};
 use super::user::User;
 use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::fields::{Fields, NAMESPACE_NAME_LABEL, is_crd};
+use crate::fields::Fields;
 use crate::input::Document;
 use crate::kinds::{DEFAULT_NAMESPACE, Kinds};
-use crate::policy::{Policy, webhook};
-use crate::selector::Selector;
-
-/// The answer of all the policies.
-pub struct Admission {
-    /// The object as it is admitted; `None` if it is refused.
-    pub object: Option<Value>,
-    /// The warnings, and the reasons for a refusal.
-    pub findings: Vec<Finding>,
-}
-
-/// A warning or, if it is an error, a reason for the refusal.
-pub struct Finding {
-    /// Its words and its place.
-    pub diagnostic: Diagnostic,
-    /// Its sort.
-    pub cause: Cause,
-}
+use crate::policy::Policy;
 
 /// An API server with some instances of the policy as its only webhooks.
 pub struct Simulator {
@@ -38,6 +25,8 @@ pub struct Simulator {
     pub policies: Vec<Policy>,
     /// What is known of each kind.
     pub kinds: Kinds,
+    /// Whether each admission comes with its trace.
+    pub is_traced: bool,
     /// The namespace that the user gave for objects that name none.
     given_namespace: Option<String>,
     /// The Namespaces and CRDs among the inputs, which are applied before the rest.
@@ -55,14 +44,15 @@ impl Simulator {
     ) -> Self {
         let all = others.into_iter().chain(inputs).map(|object| &object.value);
         let mut simulator = Self {
-            kinds: Kinds::new(&policies, all),
+            kinds: Kinds::new(policies.iter().map(|policy| &policy.settings), all),
             labels_namespaces: selects_by_name_label(&policies),
             policies,
+            is_traced: false,
             given_namespace,
             applied_first: BTreeMap::new(),
         };
         for Document { value, .. } in inputs {
-            if value.is("", "Namespace") || is_crd(&value.reference()) {
+            if value.is("", "Namespace") || value.is_crd() {
                 let object = simulator.as_stored(value.clone());
                 simulator.applied_first.insert(object.reference(), object);
             }
@@ -100,11 +90,11 @@ impl Simulator {
         let requests = objects.into_iter().map(|mut object| {
             self.prepare(&mut object.value);
             let old = stored.get(&identity(&object.value)).cloned();
-            Request {
+            Request::new(
                 object,
-                action: old.map_or(Action::Create, Action::Update),
-                user: user.clone(),
-            }
+                old.map_or(Action::Create, Action::Update),
+                user.clone(),
+            )
         });
         requests.collect()
     }
@@ -130,61 +120,74 @@ impl Simulator {
     /// Admits a prepared object, and warns of a patch that is not idempotent.
     pub fn admit(&self, request: &Request, cluster: &mut dyn Cluster) -> Result<Admission> {
         let mut admission = self.send(request, cluster)?;
-        admission.findings.extend(self.missed_by_webhook(request));
-        let changed = admission.object.as_ref();
-        let Some(result) = changed.filter(|result| **result != request.object.value) else {
-            return Ok(admission);
-        };
-        if admission.findings.iter().any(Finding::is_not_idempotent) {
-            return Ok(admission);
+        let plural = &self.kinds.plural(&request.kind());
+        let missed = Route { request, plural }.missed_policy(&self.policies);
+        admission.findings.extend(missed.map(|diagnostic| Finding {
+            diagnostic,
+            cause: Cause::Other,
+        }));
+        if self.is_traced {
+            add_idle_steps(
+                &mut admission.trace,
+                self.steps_regardless_of_webhooks(request, cluster),
+            );
         }
-        let next_update = Request {
-            object: request.object.with_value(result.clone()),
-            action: Action::Update(result.clone()),
-            user: request.user.clone(),
-        };
-        let again = self.send(&next_update, cluster)?;
-        for mut finding in again
-            .findings
-            .into_iter()
-            .filter(Finding::is_not_idempotent)
+        let result = admission.object.as_ref().filter(|_| admission.is_changed);
+        if let Some(result) =
+            result.filter(|_| !admission.findings.iter().any(Finding::is_not_idempotent))
         {
-            let when = match finding.diagnostic.is_error() {
-                true => "its next update would be refused",
-                false => "at its next update",
-            };
-            finding.diagnostic = finding.diagnostic.about(when);
-            finding.diagnostic.severity = Severity::Warning;
-            admission.findings.push(finding);
+            let next_update = request.with(result.clone(), Action::Update(result.clone()));
+            let again = self.send(&next_update, cluster)?.findings.into_iter();
+            admission
+                .findings
+                .extend(again.filter(Finding::is_not_idempotent).map(at_next_update));
         }
         Ok(admission)
     }
 
+    /// What each rule for the request's kind would do if its policy were sent the request. A trace
+    /// has no word of a rule whose webhook keeps the request from it.
+    pub fn steps_regardless_of_webhooks(
+        &self,
+        request: &Request,
+        cluster: &mut dyn Cluster,
+    ) -> Vec<Step> {
+        let plural = self.kinds.plural(&request.kind());
+        let with_webhooks = self
+            .policies
+            .iter()
+            .filter(|policy| policy.manifest.is_some() && !policy.settings.rules.is_empty());
+        let traces = with_webhooks.filter_map(|policy| {
+            let payload = request.payload(&request.object.value, &plural, &policy.text);
+            self.call(admit_traced, policy, request, &payload, cluster)
+                .trace
+        });
+        traces.flat_map(|trace| trace.steps).collect()
+    }
+
     /// Sends one request to each policy whose webhook covers it.
     pub(crate) fn send(&self, request: &Request, cluster: &mut dyn Cluster) -> Result<Admission> {
-        let (mut object, mut findings) = (request.object.value.clone(), Vec::new());
-        let subject = object.reference();
-        let plural = self.kinds.plural(&subject);
+        let (mut admission, mut object) =
+            (Admission::default(), Cow::Borrowed(&request.object.value));
+        let plural = &self.kinds.plural(&request.kind());
+        let admit = if self.is_traced { admit_traced } else { admit };
         for policy in self
             .policies
             .iter()
-            .filter(|policy| self.is_sent(policy, request))
+            .filter(|policy| Route { request, plural }.leads_to(policy))
         {
-            if !self.is_in_selected_namespace(policy, &object, cluster) {
+            if !is_in_selected_namespace(policy, &object, |name| self.namespace(name, cluster)) {
                 continue;
             }
-            let mut view = PolicyView {
-                cluster,
+            let verdict = self.call(
+                admit,
                 policy,
-                applied_first: &self.applied_first,
-                subject: &subject,
-            };
-            let verdict = admit(
-                request.payload(&object, &plural, &policy.text).as_bytes(),
-                &mut view,
+                request,
+                &request.payload(&object, plural, &policy.text),
+                cluster,
             );
             let mut report = |severity, problems: &[Problem]| {
-                findings.extend(problems.iter().map(|problem| {
+                admission.findings.extend(problems.iter().map(|problem| {
                     Finding {
                         diagnostic: Diagnostic::new(severity, problem.to_string())
                             .at(policy.locate(problem, &request.object.place)),
@@ -193,129 +196,67 @@ impl Simulator {
                 }));
             };
             report(Severity::Warning, &verdict.warnings);
+            admission.trace.policies.extend(verdict.trace);
             match verdict.outcome {
                 Outcome::Unchanged => {}
                 Outcome::Patched(patched) => {
-                    object = serde_json::from_str(&patched.text()).map_err(|error| {
+                    let unreadable = |error| {
                         request
                             .object
                             .error(format!("the patched object cannot be read: {error}"))
-                    })?;
+                    };
+                    object = Cow::Owned(serde_json::from_str(&patched.text()).map_err(unreadable)?);
                 }
                 Outcome::Refused(problems) => {
                     report(Severity::Error, &problems);
-                    let object = None;
-                    return Ok(Admission { object, findings });
+                    return Ok(admission);
                 }
             }
         }
+        let mut object = object.into_owned();
         if object.is("", "Secret") {
             fold_string_data(&mut object);
         }
-        let object = Some(object);
-        Ok(Admission { object, findings })
+        admission.is_changed = object != request.object.value;
+        admission.object = Some(object);
+        Ok(admission)
     }
 
-    fn is_sent(&self, policy: &Policy, request: &Request) -> bool {
-        let subject = request.object.value.reference();
-        let plural = self.kinds.plural(&subject);
-        webhook::covers(policy.spec(), request.operation(), subject.group(), &plural)
-    }
-
-    /// Whether the webhook's `namespaceSelector` matches. If the Namespace cannot be read the answer
-    /// is yes, so that a rule with a selector can report that.
-    fn is_in_selected_namespace(
+    fn call(
         &self,
+        admit: fn(&[u8], &mut dyn Cluster) -> Verdict,
         policy: &Policy,
-        object: &Value,
+        request: &Request,
+        payload: &str,
         cluster: &mut dyn Cluster,
-    ) -> bool {
-        let mut selector = Selector::at(policy.spec(), "/namespaceSelector");
-        let is_namespace = object.is("", "Namespace");
-        let name = if is_namespace {
-            object.name()
-        } else {
-            object.namespace()
+    ) -> Verdict {
+        let mut view = PolicyView {
+            cluster,
+            policy,
+            applied_first: &self.applied_first,
+            subject: &request.object.value.reference(),
         };
-        let by_name = Vec::from_iter(
-            selector
-                .0
-                .extract_if(.., |each| each.key == NAMESPACE_NAME_LABEL),
-        );
-        if name.is_empty() {
-            return true;
-        } else if !by_name.iter().all(|each| each.holds(Some(name))) {
-            return false;
-        }
-        let selects = |namespace: &Value| {
-            selector.matches(
-                namespace
-                    .pointer("/metadata/labels")
-                    .unwrap_or(&Value::Null),
-            )
-        };
-        if is_namespace || selector.0.is_empty() {
-            return selects(object);
-        }
+        admit(payload.as_bytes(), &mut view)
+    }
+
+    fn namespace(&self, name: &str, cluster: &mut dyn Cluster) -> Option<Value> {
         let reference = Reference::new("v1", "Namespace", "", name);
         let stored = cluster
             .get(&reference)
             .ok()
             .and_then(|text| serde_json::from_str(&text).ok());
-        stored
-            .as_ref()
-            .or(self.applied_first.get(&reference))
-            .is_none_or(selects)
-    }
-
-    /// Warns of an annotation or a rule that is for the request, but whose policy is not sent it.
-    fn missed_by_webhook(&self, request: &Request) -> Option<Finding> {
-        let (object, operation) = (&request.object, request.operation());
-        let subject = object.value.reference();
-        let is_sent = |policy: &&Policy| self.is_sent(policy, request);
-        let (called, missed): (Vec<_>, Vec<_>) = self.policies.iter().partition(is_sent);
-        let runs_patch = |policy: &&Policy| {
-            operation != Operation::Delete && policy.runs_annotation_of(&object.value)
-        };
-        let has_rule = |policy: &&Policy| {
-            let rules = policy.targeted();
-            let mut kinds = rules.iter().flat_map(|rule| &rule.kinds);
-            kinds.any(|each| each.matches(&subject) && each.operations.contains(&operation))
-        };
-        let is_patch_run = called.iter().any(runs_patch);
-        let mut missed = missed.into_iter();
-        let policy = missed.find(|each| has_rule(each) || (runs_patch(each) && !is_patch_run))?;
-        let message = format!(
-            "ClusterAdmissionPolicy {} does not see it: its spec.rules lack {} of {}",
-            policy.name(),
-            operation.as_str(),
-            self.kinds.plural(&subject),
-        );
-        Some(Finding {
-            diagnostic: object.warning(message),
-            cause: Cause::Other,
-        })
+        stored.or_else(|| self.applied_first.get(&reference).cloned())
     }
 }
 
-impl Admission {
-    /// The reasons for a refusal.
-    pub fn refusals(&self) -> impl Iterator<Item = &Diagnostic> + Clone {
-        self.diagnostics().filter(|each| each.is_error())
-    }
-
-    /// The warnings.
-    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> + Clone {
-        self.diagnostics().filter(|each| !each.is_error())
-    }
-
-    fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> + Clone {
-        self.findings.iter().map(|finding| &finding.diagnostic)
-    }
-}
-
-impl Finding {
-    pub(crate) fn is_not_idempotent(&self) -> bool {
-        self.cause == Cause::Unsettled
-    }
+fn at_next_update(Finding { diagnostic, cause }: Finding) -> Finding {
+    let when = match diagnostic.is_error() {
+        true => "its next update would be refused",
+        false => "at its next update",
+    };
+    let diagnostic = Diagnostic {
+        severity: Severity::Warning,
+        ..diagnostic.about(when)
+    };
+    Finding { diagnostic, cause }
 }

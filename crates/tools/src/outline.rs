@@ -9,7 +9,7 @@ const BLOCK_OPENERS: [&str; 5] = ["if", "with", "range", "define", "block"];
 const SILENT_KEYWORDS: [&str; 4] = ["else", "end", "break", "continue"];
 
 /// A template that parses, cut into its actions and its text.
-pub(super) struct Outline<'a> {
+pub(crate) struct Outline<'a> {
     pub actions: Vec<Action<'a>>,
     /// The template with each action replaced by filler of the same length, so offsets agree.
     pub text: String,
@@ -18,7 +18,7 @@ pub(super) struct Outline<'a> {
 }
 
 /// One `{{ }}`.
-pub(super) struct Action<'a> {
+pub(crate) struct Action<'a> {
     /// With its braces.
     pub range: Range<usize>,
     /// What stands between them, trimmed. It is empty for a comment.
@@ -81,6 +81,22 @@ impl<'a> Outline<'a> {
         self.action_at(offset).map_or(&[], |action| &action.blocks)
     }
 
+    /// Each name that follows a keyword such as `define`, with the offset of that keyword.
+    pub fn names_after(&self, wanted: &'static str) -> impl Iterator<Item = (usize, &'a str)> {
+        let actions = self
+            .actions
+            .iter()
+            .filter(move |action| keyword(action.code) == wanted);
+        actions
+            .filter_map(|action| Some((action.code_start, action.code.split(['"', '`']).nth(1)?)))
+    }
+
+    /// The names of its definitions.
+    pub fn defined_names(&self) -> impl Iterator<Item = &'a str> {
+        let definitions = self.names_after("define").chain(self.names_after("block"));
+        definitions.map(|(_, name)| name)
+    }
+
     /// Whether dot at an offset is still what the template was given.
     pub fn has_root_dot_at(&self, offset: usize) -> bool {
         self.blocks_at(offset)
@@ -105,14 +121,14 @@ impl<'a> Outline<'a> {
     }
 }
 
-pub(super) fn keyword(code: &str) -> &str {
+pub(crate) fn keyword(code: &str) -> &str {
     code.split(|c: char| !c.is_ascii_alphanumeric())
         .next()
         .unwrap_or_default()
 }
 
 /// The value under a key of a map.
-pub(super) fn member<'n>(map: &'n Node, key: &str) -> Option<&'n Node> {
+pub(crate) fn member<'n>(map: &'n Node, key: &str) -> Option<&'n Node> {
     let Content::Mapping(entries) = &map.content else {
         return None;
     };
@@ -123,7 +139,7 @@ pub(super) fn member<'n>(map: &'n Node, key: &str) -> Option<&'n Node> {
 }
 
 /// A scalar's text; empty for anything else.
-pub(super) fn text_of(node: &Node) -> &str {
+pub(crate) fn text_of(node: &Node) -> &str {
     match &node.content {
         Content::Scalar(scalar) => &scalar.text,
         _ => "",

@@ -1,0 +1,245 @@
+//! Writes the `matchConditions` that keep from a policy what it would leave alone.
+//!
+//! They say in CEL what the policy's `Target` decides. `cluster-tests/narrow.bats` holds the two together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use inlay_json::pointer;
+use inlay_kubernetes::wildcard::ANY;
+use inlay_kubernetes::{GroupVersionKind, Operation};
+use inlay_patch::is_built_in_group;
+use inlay_policy::settings::{Annotations, TargetKind};
+use serde_json::{Value, json};
+
+use super::cel::{Path, all, any, matches_any, negated_if, one_of, quoted};
+use crate::fields::NAMESPACE_NAME_LABEL;
+use crate::kinds::Kinds;
+use crate::policy::LocatedRule;
+
+/// The API server parses expressions of up to 100,000 characters.
+const LONGEST_EXPRESSION: usize = 90_000;
+const NAMESPACE: &str = "(has(request.namespace) ? request.namespace : '')";
+const USER: &str = "(has(request.userInfo.username) ? request.userInfo.username : '')";
+const IS_A_NAMESPACE: &str = "(request.kind.group == '' && request.kind.kind == 'Namespace')";
+
+/// Tests that must all hold.
+pub(super) type Clause = Vec<String>;
+
+/// Requests that carry a patch or a receipt, or that take one away.
+pub(super) fn annotated(keys: &Annotations) -> Value {
+    let [patch, receipt] = [&keys.key, &keys.receipt_key()].map(|key| quoted(key));
+    let sides = ["object", "oldObject"].map(|object| {
+        let annotations = Path::of(object).field("metadata").field("annotations");
+        let has_either =
+            annotations.passes(|map| format!("({patch} in {map} || {receipt} in {map})"));
+        format!("({object} != null && {has_either})")
+    });
+    condition("annotated", &sides.join(" || "))
+}
+
+/// Under a wildcard, the policy's own access reviews would come back to it and wait for each other.
+pub(super) fn not_a_review() -> Value {
+    let expression =
+        "!(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io'])";
+    condition("not-a-review", expression)
+}
+
+/// Requests that a `namespaceSelector` has a say in.
+pub(super) fn in_a_namespace() -> Value {
+    condition(
+        "in-a-namespace",
+        &format!("{NAMESPACE} != '' || {IS_A_NAMESPACE}"),
+    )
+}
+
+/// Requests that meet any of the clauses. `None` if that is too long to say.
+pub(super) fn any_of<'a>(clauses: impl IntoIterator<Item = &'a Clause>) -> Option<Value> {
+    let mut seen = BTreeSet::new();
+    let distinct = clauses.into_iter().filter(|clause| seen.insert(*clause));
+    let expression = Vec::from_iter(distinct.map(|clause| all(clause))).join("\n|| ");
+    (expression.len() <= LONGEST_EXPRESSION).then(|| condition("some-rule-matches", &expression))
+}
+
+/// The requests that a rule can match, leaving aside the labels of their namespace.
+pub(super) fn clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
+    let sides = [(false, "object"), (true, "oldObject")].into_iter();
+    let clauses = sides.filter_map(|(is_delete, object)| {
+        // Kinds that are tested alike share their tests, or a rule for pod templates would have eight copies.
+        let mut alike = BTreeMap::<Clause, Vec<&GroupVersionKind>>::new();
+        for target in &rule.kinds {
+            let operations = target
+                .operations
+                .iter()
+                .filter(|each| (**each == Operation::Delete) == is_delete);
+            let operations: BTreeSet<&str> = operations.map(|each| each.as_str()).collect();
+            if !operations.is_empty() {
+                let tests = [
+                    vec![one_of("request.operation", operations)],
+                    content_tests(rule, target, object),
+                ];
+                alike.entry(tests.concat()).or_default().push(&target.kind);
+            }
+        }
+        let alternatives = alike
+            .into_iter()
+            .map(|(tests, of_kinds)| [kind_tests(rule, &of_kinds, kinds), tests].concat());
+        let of_kinds = match Vec::from_iter(alternatives).as_slice() {
+            [] => return None,
+            [only] => only.clone(),
+            several => vec![any(several.iter().map(|tests| all(tests)).collect())],
+        };
+        Some([of_kinds, request_tests(rule), name_tests(rule, object)].concat())
+    });
+    clauses.collect()
+}
+
+/// The version is left out: the API server converts a request to the one that the webhook lists.
+fn kind_tests(rule: &LocatedRule<'_>, of_kinds: &[&GroupVersionKind], kinds: &Kinds) -> Clause {
+    let mut by_group = BTreeMap::<&str, BTreeSet<String>>::new();
+    // A request for a subresource may have a kind of its own, such as Scale.
+    let is_by_plural = !rule.target.subresource().is_empty();
+    for kind in of_kinds {
+        let name = if is_by_plural {
+            kinds.plural(kind)
+        } else {
+            kind.kind.clone()
+        };
+        by_group.entry(&kind.group).or_default().insert(name);
+    }
+    let field = if is_by_plural { "resource" } else { "kind" };
+    let groups = by_group.into_iter().map(|(group, names)| {
+        let of_group = (group != ANY).then(|| one_of(&format!("request.{field}.group"), [group]));
+        let of_name = (!names.contains(ANY)).then(|| {
+            one_of(
+                &format!("request.{field}.{field}"),
+                names.iter().map(String::as_str),
+            )
+        });
+        Clause::from_iter(of_group.into_iter().chain(of_name))
+    });
+    match Vec::from_iter(groups).as_slice() {
+        [only] => only.clone(),
+        several => vec![any(several.iter().map(|tests| all(tests)).collect())],
+    }
+}
+
+fn request_tests(rule: &LocatedRule<'_>) -> Clause {
+    let (target, exclude) = (&rule.rule.target_object_ref, &rule.rule.exclude);
+    let mut tests = vec![match rule.target.subresource() {
+        "" => "!has(request.subResource)".to_owned(),
+        name => Path::of("request")
+            .field("subResource")
+            .passes(|field| one_of(field, [name])),
+    }];
+    if !target.namespace.is_empty() {
+        tests.push(is_in_namespace(std::slice::from_ref(&target.namespace)));
+    }
+    if !exclude.namespaces.is_empty() {
+        tests.push(negated_if(true, is_in_namespace(&exclude.namespaces)));
+    }
+    if !exclude.users.is_empty() {
+        tests.push(negated_if(
+            true,
+            matches_any(USER, exclude.users.iter().map(String::as_str)),
+        ));
+    }
+    if !exclude.groups.is_empty() {
+        let is_excluded = matches_any("group", exclude.groups.iter().map(String::as_str));
+        tests.push(format!("!(has(request.userInfo.groups) && request.userInfo.groups.exists(group, {is_excluded}))"));
+    }
+    let by_name = rule
+        .namespace_labels
+        .0
+        .iter()
+        .filter(|each| each.key == NAMESPACE_NAME_LABEL && !each.values.is_empty());
+    tests.extend(by_name.map(|each| {
+        let is_listed = one_of(NAMESPACE, each.values.iter().map(String::as_str));
+        format!(
+            "({NAMESPACE} == '' || {IS_A_NAMESPACE} || {})",
+            negated_if(each.is_negated, is_listed)
+        )
+    }));
+    tests
+}
+
+/// No wildcard matches the empty namespace of a cluster-scoped object.
+fn is_in_namespace(patterns: &[String]) -> String {
+    let patterns = patterns.iter().map(String::as_str);
+    let is_any = |pattern: &str| !pattern.is_empty() && pattern.trim_matches('*').is_empty();
+    match (
+        patterns.clone().any(is_any),
+        patterns.clone().any(str::is_empty),
+    ) {
+        (false, _) => matches_any(NAMESPACE, patterns),
+        (true, false) => format!("{NAMESPACE} != ''"),
+        (true, true) => "true".to_owned(),
+    }
+}
+
+fn name_tests(rule: &LocatedRule<'_>, object: &str) -> Clause {
+    let (wanted, excluded) = (&rule.rule.target_object_ref.name, &rule.rule.exclude.names);
+    let metadata = Path::of(object).field("metadata");
+    // Only a wildcard can match the part of a name that is yet to be generated.
+    let generated = match excluded
+        .iter()
+        .chain([wanted])
+        .any(|pattern| pattern.contains(ANY))
+    {
+        true => format!(
+            "{} + {}",
+            metadata.field("generateName").or("''"),
+            quoted("\0")
+        ),
+        false => quoted("\0"),
+    };
+    let name = metadata.field("name").or(&generated);
+    let is_wanted = (!wanted.is_empty()).then(|| matches_any(&name, [wanted.as_str()]));
+    let is_not_excluded = (!excluded.is_empty()).then(|| {
+        negated_if(
+            true,
+            matches_any(&name, excluded.iter().map(String::as_str)),
+        )
+    });
+    is_wanted.into_iter().chain(is_not_excluded).collect()
+}
+
+/// The selectors, which for a pod template see its own labels, and whether a controller owns it.
+fn content_tests(rule: &LocatedRule<'_>, target: &TargetKind, object: &str) -> Clause {
+    let mut selected = Path::of(object);
+    if let Some(template) = &target.pod_template {
+        if !is_built_in_group(&target.kind.group) {
+            selected = selected.nullable();
+        }
+        selected = pointer::tokens(template).fold(selected, |path, field| path.field(&field));
+    }
+    let [labels, annotations] =
+        ["labels", "annotations"].map(|map| selected.field("metadata").field(map));
+    let mut tests = Clause::from_iter(rule.labels.0.iter().map(|each| labels.meets(each)));
+    tests.extend(
+        rule.annotations
+            .0
+            .iter()
+            .map(|each| annotations.meets(each)),
+    );
+    if crate::kinds::overlaps(&target.kind, "", "Namespace") {
+        let own_labels = rule.namespace_labels.0.iter();
+        tests.extend(
+            own_labels.map(|each| format!("(!{IS_A_NAMESPACE} || {})", labels.meets(each))),
+        );
+    }
+    if target.pod_template.is_some() && target.leaves_to_controller(&target.kind, Some(ANY)) {
+        let [is_owned, was_owned] = ["object", "oldObject"].map(|object| {
+            let owners = Path::of(object).field("metadata").field("ownerReferences");
+            let has_controller = owners.passes(|list| {
+                format!("{list}.exists(owner, has(owner.controller) && owner.controller)")
+            });
+            format!("({object} == null || {has_controller})")
+        });
+        tests.push(format!("!({is_owned} && {was_owned})"));
+    }
+    tests
+}
+
+fn condition(name: &str, expression: &str) -> Value {
+    json!({"name": name, "expression": expression})
+}
