@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: facts
+  namespace: platform
+data:
+  region: north
