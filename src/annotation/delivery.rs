@@ -28,9 +28,21 @@ pub(super) enum Delivery {
     Manifest,
     /// The request comes from a tool that applies manifests, but its manifest cannot be seen.
     ManifestTool,
+    /// The request looks like a server-side apply that changes nothing, which leaves no evidence.
+    LikelyManifest,
     /// The request takes a Deployment's annotations from one of its ReplicaSets.
     Rollback,
     Edit,
+}
+
+impl Delivery {
+    /// Whether the request's values come from Git, as far as anything tells.
+    pub fn may_be_manifest(self) -> bool {
+        matches!(
+            self,
+            Self::Manifest | Self::ManifestTool | Self::LikelyManifest
+        )
+    }
 }
 
 /// An UPDATE of an object that will carry a patch.
@@ -52,8 +64,8 @@ impl Update<'_> {
             managers(self.sent, self.budget)?,
         );
         Ok(
-            if self.applies_server_side(&old, &new)?
-                || self.applies_client_side(&new)?
+            if self.server_side_applier(&old, &new)?.is_some()
+                || self.client_side_manifest(&new)?.is_some()
                 || self.replaces(&old)?
             {
                 Delivery::Manifest
@@ -61,18 +73,43 @@ impl Update<'_> {
                 Delivery::Rollback
             } else if matches!(self.request.field_manager, Some(HELM | ARGO_CD)) {
                 Delivery::ManifestTool
+            } else if self.names_applier(&new)? {
+                Delivery::LikelyManifest
             } else {
                 Delivery::Edit
             },
         )
     }
 
+    /// Whether the request applies a manifest that has no patch type, and so leaves one in place
+    /// that somebody else has put there.
+    pub fn leaves_stray_type(&self) -> Result<bool, Problem> {
+        let type_key = self.keys.type_key();
+        let place = path::join("/metadata/annotations", &type_key);
+        if self.patch.written_type.is_none()
+            || !path::same_at(&place, self.stored, self.sent, self.budget)?
+        {
+            return Ok(false);
+        }
+        let (old, new) = (
+            managers(self.stored, self.budget)?,
+            managers(self.sent, self.budget)?,
+        );
+        if let Some(applier) = self.server_side_applier(&old, &new)? {
+            return Ok(!applier.owns_annotation(&type_key, self.budget)?);
+        }
+        match self.client_side_manifest(&new)? {
+            Some(manifest) => Ok(path::find(&manifest, &place, self.budget)?.is_none()),
+            None => Ok(false),
+        }
+    }
+
     /// The API server rewrites the applier's entry, and no other, to list what the manifest holds.
-    fn applies_server_side(
+    fn server_side_applier<'m>(
         &self,
         old: &[Manager<'_>],
-        new: &[Manager<'_>],
-    ) -> Result<bool, Problem> {
+        new: &'m [Manager<'m>],
+    ) -> Result<Option<&'m Manager<'m>>, Problem> {
         let named = self.request.field_manager;
         let owns_patch = |entry: &Manager<'_>| entry.owns_annotation(&self.keys.key, self.budget);
         self.budget.steps(old.len() * new.len())?;
@@ -93,14 +130,23 @@ impl Update<'_> {
                 .iter()
                 .any(|earlier| !new.iter().any(|it| it.is(earlier)));
             if is_rewritten && (!drops_entries || self.changes_besides(&[])?) {
-                return Ok(true);
+                return Ok(Some(entry));
             }
         }
-        Ok(false)
+        Ok(None)
+    }
+
+    fn names_applier(&self, new: &[Manager<'_>]) -> Result<bool, Problem> {
+        let mut entries = new.iter();
+        match entries.find(|entry| entry.applies && self.request.field_manager == Some(&entry.name))
+        {
+            Some(entry) => entry.owns_annotation(&self.keys.key, self.budget),
+            None => Ok(false),
+        }
     }
 
     /// Client-side apply always sets the last-applied annotation to its own manifest.
-    fn applies_client_side(&self, new: &[Manager<'_>]) -> Result<bool, Problem> {
+    fn client_side_manifest(&self, new: &[Manager<'_>]) -> Result<Option<Json>, Problem> {
         let is_applier = match self.request.field_manager {
             Some(KUBECTL_APPLY) => true,
             Some(ARGO_CD) => !new
@@ -110,16 +156,16 @@ impl Update<'_> {
         };
         let place = path::join("/metadata/annotations", LAST_APPLIED);
         if !is_applier && path::same_at(&place, self.stored, self.sent, self.budget)? {
-            return Ok(false);
+            return Ok(None);
         }
         let Some(manifest) = metadata::last_applied(self.sent, self.budget)? else {
-            return Ok(false);
+            return Ok(None);
         };
         let holds_patch = matches!(
             Annotated::read(&manifest, self.keys, self.budget),
             Ok(Some(applied)) if applied.template == self.patch.template && applied.receipt_text.is_none()
         );
-        Ok(holds_patch && (is_applier || self.sends_values_of(&manifest)?))
+        Ok((holds_patch && (is_applier || self.sends_values_of(&manifest)?)).then_some(manifest))
     }
 
     /// A restore brings an older last-applied annotation too, but not that manifest's placeholders.

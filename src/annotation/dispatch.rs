@@ -61,17 +61,30 @@ struct Dispatch<'d, 'a> {
 
 impl Dispatch<'_, '_> {
     fn object(&mut self, is_traced: bool) -> Result<Json, Problem> {
-        let (request, keys, budget) = (self.renderer.request, self.keys, self.budget);
+        let (request, budget) = (self.renderer.request, self.budget);
         for object in request.stored.iter().chain([&request.sent]) {
             if metadata::is_revision(request.kind, object, budget)? {
                 return self.on_revision();
             }
         }
-        let Some(patch) = Annotated::read(&request.sent, keys, budget)? else {
+        self.follow_plan(&request.sent, is_traced)
+    }
+
+    fn follow_plan(&mut self, sent: &Json, is_traced: bool) -> Result<Json, Problem> {
+        let (keys, budget) = (self.keys, self.budget);
+        let Some(patch) = Annotated::read(sent, keys, budget)? else {
             return self.without_patch();
         };
-        let (plan, object) = plan::decide(self.renderer, &patch, budget)?;
+        let (plan, object) = plan::decide(self.renderer, sent, &patch, budget)?;
         let plan = match plan {
+            Plan::DropType => {
+                let message = format!(
+                    "{} is removed, since the manifest does not have it",
+                    keys.type_key()
+                );
+                self.warnings.push(Problem::new(message));
+                return self.follow_plan(&object, is_traced);
+            }
             Plan::Run(plan) => plan,
             Plan::Copy { receipt, trust } => return self.on_copy(receipt, trust),
             Plan::Skip { reason, undone } => {

@@ -25,6 +25,8 @@ pub(super) enum Plan {
         receipt: Receipt,
         trust: Trust,
     },
+    /// The manifest has the default type. The object has lost its own, and is to be planned again.
+    DropType,
     Run(RunPlan),
 }
 
@@ -56,11 +58,12 @@ pub(super) struct RunPlan {
 /// What to do, and the object to do it with: the one that was sent, with the stored receipt.
 pub(super) fn decide(
     renderer: &mut Renderer<'_>,
+    sent: &Json,
     patch: &Annotated<'_>,
     budget: &Budget,
 ) -> Result<(Plan, Json), Problem> {
     let (request, keys) = (renderer.request, &renderer.settings.annotations);
-    let (sent, digest) = (&request.sent, &patch.digest(budget)?);
+    let digest = &patch.digest(budget)?;
     let Some(stored) = &request.stored else {
         return Ok((on_create(request, patch, digest, budget)?, sent.clone()));
     };
@@ -82,12 +85,19 @@ pub(super) fn decide(
             .map_or(&[], |receipt| &receipt.paths),
         budget,
     };
+    let delivery = update.delivery()?;
+    if delivery == Delivery::Manifest && update.leaves_stray_type()? {
+        return Ok((
+            Plan::DropType,
+            with_annotation(sent, &keys.type_key(), None, budget)?,
+        ));
+    }
     let required = RunPlan {
         reason: Reason::Applied,
         digest: digest.to_owned(),
         is_author: true,
         is_required: true,
-        delivery: update.delivery()?,
+        delivery,
         is_same_patch,
         stored_receipt,
     };
@@ -239,6 +249,8 @@ fn on_same_patch(
         Reason::Refreshed
     } else if is_author {
         Reason::UpdatedByAuthor
+    } else if required.delivery.may_be_manifest() {
+        Reason::Applied
     } else if may_read_object
         && metadata::is_changed_besides(&["finalizers"], stored, object, budget)?
     {

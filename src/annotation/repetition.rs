@@ -6,7 +6,6 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use super::delivery::Delivery;
 use super::plan::RunPlan;
 use super::receipt::Receipt;
 use crate::object::path;
@@ -57,7 +56,7 @@ impl Repetition<'_> {
         if earlier_items.is_empty() && is_as_stored && !knows_additions {
             earlier_items = self.repeated_items(field, given, result)?;
         }
-        let is_from_manifest = matches!(plan.delivery, Delivery::Manifest | Delivery::ManifestTool);
+        let is_from_manifest = plan.delivery.may_be_manifest();
         Ok(if !earlier_items.is_empty() {
             Remedy::Remove(earlier_items)
         } else if !plan.is_same_patch {

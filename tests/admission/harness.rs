@@ -103,6 +103,8 @@ pub struct World {
     pub settings: Value,
     /// Reads of these kinds fail; `can_i` stands for access reviews.
     pub failing: Vec<(&'static str, ClusterError)>,
+    /// These users may read nothing any more.
+    pub revoked: Vec<&'static str>,
     /// The calls of the last request.
     pub calls: Vec<String>,
 }
@@ -173,6 +175,7 @@ impl Cluster for World {
             "can_i",
         )?;
         Ok(match user {
+            _ if self.revoked.contains(&user) => false,
             COLLEAGUE => false,
             TENANT => namespace == "shop" && resource != "*",
             _ => true,

@@ -6,6 +6,7 @@
     reason = "a test fails by panicking"
 )]
 
+mod authors;
 mod custom_resources;
 mod functions;
 mod gate;
@@ -13,9 +14,13 @@ mod harness;
 mod life_cycle;
 mod manual;
 mod messages;
+mod model;
 mod properties;
 mod receipt;
+mod results;
 mod rules;
 mod settings;
 mod sources;
+mod trace;
+mod unattended;
 mod values;

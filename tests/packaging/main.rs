@@ -5,6 +5,7 @@
 mod examples;
 mod files;
 mod form;
+mod layers;
 mod metadata;
 mod schema;
 mod snippets;
