@@ -1,13 +1,13 @@
-# The patch puts the cluster's domain wherever the spec says CLUSTER-DOMAIN.
+# The patch puts the cluster's domain wherever the Ingress says CLUSTER-DOMAIN.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   name: web
   namespace: shop
   annotations:
+    redhat-cop.redhat.io/patch-type: replace
     redhat-cop.redhat.io/patch: |
-      {{- $domain := fromConfigMap "platform" "cluster-info" "domain" }}
-      spec: {{ toJson .spec | replace "CLUSTER-DOMAIN" $domain }}
+      CLUSTER-DOMAIN: {{ fromConfigMap "platform" "cluster-info" "domain" }}
 spec:
   tls:
     - hosts: [shop.CLUSTER-DOMAIN]

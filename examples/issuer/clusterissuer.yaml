@@ -4,21 +4,19 @@ kind: ClusterIssuer
 metadata:
   name: acme
   annotations:
-    redhat-cop.redhat.io/patch-type: application/merge-patch+json
+    redhat-cop.redhat.io/patch-type: replace
     redhat-cop.redhat.io/patch: |
       {{- $dns := (lookup "config.openshift.io/v1" "DNS" "" "cluster").spec }}
-      {{- $cluster := (lookup "config.openshift.io/v1" "Infrastructure" "" "cluster").status }}
-      spec:
-        acme:
-          solvers:
-            - selector:
-                dnsZones: ["{{ $dns.baseDomain }}"]
-              dns01:
-                route53:
-                  hostedZoneID: "{{ $dns.publicZone.id }}"
-                  region: "{{ $cluster.platformStatus.aws.region }}"
+      BASE-DOMAIN: {{ $dns.baseDomain }}
+      ZONE-ID: {{ $dns.publicZone.id }}
+      REGION: {{ (lookup "config.openshift.io/v1" "Infrastructure" "" "cluster").status.platformStatus.aws.region }}
 spec:
   acme:
     server: https://acme.example.com/directory
     privateKeySecretRef:
       name: acme-account
+    solvers:
+      - selector:
+          dnsZones: [BASE-DOMAIN]
+        dns01:
+          route53: {hostedZoneID: ZONE-ID, region: REGION}

@@ -19,7 +19,6 @@ spec:
           kind: IngressController
           namespace: openshift-ingress-operator
           name: default
-        patchType: application/strategic-merge-patch+json
         patch: |
           metadata:
             annotations:

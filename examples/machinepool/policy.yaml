@@ -16,29 +16,28 @@ spec:
     rules:
       - name: machinepool
         targetObjectRef: {apiVersion: cluster.x-k8s.io/v1beta1, kind: MachinePool}
-        patchType: application/merge-patch+json
-        # `default` would take an explicit 0 for absent; `dig` does not. The quotes keep a
-        # namespace such as 2024 a string.
+        # The quotes keep a namespace such as 2024 a string, with no need to read the CRD.
+        defaults: |
+          spec:
+            replicas: 1
+            minReadySeconds: 0
+            template:
+              spec:
+                infrastructureRef: {namespace: "{{ .metadata.namespace }}"}
+                {{- if .spec.template.spec.bootstrap.configRef }}
+                bootstrap:
+                  configRef: {namespace: "{{ .metadata.namespace }}"}
+                {{- end }}
         patch: |
-          {{- $machine := .spec.template.spec }}
           metadata:
             labels:
               cluster.x-k8s.io/cluster-name: {{ required "spec.clusterName is required" .spec.clusterName }}
+          {{- with .spec.template.spec.version }}
           spec:
-            replicas: {{ dig "replicas" 1 .spec }}
-            minReadySeconds: {{ dig "minReadySeconds" 0 .spec }}
             template:
               spec:
-                infrastructureRef:
-                  namespace: "{{ $machine.infrastructureRef.namespace | default .metadata.namespace }}"
-                {{- with $machine.bootstrap.configRef }}
-                bootstrap:
-                  configRef:
-                    namespace: "{{ .namespace | default $.metadata.namespace }}"
-                {{- end }}
-                {{- with $machine.version }}
                 version: v{{ trimPrefix "v" . }}
-                {{- end }}
+          {{- end }}
         validate: |
           {{ if ne (fromConfigMap "capi-system" "feature-gates" "MachinePool" | default "false") "true" }}
             {{ fail "MachinePools are switched off: set MachinePool to \"true\" in the ConfigMap capi-system/feature-gates" }}

@@ -24,31 +24,20 @@ spec:
         targetObjectRef: {apiVersion: v1, kind: Pod}
         namespaceSelector:
           matchLabels: {example.com/proxy: enabled}
-        patchType: application/json-patch+json
+        forEach: containers
         # Programs differ in the case that they read, so both are set, unless the container's `env`
-        # has either. They go first, so that its own variables can use $(HTTP_PROXY). As any entry
-        # of `env` does, they hide the same names in `envFrom`.
+        # has either. A patch puts them first, so that its own variables can use $(HTTP_PROXY). As
+        # any entry of `env` does, they hide the same names in `envFrom`.
         patch: |
-          {{- $proxy := (lookup "config.openshift.io/v1" "Proxy" "" "cluster").status | default dict }}
-          {{- $variables := dict "HTTP_PROXY" (get $proxy "httpProxy") "HTTPS_PROXY" (get $proxy "httpsProxy") "NO_PROXY" (get $proxy "noProxy") }}
-          {{- range $field := list "initContainers" "containers" }}
-          {{-   range $index, $container := index $.spec $field }}
-          {{-     $own := $container.env | default list }}
-          {{-     $taken := dict }}
-          {{-     range $own }}{{ $_ := set $taken (upper .name) true }}{{ end }}
-          {{-     $added := list }}
-          {{-     range $name, $value := $variables }}
-          {{-       if and $value (not (hasKey $taken $name)) }}
-          {{-         $added = concat $added (list (dict "name" $name "value" $value) (dict "name" (lower $name) "value" $value)) }}
-          {{-       end }}
-          {{-     end }}
-          {{-     if $added }}
-          - op: add
-            path: /spec/{{ $field }}/{{ $index }}/env
-            value: {{ concat $added $own | toJson }}
-          {{-     end }}
-          {{-   end }}
-          {{- end }}
+          {{- $proxy := (lookup "config.openshift.io/v1" "Proxy" "" "cluster").status }}
+          {{- $own := jsonPath ".env[*].name" . | join " " | upper | splitList " " }}
+          env:
+            {{- range $name, $value := dict "HTTP_PROXY" $proxy.httpProxy "HTTPS_PROXY" $proxy.httpsProxy "NO_PROXY" $proxy.noProxy }}
+            {{- if and $value (not (has $name $own)) }}
+            - {name: {{ $name }}, value: {{ $value }}}
+            - {name: {{ lower $name }}, value: {{ $value }}}
+            {{- end }}
+            {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

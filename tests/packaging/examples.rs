@@ -16,7 +16,10 @@ fn the_entry_of_the_patch_resource_stands_unchanged_in_the_rule() {
 #[test]
 fn every_example_has_cases_and_is_in_the_manual() {
     let page = text("docs/recipes.md");
-    for file in under("examples", ".yaml") {
+    let mut files = under("examples", ".yaml");
+    // The fleet is no recipe, and `cluster-tests/fleet.bats` tests it.
+    files.retain(|file| !file.starts_with("examples/fleet/"));
+    for file in files {
         let (folder, _) = file.rsplit_once('/').unwrap();
         assert!(!under(folder, ".test.yaml").is_empty(), "{folder}");
         assert!(page.contains(&format!("(../{folder})")), "{folder}");

@@ -38,6 +38,10 @@ struct Expectation {
 fn every_case_of_every_example_passes() {
     for entry in fs::read_dir(path("examples")).unwrap() {
         let folder = entry.unwrap().path();
+        // Kustomize and Helm make its objects, so `cluster-tests/fleet.bats` tests it.
+        if folder.ends_with("fleet") {
+            continue;
+        }
         let cases = cases_in(&folder);
         assert!(!cases.is_empty(), "{}", folder.display());
         for case in cases {
