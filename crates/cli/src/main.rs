@@ -16,6 +16,10 @@ use clap::Parser;
 use status::Status;
 use terminal::Show;
 
+#[cfg(feature = "mimalloc")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let status = commands::Inlay::parse().run().unwrap_or_else(|error| {
         error.show();

@@ -52,14 +52,10 @@ impl Explain {
         let (mut explanations, status) = match stored {
             Some(names) => (self.simulation.explain_stored(&names)?, Status::Success),
             None => {
-                let (results, status) = self.simulation.traced().run(&self.objects)?;
-                (
-                    results
-                        .into_iter()
-                        .flat_map(Explanation::of_preview)
-                        .collect(),
-                    status,
-                )
+                let mut all = Vec::new();
+                let mut explain = |result| all.extend(Explanation::of_preview(result));
+                let status = self.simulation.traced().run(&self.objects, &mut explain)?;
+                (all, status)
             }
         };
         if let Some(path) = &self.field {

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use inlay_tools::diagnostic::Diagnostic;
 use inlay_tools::format;
 use inlay_tools::simulate::Previewed;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::simulation::Simulation;
 use crate::status::Status;
@@ -49,36 +49,30 @@ enum Format {
 
 impl Preview {
     pub fn run(self) -> Result<Status> {
-        let (results, status) = self.simulation.run(&self.files)?;
-        if !matches!(self.output, Format::Diff) {
-            results.iter().for_each(show_what_is_made_from_it);
-        }
-        let were_several = results.len() != 1;
-        match self.output {
-            Format::Yaml => print(&format::yaml_documents(&admitted(results))),
-            Format::Json if were_several => {
-                let list = json!({"apiVersion": "v1", "kind": "List", "items": admitted(results)});
-                print(&format::json(&list))
+        let (mut texts, mut objects, mut count) = (Vec::new(), Vec::new(), 0);
+        let status = self.simulation.run(&self.files, &mut |result| {
+            count += 1;
+            if !matches!(self.output, Format::Diff) {
+                show_what_is_made_from_it(&result);
             }
-            Format::Json => print(
-                &admitted(results)
-                    .iter()
-                    .map(format::json)
-                    .collect::<String>(),
-            ),
-            Format::Diff => results
-                .iter()
-                .try_for_each(|result| print_styled(&coloured_diff(&diff(result)))),
+            match self.output {
+                Format::Yaml => texts.extend(result.admitted.as_ref().map(format::yaml)),
+                Format::Json => objects.extend(result.admitted),
+                Format::Diff => texts.push(diff(&result)),
+            }
+        })?;
+        match self.output {
+            Format::Yaml => print(&texts.join("---\n")),
+            Format::Json if count == 1 => {
+                print(&objects.iter().map(format::json).collect::<String>())
+            }
+            Format::Json => print(&format::json(
+                &json!({"apiVersion": "v1", "kind": "List", "items": objects}),
+            )),
+            Format::Diff => print_styled(&coloured_diff(&texts.concat())),
         }?;
         Ok(status)
     }
-}
-
-fn admitted(results: Vec<Previewed>) -> Vec<Value> {
-    results
-        .into_iter()
-        .filter_map(|result| result.admitted)
-        .collect()
 }
 
 fn diff(result: &Previewed) -> String {

@@ -71,8 +71,8 @@ struct LiveFlags {
     connection: Connection,
 }
 
-/// What became of each object, and the exit code that follows.
-pub type Results = (Vec<Previewed>, Status);
+/// Takes what became of each object, as soon as that is known.
+pub type Consumer<'a> = &'a mut dyn FnMut(Previewed);
 
 impl Simulation {
     /// Has each result come with its trace.
@@ -84,7 +84,7 @@ impl Simulation {
     }
 
     /// Admits the objects of `files`, and shows the warnings and refusals.
-    pub fn run(&self, files: &[PathBuf]) -> Result<Results> {
+    pub fn run(&self, files: &[PathBuf], consume: Consumer<'_>) -> Result<Status> {
         let policies = Policy::read_all(&self.settings)?;
         let (objects, saw_empty_stream) =
             read(|reader| Ok((reader.read_objects(files)?, reader.saw_empty_stream())))?;
@@ -93,15 +93,15 @@ impl Simulation {
             let message = "there is no object in the input";
             ensure!(saw_empty_stream, message);
             Diagnostic::warning(message).show();
-            return Ok((Vec::new(), Status::Success));
+            return Ok(Status::Success);
         }
         #[cfg(feature = "cluster")]
         if self.live.live {
-            return self.run_live(policies, objects, stored);
+            return self.run_live(policies, objects, stored, consume);
         } else if self.live.connection.is_given() {
             bail!("--kubeconfig and --context are for --live");
         }
-        self.run_offline(policies, objects, stored)
+        self.run_offline(policies, objects, stored, consume)
     }
 
     /// Explains objects of the cluster, each named as `KIND/NAME`.
@@ -141,7 +141,8 @@ impl Simulation {
         policies: Vec<Policy>,
         objects: Vec<Document>,
         stored: Vec<Document>,
-    ) -> Result<Results> {
+        consume: Consumer<'_>,
+    ) -> Result<Status> {
         let sources = read_objects(&self.cluster)?;
         let mut simulator = Simulator::new(
             policies,
@@ -160,11 +161,11 @@ impl Simulation {
         }
         let user = User::new(self.user.as_deref(), &self.groups);
         let requests = simulator.requests(objects, stored, &user);
-        let (results, status) = self.admit_all(&simulator, requests, &mut cluster, |_, _| false)?;
+        let status = self.admit_all(&simulator, requests, &mut cluster, |_, _| false, consume)?;
         if status == Status::Failure && self.cluster.is_empty() && cluster.was_read() {
             Diagnostic::note("lookups find nothing without --cluster or --live").show();
         }
-        Ok((results, status))
+        Ok(status)
     }
 
     #[cfg(feature = "cluster")]
@@ -173,7 +174,8 @@ impl Simulation {
         policies: Vec<Policy>,
         objects: Vec<Document>,
         stored: Vec<Document>,
-    ) -> Result<Results> {
+        consume: Consumer<'_>,
+    ) -> Result<Status> {
         use inlay_tools::fields::Fields;
 
         let mut cluster = self
@@ -206,11 +208,11 @@ impl Simulation {
             live.find_stored(&mut cluster, request)?;
         }
         let review = |cluster: &mut _, result: &mut _| live.review(cluster, result);
-        let results = self.admit_all(&simulator, requests, &mut cluster, review)?;
+        let status = self.admit_all(&simulator, requests, &mut cluster, review, consume)?;
         if let Some(folder) = &self.live.save_cluster {
             save(cluster.objects_read(), folder)?;
         }
-        Ok(results)
+        Ok(status)
     }
 
     /// `review` may correct each result, and tells whether we could not read what the policy could.
@@ -220,7 +222,8 @@ impl Simulation {
         requests: Vec<Request>,
         cluster: &mut C,
         review: impl Fn(&mut C, &mut Previewed) -> bool,
-    ) -> Result<Results> {
+        consume: Consumer<'_>,
+    ) -> Result<Status> {
         if !self.old.is_empty()
             && requests
                 .iter()
@@ -228,8 +231,7 @@ impl Simulation {
         {
             bail!("no object of --old has the kind, namespace and name of an object to preview");
         }
-        let (mut preview, mut results, mut status) =
-            (Preview::new(simulator), Vec::new(), Status::Success);
+        let (mut preview, mut status) = (Preview::new(simulator), Status::Success);
         for mut request in requests {
             if let Some(subresource) = &self.subresource {
                 request.aim_at(subresource.clone());
@@ -241,8 +243,8 @@ impl Simulation {
                 (true, Status::Failure) => Status::CouldNotRun,
                 (_, own) => status.max(own),
             };
-            results.push(result);
+            consume(result);
         }
-        Ok((results, status))
+        Ok(status)
     }
 }

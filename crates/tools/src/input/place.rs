@@ -29,7 +29,6 @@ struct Root {
     file: Rc<File>,
     /// The text that the tree's offsets count from.
     span: Range<usize>,
-    /// JSON is read for its positions only when one is asked for.
     tree: OnceCell<Option<Node>>,
 }
 
@@ -42,24 +41,24 @@ struct Reached<'a> {
 }
 
 impl Place {
-    pub(super) fn of_yaml(file: &Rc<File>, tree: Node) -> Self {
-        Self::new(file, 0..file.text.len(), Some(tree).into())
-    }
-
-    pub(super) fn of_text(name: &str, text: &str) -> Self {
-        Self::of_span(&Rc::new(File::new(name.to_owned(), text)), 0..text.len())
-    }
-
-    pub(super) fn of_span(file: &Rc<File>, span: Range<usize>) -> Self {
-        Self::new(file, span, OnceCell::new())
-    }
-
-    fn new(file: &Rc<File>, span: Range<usize>, tree: OnceCell<Option<Node>>) -> Self {
-        let file = Rc::clone(file);
+    /// The document in a span of a file. Without its tree, that is read if a position is asked for.
+    pub(super) fn new(file: &Rc<File>, span: Range<usize>, tree: Option<Node>) -> Self {
+        let (file, tree) = (
+            Rc::clone(file),
+            tree.map_or_else(OnceCell::new, |tree| Some(tree).into()),
+        );
         Self {
             root: Rc::new(Root { file, span, tree }),
             path: Vec::new(),
         }
+    }
+
+    pub(super) fn of_text(name: &str, text: &str) -> Self {
+        Self::new(
+            &Rc::new(File::new(name.to_owned(), text)),
+            0..text.len(),
+            None,
+        )
     }
 
     /// The place under a key or an index.

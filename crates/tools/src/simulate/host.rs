@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
 use serde_json::Value;
 
+use crate::fields::Fields;
 use crate::policy::Policy;
 
 /// Refuses the kinds that the policy is not granted, and adds what is applied along with the object.
@@ -14,7 +15,7 @@ pub(super) struct PolicyView<'a> {
     /// The Namespaces and CRDs among the inputs.
     pub applied_first: &'a BTreeMap<Reference, Value>,
     /// The object being admitted, which is not stored yet.
-    pub subject: &'a Reference,
+    pub subject: &'a Value,
 }
 
 impl PolicyView<'_> {
@@ -28,7 +29,7 @@ impl Cluster for PolicyView<'_> {
     fn get(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
         self.check_grant(wanted)?;
         match self.cluster.get(wanted) {
-            Err(ClusterError::ObjectAbsent) if wanted != self.subject => {
+            Err(ClusterError::ObjectAbsent) if *wanted != self.subject.reference() => {
                 let found = self.applied_first.get(wanted);
                 found
                     .map(Value::to_string)

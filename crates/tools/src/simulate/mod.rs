@@ -5,6 +5,7 @@ mod api_server;
 mod authorizer;
 mod host;
 mod offline;
+mod payload;
 mod preview;
 mod request;
 mod routing;

@@ -1,7 +1,7 @@
-//! A write to the API server, and the AdmissionRequest that it becomes.
+//! A write to the API server.
 
 use inlay_kubernetes::{GroupVersionKind, Operation};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::user::User;
 use crate::fields::Fields;
@@ -71,36 +71,5 @@ impl Request {
 
     pub(super) fn subresource_name(&self) -> &str {
         self.subresource.as_ref().map_or("", |it| &it.name)
-    }
-
-    pub(super) fn operation(&self) -> Operation {
-        match self.action {
-            Action::Create => Operation::Create,
-            Action::Update(_) => Operation::Update,
-            Action::Delete => Operation::Delete,
-        }
-    }
-
-    /// What Kubewarden gives the policy. `object` is what earlier policies made of the sent one.
-    pub(super) fn payload(&self, object: &Value, plural: &str, settings: &str) -> String {
-        let (kind, parent) = (object.kind(), self.kind());
-        let (new, old) = match &self.action {
-            Action::Create => (object, &Value::Null),
-            Action::Update(stored) => (object, stored),
-            Action::Delete => (&Value::Null, object),
-        };
-        let head = json!({
-            "operation": self.operation().as_str(),
-            "kind": {"group": kind.group, "version": kind.version, "kind": kind.kind},
-            "resource": {"group": parent.group, "version": parent.version, "resource": plural},
-            "subResource": self.subresource_name(),
-            "name": object.name(),
-            "namespace": if object.is("", "Namespace") { object.name() } else { object.namespace() },
-            "userInfo": self.user,
-        });
-        // Joined as text, since `json!` would copy the objects and the settings.
-        let head = head.to_string();
-        let head = head.strip_suffix('}').unwrap_or_default();
-        format!(r#"{{"request":{head},"object":{new},"oldObject":{old}}},"settings":{settings}}}"#)
     }
 }

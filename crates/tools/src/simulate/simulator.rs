@@ -1,6 +1,5 @@
 //! Sends a request to each policy in turn, as the API server does.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use inlay_policy::trace::Step;
@@ -10,8 +9,9 @@ use serde_json::Value;
 use super::admission::{Admission, Finding, add_idle_steps};
 use super::api_server::{fold_string_data, label_with_name, selects_by_name_label};
 use super::host::PolicyView;
+use super::payload::Payload;
 use super::request::{Action, Request};
-use super::routing::{Route, is_in_selected_namespace};
+use super::routing::{is_covered, is_in_selected_namespace, missed_policy};
 use super::user::User;
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::fields::Fields;
@@ -119,9 +119,9 @@ impl Simulator {
 
     /// Admits a prepared object, and warns of a patch that is not idempotent.
     pub fn admit(&self, request: &Request, cluster: &mut dyn Cluster) -> Result<Admission> {
-        let mut admission = self.send(request, cluster)?;
-        let plural = &self.kinds.plural(&request.kind());
-        let missed = Route { request, plural }.missed_policy(&self.policies);
+        let mut payload = self.payload(request);
+        let mut admission = self.send_payload(&mut payload, cluster)?;
+        let missed = missed_policy(&payload, &self.policies);
         admission.findings.extend(missed.map(|diagnostic| Finding {
             diagnostic,
             cause: Cause::Other,
@@ -132,12 +132,11 @@ impl Simulator {
                 self.steps_regardless_of_webhooks(request, cluster),
             );
         }
-        let result = admission.object.as_ref().filter(|_| admission.is_changed);
-        if let Some(result) =
-            result.filter(|_| !admission.findings.iter().any(Finding::is_not_idempotent))
-        {
-            let next_update = request.with(result.clone(), Action::Update(result.clone()));
-            let again = self.send(&next_update, cluster)?.findings.into_iter();
+        if admission.is_changed && !admission.findings.iter().any(Finding::is_not_idempotent) {
+            let again = self
+                .run_policies(&mut payload.into_next_update(), cluster)
+                .findings
+                .into_iter();
             admission
                 .findings
                 .extend(again.filter(Finding::is_not_idempotent).map(at_next_update));
@@ -152,45 +151,57 @@ impl Simulator {
         request: &Request,
         cluster: &mut dyn Cluster,
     ) -> Vec<Step> {
-        let plural = self.kinds.plural(&request.kind());
+        let payload = self.payload(request);
         let with_webhooks = self
             .policies
             .iter()
             .filter(|policy| policy.manifest.is_some() && !policy.settings.rules.is_empty());
-        let traces = with_webhooks.filter_map(|policy| {
-            let payload = request.payload(&request.object.value, &plural, &policy.text);
-            self.call(admit_traced, policy, request, &payload, cluster)
-                .trace
-        });
+        let traces = with_webhooks
+            .filter_map(|policy| self.call(admit_traced, policy, &payload, cluster).trace);
         traces.flat_map(|trace| trace.steps).collect()
     }
 
     /// Sends one request to each policy whose webhook covers it.
     pub(crate) fn send(&self, request: &Request, cluster: &mut dyn Cluster) -> Result<Admission> {
-        let (mut admission, mut object) =
-            (Admission::default(), Cow::Borrowed(&request.object.value));
-        let plural = &self.kinds.plural(&request.kind());
+        self.send_payload(&mut self.payload(request), cluster)
+    }
+
+    fn payload<'a>(&self, request: &'a Request) -> Payload<'a> {
+        Payload::new(request, self.kinds.plural(&request.kind()))
+    }
+
+    fn send_payload(
+        &self,
+        payload: &mut Payload<'_>,
+        cluster: &mut dyn Cluster,
+    ) -> Result<Admission> {
+        let (mut admission, sent) = (self.run_policies(payload, cluster), &payload.request.object);
+        if admission.refusals().next().is_none() {
+            let unreadable =
+                |error| sent.error(format!("the patched object cannot be read: {error}"));
+            let object: Value = serde_json::from_str(&payload.object).map_err(unreadable)?;
+            admission.is_changed = object != sent.value;
+            admission.object = Some(object);
+        }
+        Ok(admission)
+    }
+
+    /// The admitted object is left in `payload`.
+    fn run_policies(&self, payload: &mut Payload<'_>, cluster: &mut dyn Cluster) -> Admission {
+        let (mut admission, place) = (Admission::default(), &payload.request.object.place);
         let admit = if self.is_traced { admit_traced } else { admit };
-        for policy in self
-            .policies
-            .iter()
-            .filter(|policy| Route { request, plural }.leads_to(policy))
-        {
-            if !is_in_selected_namespace(policy, &object, |name| self.namespace(name, cluster)) {
+        for policy in &self.policies {
+            if !is_covered(payload, policy)
+                || !is_in_selected_namespace(payload, policy, |name| self.namespace(name, cluster))
+            {
                 continue;
             }
-            let verdict = self.call(
-                admit,
-                policy,
-                request,
-                &request.payload(&object, plural, &policy.text),
-                cluster,
-            );
+            let verdict = self.call(admit, policy, payload, cluster);
             let mut report = |severity, problems: &[Problem]| {
                 admission.findings.extend(problems.iter().map(|problem| {
                     Finding {
                         diagnostic: Diagnostic::new(severity, problem.to_string())
-                            .at(policy.locate(problem, &request.object.place)),
+                            .at(policy.locate(problem, place)),
                         cause: problem.cause,
                     }
                 }));
@@ -199,44 +210,30 @@ impl Simulator {
             admission.trace.policies.extend(verdict.trace);
             match verdict.outcome {
                 Outcome::Unchanged => {}
-                Outcome::Patched(patched) => {
-                    let unreadable = |error| {
-                        request
-                            .object
-                            .error(format!("the patched object cannot be read: {error}"))
-                    };
-                    object = Cow::Owned(serde_json::from_str(&patched.text()).map_err(unreadable)?);
-                }
+                Outcome::Patched(patched) => payload.object = patched.text().into(),
                 Outcome::Refused(problems) => {
                     report(Severity::Error, &problems);
-                    return Ok(admission);
+                    break;
                 }
             }
         }
-        let mut object = object.into_owned();
-        if object.is("", "Secret") {
-            fold_string_data(&mut object);
-        }
-        admission.is_changed = object != request.object.value;
-        admission.object = Some(object);
-        Ok(admission)
+        admission
     }
 
     fn call(
         &self,
         admit: fn(&[u8], &mut dyn Cluster) -> Verdict,
         policy: &Policy,
-        request: &Request,
-        payload: &str,
+        payload: &Payload<'_>,
         cluster: &mut dyn Cluster,
     ) -> Verdict {
         let mut view = PolicyView {
             cluster,
             policy,
             applied_first: &self.applied_first,
-            subject: &request.object.value.reference(),
+            subject: &payload.request.object.value,
         };
-        admit(payload.as_bytes(), &mut view)
+        admit(payload.for_policy(&policy.text).as_bytes(), &mut view)
     }
 
     fn namespace(&self, name: &str, cluster: &mut dyn Cluster) -> Option<Value> {
