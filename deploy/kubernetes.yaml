@@ -10,6 +10,8 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  labels:
+    app.kubernetes.io/part-of: inlay
   name: inlay-reader
 rules:
 - apiGroups:
@@ -28,6 +30,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/part-of: inlay
   name: inlay-reader
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -41,6 +45,8 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  labels:
+    app.kubernetes.io/part-of: inlay
   name: inlay-reader
   namespace: platform
 rules:
@@ -56,6 +62,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/part-of: inlay
   name: inlay-reader
   namespace: platform
 roleRef:

@@ -10,6 +10,8 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  labels:
+    app.kubernetes.io/part-of: inlay
   name: inlay-reader
 rules:
 - apiGroups:
@@ -38,6 +40,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  labels:
+    app.kubernetes.io/part-of: inlay
   name: inlay-reader
 roleRef:
   apiGroup: rbac.authorization.k8s.io

@@ -133,7 +133,7 @@ fn manifest_suggests_the_fields_of_a_listed_kind() {
         );
         folder(&template).run("manifest in").exits(0)
     };
-    listing("{{ .metadata.name }}").prints("kind: Node, fields: [metadata]}");
+    listing("{{ .metadata.name }}").prints("kind: Node, list: true, fields: [metadata]}");
     listing("{{ .spec.podCIDR }}{{ range .status.addresses }}{{ .address }}{{ end }}")
         .prints("fields: [spec.podCIDR, status.addresses]");
     listing("{{ with .status }}{{ .phase }}{{ end }}{{ .status.phase }}")

@@ -287,3 +287,26 @@ fn another_policy_server_has_another_account() {
         .succeeds_quietly();
     assert_eq!(run.documents()[1]["subjects"][0]["name"], "its-account");
 }
+
+#[test]
+fn every_object_has_the_label_of_its_install() {
+    let objects = for_template(r#"{{ fromSecret "a" "one" "k" }}"#).documents();
+    let labels: Vec<&Value> = objects
+        .iter()
+        .map(|it| &it["metadata"]["labels"]["app.kubernetes.io/part-of"])
+        .collect();
+    assert_eq!(labels, ["inlay"; 5]);
+}
+
+#[test]
+fn a_target_in_kubewardens_own_namespace_gets_a_warning() {
+    let (mut annotated, mut rule) = (config_map("app", ""), rule("r", "Service", ""));
+    annotated["metadata"]["namespace"] = "kubewarden".into();
+    rule["targetObjectRef"]["namespace"] = "kubewarden".into();
+    let run = Folder::new()
+        .file("in", json!([annotated, {"rules": [rule]}]))
+        .run("manifest in")
+        .exits(0);
+    run.says("kubewarden/app: Kubewarden sends no request")
+        .says("\"r\": Kubewarden sends no request");
+}

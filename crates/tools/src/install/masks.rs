@@ -110,5 +110,5 @@ fn suggestion(kind: &GroupVersionKind, fields: &BTreeSet<String>) -> String {
         widest.push("metadata");
     }
     let (api_version, kind, fields) = (kind.api_version(), &kind.kind, widest.join(", "));
-    format!("{{apiVersion: {api_version}, kind: {kind}, fields: [{fields}]}}")
+    format!("{{apiVersion: {api_version}, kind: {kind}, list: true, fields: [{fields}]}}")
 }

@@ -13,12 +13,13 @@ use super::spec::{Spec, SpecWriter};
 use super::{masks, outage};
 use crate::checks::{RuleChecker, check_definitions, check_object, follows_without_controller};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity};
+use crate::fields::{Fields, map_under};
 use crate::format::yaml_documents;
 use crate::input::Document;
 use crate::kinds::Kinds;
 use crate::policy::{LocatedRule, Policy, Sources, settings_in};
 
-/// The label that tells the policies of one install, so that those of an earlier plan can be pruned.
+/// The label that tells the objects of one install, so that those of an earlier plan can be pruned.
 const INSTALL_LABEL: &str = "app.kubernetes.io/part-of";
 
 /// What to apply, and what to know before applying it.
@@ -97,10 +98,23 @@ pub fn plan(sources: &Sources, cluster: &[Document], options: &Options) -> Resul
         );
     }
 
+    for object in &mut objects {
+        let labels = object
+            .get_mut("metadata")
+            .and_then(|metadata| map_under(metadata, "labels"));
+        labels.map(|labels| labels.insert(INSTALL_LABEL.into(), options.name.as_str().into()));
+    }
+
     let all_needs = [&of_annotations, &of_rules];
     findings.extend(all_needs.iter().flat_map(|needs| &needs.warnings).cloned());
     findings.extend(writer.grants.warnings().chain(doubt));
     findings.extend(rules.iter().flat_map(|rule| outage::warnings(rule, &kinds)));
+    findings.extend(in_unwatched_namespace(
+        &account.namespace,
+        &sources.objects,
+        &policy,
+        &rules,
+    ));
     findings.append(&mut writer.warnings);
     findings.extend(notes_on_shares(&shares, options));
     let listed = all_needs.iter().flat_map(|needs| &needs.listed_fields);
@@ -139,6 +153,33 @@ fn check_input(
         ..finding
     }));
     Ok(findings)
+}
+
+/// Kubewarden's controller leaves its own namespace out of every webhook.
+fn in_unwatched_namespace(
+    namespace: &str,
+    objects: &[Document],
+    policy: &Policy,
+    rules: &[LocatedRule<'_>],
+) -> Vec<Diagnostic> {
+    let message =
+        format!("Kubewarden sends no request from its own namespace, {namespace}, to any policy");
+    let objects = objects.iter().filter(|each| {
+        each.value.namespace() == namespace && policy.runs_annotation_of(&each.value)
+    });
+    let rules = rules
+        .iter()
+        .filter(|rule| rule.only_namespace() == Some(namespace));
+    let subjects = objects.map(|object| (object.value.title(), &object.place));
+    let subjects =
+        subjects.chain(rules.map(|rule| (format!("rule \"{}\"", rule.rule.name), rule.place)));
+    subjects
+        .map(|(subject, place)| {
+            Diagnostic::warning(&message)
+                .at(place.location())
+                .about(&subject)
+        })
+        .collect()
 }
 
 fn nothing_annotated(policy: &Policy) -> Diagnostic {
@@ -198,7 +239,7 @@ fn policy_object(suffix: &str, mut spec: Spec, options: &Options) -> Value {
     json!({
         "apiVersion": "policies.kubewarden.io/v1",
         "kind": "ClusterAdmissionPolicy",
-        "metadata": {"name": format!("{}-{suffix}", options.name), "labels": {INSTALL_LABEL: options.name}},
+        "metadata": {"name": format!("{}-{suffix}", options.name)},
         "spec": spec,
     })
 }
