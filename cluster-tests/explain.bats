@@ -51,9 +51,10 @@ version_of_app() { kubectl -n explained get configmap app -o jsonpath='{.metadat
 }
 
 @test "a changed source shows as a change" {
-  local changed='.[0] | [.outcome, .steps[0].changed] == ["changed", ["/data/value"]]'
   kubectl -n explained patch secret login -p '{"stringData": {"key": "rotated"}}'
-  is_stale() { inlay explain cm/app -n explained -o json | jq -e "$changed"; }
+  is_stale() {
+    [[ $(inlay explain cm/app -n explained -o json | jq -c '.[0] | [.outcome, .steps[0].changed]') == '["changed",["/data/value"]]' ]]
+  }
   eventually is_stale
 }
 
