@@ -1,0 +1,2 @@
+data:
+  url: https://{{ .metadata.name }}.{{ include "fleet.domain" . }}

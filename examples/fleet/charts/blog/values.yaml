@@ -1,0 +1,1 @@
+image: registry.example.com/blog:2.0
