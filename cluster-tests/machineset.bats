@@ -77,3 +77,36 @@ is_filled() {
   refused send outsider apply
   said outsider infrastructures
 }
+
+# reverted [FILTER] prints the manifest without its patch.
+reverted() {
+  kubectl patch --local -f "$EXAMPLE/machineset.yaml" --type merge -p '{}' -o json |
+    jq "del(.metadata.annotations) | ${1:-.}"
+}
+
+@test "applied, reverted and applied again, client-side and server-side" {
+  local flag selector='.spec.selector.matchLabels["machine.openshift.io/cluster-api-cluster"]'
+  for flag in --server-side=false --server-side; do
+    send gitops apply "$flag"
+    is_filled
+    # The selector is immutable, so a revert passes only if it spells the cluster's name out there.
+    run as gitops apply "$flag" -f - < <(reverted)
+    said "selector is immutable"
+    is_filled
+    reverted "$selector = \"heron-7kq2x\"" | as gitops apply "$flag" -f -
+    holds "$NS" machineset/worker-a \
+      "[.spec.template.spec.providerSpec.value.placement.region, .metadata.annotations[\"$PATCH-receipt\"]]" '["REGION",null]'
+    send gitops apply "$flag"
+    is_filled
+    kubectl -n "$NS" delete machineset worker-a
+  done
+}
+
+@test "a token that a colleague sends later is replaced, and one from an outsider is refused" {
+  local label='{"spec": {"template": {"spec": {"metadata": {"labels": {"CLUSTER-ID/zone": "ZONE"}}}}}}'
+  send gitops apply
+  refused as outsider -n "$NS" patch machineset worker-a --type merge -p "$label"
+  said outsider infrastructures
+  as colleague -n "$NS" patch machineset worker-a --type merge -p "$label"
+  holds "$NS" machineset/worker-a '.spec.template.spec.metadata.labels["heron-7kq2x/zone"]' eu-west-1a
+}

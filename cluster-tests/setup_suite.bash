@@ -16,7 +16,7 @@ setup_suite() {
   echo "# the webhook runs under ${POLICY_SERVER:-the test host}" >&3
 
   local controllers=clusterrole-aggregation,serviceaccount,namespace,garbagecollector
-  controllers+=,deployment,replicaset,statefulset,daemonset,job
+  controllers+=,deployment,replicaset,statefulset,daemonset,job,cronjob,replicationcontroller
   export -f hold_control_plane stop_server
   # In a process group of its own, so that Ctrl-C leaves it there for the teardowns.
   set -m
