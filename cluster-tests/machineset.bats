@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# The MachineSet of examples/machineset keeps its injected values however it is applied again.
+# The MachineSet of examples/machineset keeps its injected values however it is applied again,
+# under the policy that deploy/ has for it.
 
 load helpers
 
@@ -16,7 +17,7 @@ setup_file() {
   done
   grant gitops '*' get infrastructures.config.openshift.io
   grant colleague '*' get infrastructures.config.openshift.io
-  install_annotations
+  install_policies "$ROOT/deploy/openshift.yaml"
 }
 
 teardown_file() { uninstall_policies; }
