@@ -3,15 +3,15 @@
 
 INLAY_MODULE ?= policy.wasm
 BASELINES := "$(CARGO_TARGET_DIR)/$(WASM_TARGET)/release/examples"
-BENCH := cargo run --locked --profile measure -p inlay-bench -- --module $(INLAY_MODULE)
+BENCH := "$(CARGO_TARGET_DIR)/measure/inlay-bench" --module $(INLAY_MODULE)
 
 GO_LIBRARIES ?= /usr/share/gocode
 GO_PACKAGES := golang-github-masterminds-sprig-dev golang-github-evanphx-json-patch-dev golang-k8s-sigs-yaml-dev
 GO_BENCH := "$(CARGO_TARGET_DIR)/bench-go"
 
-.PHONY: baselines bench bench-go soak
+.PHONY: baselines bench bench-go bench-program soak
 
-bench: $(INLAY_MODULE) baselines ## Time the module beside two baseline modules, and on its costliest inputs
+bench: $(INLAY_MODULE) baselines bench-program ## Time the module beside two baseline modules, and on its costliest inputs
 	$(BENCH) measure --baselines $(BASELINES) $(ARGS)
 
 bench-go: ## Time admission natively, beside a Go program that takes patch-operator's steps
@@ -20,8 +20,11 @@ bench-go: ## Time admission natively, beside a Go program that takes patch-opera
 		echo "Debian has the Go libraries: apt-get install $(GO_PACKAGES)" >&2; exit 1; }
 	cargo run --locked --release -p inlay-bench-native -- $(GO_BENCH)
 
-soak: $(INLAY_MODULE) ## Send 20,000 good, broken and runaway requests through the module
+soak: $(INLAY_MODULE) bench-program ## Send 20,000 good, broken and runaway requests through the module
 	$(BENCH) soak $(ARGS)
+
+bench-program:
+	cargo build $(WORKSPACE) --profile measure --bin inlay-bench
 
 baselines: wasm-target
 	cargo build --locked --release --target $(WASM_TARGET) -p inlay-baselines --examples

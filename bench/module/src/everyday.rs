@@ -31,8 +31,13 @@ pub fn machine_set_selector() -> Result<Workload> {
     Ok(on_openshift(manifest, None)?.giving(expected))
 }
 
-/// The example as a merge patch.
+/// The example as it stands, with `replace`.
 pub fn machine_set() -> Result<Workload> {
+    filling_machine_set(example("machineset.yaml")?, None)
+}
+
+/// The example as a merge patch.
+pub fn merged_machine_set() -> Result<Workload> {
     filling_machine_set(example(MERGED)?, None)
 }
 

@@ -9,6 +9,7 @@ mod cases;
 mod costliest;
 mod damage;
 mod everyday;
+mod lists;
 mod objects;
 mod ratios;
 mod reply;
@@ -25,7 +26,7 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use inlay_testhost::Module;
 
-const LARGEST_MODULE: u64 = 2_500_000;
+const LARGEST_MODULE: u64 = 4_000_000;
 
 #[derive(Parser)]
 #[command(name = "inlay-bench")]

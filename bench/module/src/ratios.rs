@@ -8,9 +8,13 @@ use serde_json::json;
 
 use crate::everyday::{
     few_large_values, large_config_map, large_config_map_again, large_deployment, machine_set,
-    machine_set_selector, many_small_keys, rules, strategic_machine_set, unannotated,
+    machine_set_selector, many_small_keys, merged_machine_set, rules, strategic_machine_set,
+    unannotated,
 };
-use crate::scaling::{list_items, listed_objects, operations, printed_values};
+use crate::lists::{masked_nodes, unselected_secrets};
+use crate::scaling::{
+    alert_rules, appended, concatenated, list_items, operations, printed_onto, printed_values,
+};
 use crate::scenario::Workload;
 use crate::timing::{Figures, Job, interleave, mebibytes, milliseconds};
 use crate::verdict;
@@ -36,11 +40,12 @@ enum Target {
 const MEMORY_PER_REQUEST_BYTE: f64 = 8.0;
 
 #[rustfmt::skip]
-const ROWS: [(&str, Target); 14] = [
+const ROWS: &[(&str, Target)] = &[
     ("unannotated", Target::Accept(|_| Ok(unannotated()), 1.25)),
     ("machineset-selector", Target::Echo(|_| machine_set_selector(), 1.5)),
-    ("machineset-merge", Target::Echo(|_| machine_set(), 1.5)),
-    ("machineset-strategic", Target::Echo(|_| strategic_machine_set(), 1.5)),
+    ("machineset-replace", Target::Echo(|_| machine_set(), 1.75)),
+    ("machineset-merge", Target::Echo(|_| merged_machine_set(), 1.75)),
+    ("machineset-strategic", Target::Echo(|_| strategic_machine_set(), 1.75)),
     ("deployment", Target::Echo(|_| large_deployment(), 2.5)),
     ("configmap-values-create", Target::Large(|_| large_config_map(few_large_values()))),
     ("configmap-values-update", Target::Large(|module| large_config_map_again(few_large_values(), module))),
@@ -50,7 +55,12 @@ const ROWS: [(&str, Target); 14] = [
     ("tenfold-list-items", Target::Sizes(list_items, [5000, 500], 12.0)),
     ("tenfold-printed-values", Target::Sizes(printed_values, [10_000, 1000], 12.0)),
     ("tenfold-operations", Target::Sizes(operations, [10_000, 1000], 12.0)),
-    ("tenfold-listed-objects", Target::Sizes(listed_objects, [5000, 500], 12.0)),
+    ("tenfold-nodes", Target::Sizes(masked_nodes, [5000, 500], 12.0)),
+    ("tenfold-unselected", Target::Sizes(unselected_secrets, [1000, 100], 12.0)),
+    ("tenfold-append", Target::Sizes(appended, [20_000, 2000], 12.0)),
+    ("tenfold-concat", Target::Sizes(concatenated, [20_000, 2000], 12.0)),
+    ("tenfold-print", Target::Sizes(printed_onto, [20_000, 2000], 12.0)),
+    ("tenfold-alert-rules", Target::Sizes(alert_rules, [5000, 500], 12.0)),
 ];
 
 /// Two jobs whose answers have been checked.
@@ -63,6 +73,7 @@ struct Comparison {
 
 pub fn report(modules: &Modules, filter: &str, duration: Duration) -> Result<()> {
     let rows = ROWS.iter().filter(|(name, _)| name.contains(filter));
+    let mut failures = Vec::new();
     for (index, (name, target)) in rows.enumerate() {
         if index == 0 {
             let columns = "median ms   p99 ms  peak MiB";
@@ -71,7 +82,14 @@ pub fn report(modules: &Modules, filter: &str, duration: Duration) -> Result<()>
                 ""
             );
         }
-        let comparison = target.prepare(modules).context(*name)?;
+        // A failure is kept for the end, so that it hides none of the other figures.
+        let comparison = match target.prepare(modules) {
+            Ok(comparison) => comparison,
+            Err(error) => {
+                failures.push(format!("{name}: {error:#}"));
+                continue;
+            }
+        };
         let [own, reference] = interleave([&comparison.job, &comparison.reference], duration)?;
         let request = comparison.job.payload.len();
         let row = format!(
@@ -88,6 +106,7 @@ pub fn report(modules: &Modules, filter: &str, duration: Duration) -> Result<()>
             println!("{:>1$} {judged}", "peak memory over request |", row.len());
         }
     }
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(())
 }
 

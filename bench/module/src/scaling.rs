@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::objects::{
-    JSON_PATCH, annotated, config_map, deployment, listable, map_of, with_patch_type,
-};
+use crate::objects::{JSON_PATCH, annotated, config_map, deployment, map_of, with_patch_type};
 use crate::scenario::{Scenario, Workload};
 
 /// A strategic patch that changes every item of a list that merges by key.
@@ -51,42 +49,57 @@ pub fn operations(count: usize) -> Workload {
     filling(&patch, data, |object| with_patch_type(object, JSON_PATCH))
 }
 
-/// A template that lists Nodes and prints the zone of each.
-pub fn listed_objects(count: usize) -> Workload {
+/// A loop that adds an item to a list with `append`.
+pub fn appended(count: usize) -> Workload {
+    gathering("list", "append $all .", r#"join "," $all"#, count)
+}
+
+/// The same with `concat`.
+pub fn concatenated(count: usize) -> Workload {
+    gathering("list", "concat $all (list .)", r#"join "," $all"#, count)
+}
+
+/// A loop that adds to a string with `print`.
+pub fn printed_onto(count: usize) -> Workload {
+    gathering(
+        r#""""#,
+        r#"print $all . ",""#,
+        r#"trimSuffix "," $all"#,
+        count,
+    )
+}
+
+fn gathering(start: &str, step: &str, end: &str, count: usize) -> Workload {
+    let patch = format!(
+        "{{{{ $all := {start} }}}}{{{{ range {count} }}}}{{{{ $all = {step} }}}}{{{{ end }}}}\
+         data: {{all: {{{{ {end} | quote }}}} }}"
+    );
+    let numbers: Vec<String> = (0..count).map(|number| number.to_string()).collect();
+    filling(&patch, json!({"all": numbers.join(",")}), |object| object)
+}
+
+/// A ConfigMap's alert rules through `fromYaml` and `toYaml`. 5,000 of them nearly fill it.
+pub fn alert_rules(count: usize) -> Workload {
     let patch = r#"data:
-  zones: "{{ range (lookup "v1" "Node" "" "").items }}{{ index .metadata.labels "topology.kubernetes.io/zone" }} {{ end }}"
+  copy: {{ fromConfigMap "shop" "alerts" "rules" | fromYaml | toYaml | quote }}
 "#;
-    let zones: String = (0..count).map(|index| zone(index) + " ").collect();
-    let Workload { scenario, expected } = filling(patch, json!({"zones": zones}), |object| object);
-    scenario
-        .settings(listable("Node"))
-        .cluster((0..count).map(node))
-        .giving(expected)
+    // With sorted keys and in Go's layout, so the text must come back as it is.
+    let rule = |index| {
+        format!(
+            "\n  - alert: HighErrorRate{index}\n    annotations:\n      summary: Service {index} \
+             fails often\n    expr: rate(errors_total{{job=\"s{index}\"}}[5m]) > 0.05\n    for: 10m\n    \
+             labels:\n      severity: page"
+        )
+    };
+    let rules: String = (0..count).map(rule).collect();
+    let text = format!("groups:\n- name: shop\n  rules:{rules}");
+    let Workload { scenario, expected } = filling(patch, json!({"copy": text}), |object| object);
+    let source = config_map("alerts", json!({"rules": text}));
+    scenario.cluster([source]).giving(expected)
 }
 
 /// A patch that gives an empty ConfigMap this data.
-fn filling(patch: &str, data: Value, adjust: impl Fn(Value) -> Value) -> Workload {
+pub fn filling(patch: &str, data: Value, adjust: impl Fn(Value) -> Value) -> Workload {
     let with_data = |data| adjust(annotated(config_map("app", data), patch));
     Scenario::create(with_data(json!({}))).giving(with_data(data))
-}
-
-fn zone(index: usize) -> String {
-    format!("zone-{}", index % 3)
-}
-
-fn node(index: usize) -> Value {
-    let name = format!("worker-{index:06}");
-    let resources = json!({"cpu": "4", "memory": "16073492Ki", "pods": "250"});
-    json!({
-        "apiVersion": "v1", "kind": "Node",
-        "metadata": {"name": name, "labels": {
-            "kubernetes.io/arch": "amd64", "kubernetes.io/hostname": name,
-            "node-role.kubernetes.io/worker": "", "topology.kubernetes.io/zone": zone(index),
-        }},
-        "spec": {"providerID": format!("aws:///{}/i-{index:017x}", zone(index))},
-        "status": {
-            "allocatable": resources, "capacity": resources,
-            "conditions": [{"type": "Ready", "status": "True", "reason": "KubeletReady"}],
-        },
-    })
 }

@@ -115,7 +115,7 @@ fn remembering(cluster: MemoryCluster) -> impl Backend {
     let answers = Mutex::new(HashMap::new());
     move |call: &HostCall| {
         let mut answers = answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let answer = answers.entry(call.to_string());
+        let answer = answers.entry(format!("{call:?}"));
         answer.or_insert_with(|| cluster.answer(call)).clone()
     }
 }

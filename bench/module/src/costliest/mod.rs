@@ -6,6 +6,7 @@
 mod objects;
 mod reads;
 mod rendering;
+mod updates;
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -75,7 +76,13 @@ fn measure(module: &Module, filter: &str) -> Result<(Vec<Cost>, Vec<String>)> {
     let is_wanted = |name: &str| format!("costliest/{name}").contains(filter);
     let runaways = runaways()?.into_iter().filter(|(name, _)| is_wanted(name));
     let runaways = runaways.map(|(name, template)| to_its_limit(name, &template, module));
-    let families = [rendering::FAMILIES, objects::FAMILIES, reads::FAMILIES].concat();
+    let families = [
+        rendering::FAMILIES,
+        objects::FAMILIES,
+        reads::FAMILIES,
+        updates::FAMILIES,
+    ]
+    .concat();
     let families = families.into_iter().filter(|(name, ..)| is_wanted(name));
     let (mut costs, mut failures) = (Vec::new(), Vec::new());
     for measured in runaways.chain(families.map(|family| around_the_limit(family, module))) {

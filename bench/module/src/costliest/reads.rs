@@ -14,6 +14,7 @@ pub const FAMILIES: &[Family] = &[
     ("list-many-objects", 60_000, |n| listing(n, 1, r#"{{ len (lookup "v1" "ConfigMap" "shop" "").items }}"#)),
     ("list-large-objects", 1000, |n| listing(n, 50_000, r#"{{ len (lookup "v1" "ConfigMap" "shop" "").items }}"#)),
     ("list-selected-again", 1000, |n| listing(2000, 1, &lines(n, r#"{{ $_ := lookup "v1" "ConfigMap" "shop" "" "a notin (b)" }}"#))),
+    ("list-large-selected", 3000, |n| listing(n, 50_000, r#"{{ len (lookup "v1" "ConfigMap" "shop" "" "!a").items }}"#)),
     ("reads-100", 400_000, hundred_reads),
     ("crd-described", 2700, |n| defined_by(schema_of(&map_of(n, |i| (format!("k{i}"), json!("a")))))),
     ("crd-dense", 35_000, |n| defined_by(json!({"type": "object", "properties": map_of(n, |i| (format!("k{i}"), json!({"type": "string"})))}))),

@@ -14,6 +14,12 @@ pub const FAMILIES: &[Family] = &[
     ("yaml-small-maps", 300_000, |n| list_of(n, "{a: b},")),
     ("yaml-deep-lists", 10_000, |n| list_of(n, &format!("{}{},", "[".repeat(90), "]".repeat(90)))),
     ("yaml-deep-maps", 4000, |n| list_of(n, &format!("{}1{},", "{a: ".repeat(90), "}".repeat(90)))),
+    ("yaml-anchored-flat-list", 1_000_000, |n| anchored_list_of(n, "1,")),
+    ("yaml-anchored-floats", 200_000, |n| anchored_list_of(n, "1.7e-308,")),
+    ("yaml-anchored-small-maps", 300_000, |n| anchored_list_of(n, "{a: b},")),
+    ("yaml-anchored-deep-lists", 10_000, |n| anchored_list_of(n, &format!("{}{},", "[".repeat(90), "]".repeat(90)))),
+    ("yaml-anchored-deep-maps", 4000, |n| anchored_list_of(n, &format!("{}1{},", "{a: ".repeat(90), "}".repeat(90)))),
+    ("yaml-late-anchor", 300_000, |n| spec(&format!("[{} &a 1]", repeated(n, "{a: b},")))),
     ("yaml-repeated-keys", 300_000, |n| spec(&format!("{{ {} }}", repeated(n, "a: b,")))),
     ("yaml-aliases", 50_000, |n| spec(&format!("[&a [{}], {}]", repeated(20, "{a: b},"), repeated(n, "*a,")))),
     ("yaml-anchors", 150_000, |n| spec(&format!("[{}]", numbered(n, |i| format!("&a{i} 1,"))))),
@@ -55,6 +61,11 @@ fn spec(yaml: &str) -> Scenario {
 
 fn list_of(count: usize, item: &str) -> Scenario {
     spec(&format!("[{}]", repeated(count, item)))
+}
+
+/// An anchor sends the text to the reader that knows all of YAML.
+fn anchored_list_of(count: usize, item: &str) -> Scenario {
+    spec(&format!("&a [{}]", repeated(count, item)))
 }
 
 fn merge_keys(count: usize) -> Scenario {
