@@ -44,6 +44,7 @@ questions:
       - {variable: resource, label: Plural as RBAC names it, type: string}
       - {variable: namespaced, label: Namespaced, type: boolean}
       - {variable: list, label: May be listed, type: boolean, default: false}
+      - {variable: fields, label: Fields that a list fetches, type: "array["}
   - variable: lookups.public
     label: Public objects
     tooltip: Objects that every template may read, whoever makes the request.

@@ -57,7 +57,7 @@ mod guest;
 pub use admission::{admit, admit_traced};
 pub use annotation::Receipt;
 pub use inlay_kubernetes::{
-    AccessReview, Cluster, ClusterError, GroupVersionKind, Operation, Reference,
+    AccessReview, Cluster, ClusterError, FieldMask, GroupVersionKind, Operation, Reference,
 };
 pub use inlay_values::Form;
 pub use language::{parse_template, patch_form, patch_type};

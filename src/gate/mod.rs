@@ -10,12 +10,15 @@ mod receipt_key;
 mod redaction;
 mod refusal;
 mod rights;
+mod selection;
+mod volume;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_budget::{Budget, Limit, MAX_READS};
 use inlay_json::Json;
 
+use crate::language::Selector;
 use crate::object::metadata::{self, text_at};
 use crate::problem::{Cause, Problem};
 use crate::request::{Request, Requester};
@@ -29,10 +32,12 @@ use receipt_key::KeySecret;
 pub(crate) use redaction::Redaction;
 use refusal::Refusal;
 pub(crate) use rights::Rights;
+use selection::Selection;
 
 pub(crate) struct Gate<'a> {
     reader: Reader<'a>,
     kinds: Kinds<'a>,
+    selection: Selection,
     lookups: &'a Lookups,
     key_secret: Option<KeySecret>,
     request: &'a Request<'a>,
@@ -54,7 +59,8 @@ impl<'a> Gate<'a> {
         budget: &Budget,
     ) -> Self {
         Self {
-            reader: Reader::new(cluster, budget),
+            reader: Reader::new(cluster, &settings.lookups, budget),
+            selection: Selection::default(),
             kinds: Kinds::new(&settings.lookups),
             lookups: &settings.lookups,
             key_secret: settings
@@ -70,21 +76,30 @@ impl<'a> Gate<'a> {
     }
 
     /// Reads for a template. Also gives back what was read, at its true scope.
+    ///
+    /// A list may lack objects that do not match `selector`. `budget` pays for finding those.
     pub fn read(
         &mut self,
         wanted: Reference,
+        (selector, budget): (&Selector, &Budget),
         redaction: &Redaction,
         rights: Rights<'_>,
     ) -> Result<(Reference, Found), Problem> {
         self.reader.redaction = redaction.clone();
-        let outcome = self.checked_read(wanted, rights);
+        let outcome = self.checked_read(wanted, (selector, budget), rights);
         self.reader.redaction = Redaction::default();
         outcome
+    }
+
+    /// The refusal for `limit`, if the size of the reads is its likely cause.
+    pub fn refusal_for_size(&self, limit: Limit) -> Option<Problem> {
+        self.reader.volume.refusal(limit)
     }
 
     fn checked_read(
         &mut self,
         wanted: Reference,
+        (selector, budget): (&Selector, &Budget),
         rights: Rights<'_>,
     ) -> Result<(Reference, Found), Problem> {
         let read = self.locate(wanted, rights)?;
@@ -98,7 +113,18 @@ impl<'a> Gate<'a> {
         if access.is_err() {
             self.log(&read, Access::Denied, None);
         }
-        let found = self.fetch(&read, access?)?;
+        let access = access?;
+        let found = if read.is_list()
+            && !selector.is_empty()
+            && let Some(selected) = self
+                .selection
+                .of(&read, selector, &mut self.reader, budget)?
+        {
+            self.log(&read, access, Some(true));
+            selected
+        } else {
+            self.fetch(&read, access)?
+        };
         if let Found::Object(object) = &found {
             let scope_is_open =
                 matches!(rights, Rights::Administrator) && self.kinds.stated_scope(&read).is_none();

@@ -10,12 +10,16 @@ use serde_json::Value;
 
 use super::redaction::Redaction;
 use super::refusal::{failed_read, failed_review};
+use super::volume::Volume;
 use crate::object::metadata::text_at;
 use crate::problem::Problem;
-use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Reference};
+use crate::settings::Lookups;
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, FieldMask, Reference};
 
 /// Checking a listed object, naming its kind and, later, freeing it.
 const STEPS_PER_ITEM: usize = 24;
+/// The budget could not pay for reading a longer reply.
+const LARGEST_LIST: usize = 24 << 20;
 
 /// What a read gave.
 #[derive(Clone)]
@@ -32,17 +36,21 @@ type Answer = Result<Found, ClusterError>;
 
 pub(super) struct Reader<'a> {
     cluster: &'a mut dyn Cluster,
+    lookups: &'a Lookups,
     budget: Budget,
+    pub volume: Volume,
     answers: BTreeMap<Reference, Answer>,
     /// Applies to every message about the read that is under way.
     pub redaction: Redaction,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(cluster: &'a mut dyn Cluster, budget: &Budget) -> Self {
+    pub fn new(cluster: &'a mut dyn Cluster, lookups: &'a Lookups, budget: &Budget) -> Self {
         Self {
             cluster,
+            lookups,
             budget: budget.clone(),
+            volume: Volume::default(),
             answers: BTreeMap::new(),
             redaction: Redaction::default(),
         }
@@ -61,25 +69,67 @@ impl<'a> Reader<'a> {
     }
 
     pub fn ask(&mut self, read: &Reference) -> Result<Answer, Problem> {
+        match self.ask_within(read, LARGEST_LIST)? {
+            Err(ClusterError::TooLarge(bytes)) => {
+                self.count(read, bytes, self.mask(read).is_some());
+                Err(self.budget.exceed(Limit::Work).into())
+            }
+            answer => Ok(answer),
+        }
+    }
+
+    /// Like [`Reader::ask`], but a list of more than `most_bytes` is left with the host.
+    pub fn ask_within(&mut self, read: &Reference, most_bytes: usize) -> Result<Answer, Problem> {
         if let Some(answer) = self.answers.get(read) {
             return Ok(answer.clone());
         }
+        let answer = self.call(read, self.mask(read).as_ref(), most_bytes)?;
+        if !matches!(answer, Err(ClusterError::TooLarge(_))) {
+            self.answers.insert(read.clone(), answer.clone());
+        }
+        Ok(answer)
+    }
+
+    /// Calls the cluster, and does not remember the answer.
+    pub fn call(
+        &mut self,
+        read: &Reference,
+        mask: Option<&FieldMask>,
+        most_bytes: usize,
+    ) -> Result<Answer, Problem> {
         self.budget.check()?;
         if let Some(fault) = read.fault() {
             return Err(Problem::new(fault));
         }
         let reply = if read.is_list() {
-            self.cluster.list(read)
+            self.cluster
+                .list_within(read, mask, most_bytes.min(LARGEST_LIST))
         } else {
             self.cluster.get(read)
         };
-        let answer = match reply {
-            Ok(reply) => Ok(self.decode(read, reply)?),
-            Err(ClusterError::OutOfTime) => return Err(self.budget.exceed(Limit::Time).into()),
-            Err(error) => Err(error),
-        };
-        self.answers.insert(read.clone(), answer.clone());
-        Ok(answer)
+        match reply {
+            Ok(reply) => {
+                self.count(read, reply.len(), mask.is_some());
+                self.decode(read, reply).map(Ok)
+            }
+            Err(ClusterError::OutOfTime) => Err(self.budget.exceed(Limit::Time).into()),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    /// Whether the answer is at hand.
+    pub fn knows(&self, read: &Reference) -> bool {
+        self.answers.contains_key(read)
+    }
+
+    /// The fields that the settings name for a list.
+    pub fn mask(&self, read: &Reference) -> Option<FieldMask> {
+        self.lookups.entry(read).filter(|_| read.is_list())?.mask()
+    }
+
+    fn count(&mut self, read: &Reference, bytes: usize, is_masked: bool) {
+        self.volume
+            .add(bytes, is_masked, || self.redaction.apply(read));
     }
 
     pub fn can_i(&mut self, review: &AccessReview<'_>, read: &Reference) -> Result<bool, Problem> {

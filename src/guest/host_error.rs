@@ -10,7 +10,6 @@ const MAX_DETAIL_LENGTH: usize = 300;
 
 /// Sorts the error of a call, which was about `read` unless it was an access review.
 pub(super) fn classify(error: &str, read: Option<&Reference>) -> ClusterError {
-    let error = without(error, "Host error: ");
     let error = without(error, "Callback evaluation failure: ");
     let line = error.lines().next().unwrap_or_default();
     let line = line.split_once(" (Status {").map_or(line, |cut| cut.0);
@@ -79,8 +78,7 @@ mod tests {
         let part = |key: &str| call["payload"][key].as_str().unwrap_or_default();
         let (version, kind) = (part("api_version"), part("kind"));
         let read = Reference::new(version, kind, part("namespace"), part("name"));
-        let error = format!("Host error: {}", call["error"].as_str().unwrap());
-        classify(&error, Some(&read))
+        classify(call["error"].as_str().unwrap(), Some(&read))
     }
 
     #[test]

@@ -8,9 +8,10 @@ use kubewarden_policy_sdk::host_capabilities::kubernetes::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::host_call::{self, Reply};
 use super::host_error::classify;
 use crate::settings::Lookups;
-use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Reference};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, FieldMask, Reference};
 
 /// The host, for the length of one request.
 ///
@@ -41,6 +42,7 @@ impl Kubewarden {
         operation: &str,
         payload: &impl Serialize,
         read: Option<&Reference>,
+        most_bytes: usize,
     ) -> Result<String, ClusterError> {
         let payload = serde_json::to_vec(payload).map_err(|_| unreadable())?;
         let before = self.start.elapsed();
@@ -48,11 +50,14 @@ impl Kubewarden {
         if before.saturating_sub(self.slowest_call) > self.timeout {
             return Err(ClusterError::OutOfTime);
         }
-        let reply = wapc_guest::host_call("kubewarden", "kubernetes", operation, &payload);
+        let reply = host_call::call(operation, &payload, most_bytes);
         let took = self.start.elapsed().saturating_sub(before);
         self.slowest_call = self.slowest_call.max(took);
-        let reply = reply.map_err(|error| classify(&error.to_string(), read))?;
-        String::from_utf8(reply).map_err(|_| unreadable())
+        match reply {
+            Reply::Answer(answer) => String::from_utf8(answer).map_err(|_| unreadable()),
+            Reply::TooLarge(bytes) => Err(ClusterError::TooLarge(bytes)),
+            Reply::Error(error) => Err(classify(&String::from_utf8_lossy(&error), read)),
+        }
     }
 }
 
@@ -66,11 +71,21 @@ impl Cluster for Kubewarden {
             disable_cache: false,
             field_masks: None,
         };
-        self.call("get_resource", &request, Some(object))
+        self.call("get_resource", &request, Some(object), usize::MAX)
+    }
+
+    fn list(&mut self, objects: &Reference) -> Result<String, ClusterError> {
+        self.list_within(objects, None, usize::MAX)
     }
 
     // No selector goes to the host, which keeps a watcher for each distinct list.
-    fn list(&mut self, objects: &Reference) -> Result<String, ClusterError> {
+    fn list_within(
+        &mut self,
+        objects: &Reference,
+        mask: Option<&FieldMask>,
+        most_bytes: usize,
+    ) -> Result<String, ClusterError> {
+        let field_masks = mask.map(|mask| mask.paths().clone());
         let (api_version, kind) = (objects.api_version.clone(), objects.kind.clone());
         let Some(namespace) = unless_empty(&objects.namespace) else {
             let request = ListAllResourcesRequest {
@@ -78,9 +93,9 @@ impl Cluster for Kubewarden {
                 kind,
                 label_selector: None,
                 field_selector: None,
-                field_masks: None,
+                field_masks,
             };
-            return self.call("list_resources_all", &request, Some(objects));
+            return self.call("list_resources_all", &request, Some(objects), most_bytes);
         };
         let request = ListResourcesByNamespaceRequest {
             api_version,
@@ -88,9 +103,14 @@ impl Cluster for Kubewarden {
             namespace,
             label_selector: None,
             field_selector: None,
-            field_masks: None,
+            field_masks,
         };
-        self.call("list_resources_by_namespace", &request, Some(objects))
+        self.call(
+            "list_resources_by_namespace",
+            &request,
+            Some(objects),
+            most_bytes,
+        )
     }
 
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError> {
@@ -110,7 +130,7 @@ impl Cluster for Kubewarden {
             },
             disable_cache: false,
         };
-        let reply = self.call("can_i", &request, None)?;
+        let reply = self.call("can_i", &request, None, usize::MAX)?;
         let status: ReviewStatus = serde_json::from_str(&reply).map_err(|_| unreadable())?;
         Ok(status.allowed)
     }

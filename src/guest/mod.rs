@@ -2,6 +2,8 @@
 
 #[cfg(target_arch = "wasm32")]
 mod entry_points;
+#[cfg(target_arch = "wasm32")]
+mod host_call;
 #[cfg(any(target_arch = "wasm32", test))]
 mod host_error;
 #[cfg(target_arch = "wasm32")]

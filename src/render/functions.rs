@@ -5,7 +5,7 @@ use inlay_template::{Host, Secrecy, Value};
 use serde_json::json;
 
 use super::object_methods;
-use super::run::{MOST_INVALID, Run};
+use super::run::{MOST_INVALID, Run, secrecy_of_object};
 use crate::gate::{Found, Redaction, Rights};
 use crate::language::Selector;
 use crate::object::path;
@@ -92,7 +92,19 @@ impl Run<'_, '_> {
         redaction: &Redaction,
         rights: Rights<'_>,
     ) -> Result<(Reference, Found), Problem> {
-        let (read, found) = self.renderer.gate.read(wanted, redaction, rights)?;
+        self.select(wanted, &Selector::default(), redaction, rights)
+    }
+
+    fn select(
+        &mut self,
+        wanted: Reference,
+        selector: &Selector,
+        redaction: &Redaction,
+        rights: Rights<'_>,
+    ) -> Result<(Reference, Found), Problem> {
+        self.masks.hides_keys |= wanted.is_secret();
+        let gate = &mut self.renderer.gate;
+        let (read, found) = gate.read(wanted, (selector, &self.budget), redaction, rights)?;
         let shown = redaction.apply(&read);
         if redaction.is_empty() {
             self.notes.reads.insert(read);
@@ -109,9 +121,16 @@ impl Run<'_, '_> {
     ) -> Result<Value, Problem> {
         let budget = self.budget.clone();
         let selector = Selector::parse(selectors, &budget)?;
-        let (shown, found) = self.read(wanted.clone(), redaction, rights)?;
+        let (shown, found) = self.select(wanted.clone(), &selector, redaction, rights)?;
         let selected = |object: &Json| selector.matches(object, "labels", &budget);
-        let copy = |object: &Json| self.copy_of(object, wanted.is_secret());
+        let fetched = match wanted.is_list() {
+            true => self.masks.of(&wanted, &self.renderer.settings.lookups),
+            false => None,
+        };
+        let secrecy = secrecy_of_object(wanted.is_secret());
+        let copy = |object: &Json| {
+            Value::from_partial_json(object, secrecy, fetched.as_ref(), &budget).with_host_members()
+        };
         let value = match found {
             Found::Object(object) if selected(&object)? => copy(&object),
             Found::List(objects) => {

@@ -2,6 +2,7 @@
 
 mod functions;
 pub(crate) mod idempotence;
+mod masks;
 mod named;
 mod object_methods;
 mod patching;

@@ -7,6 +7,7 @@ use inlay_json::Json;
 use inlay_patch::Schema;
 use inlay_template::{Flaw, Position, Rendered, Rendering, Secrecy, Template, Value};
 
+use super::masks::Masks;
 use super::renderer::Renderer;
 use crate::gate::Rights;
 use crate::language::{may_call_definitions, parse_template};
@@ -31,6 +32,10 @@ const SECRET: Secrecy = Secrecy::Fields(&[
     ),
 ]);
 
+pub(super) fn secrecy_of_object(is_secret: bool) -> Secrecy {
+    if is_secret { SECRET } else { Secrecy::Public }
+}
+
 pub(crate) struct Run<'c, 'a> {
     pub(super) renderer: &'c mut Renderer<'a>,
     pub budget: Budget,
@@ -43,6 +48,7 @@ pub(crate) struct Run<'c, 'a> {
     pub notes: Notes,
     /// Why a function failed. The evaluator carries only its words.
     pub(super) failed_call: Option<Problem>,
+    pub(super) masks: Masks,
 }
 
 /// The object as the templates see it, and the part of it that they are run on.
@@ -103,6 +109,7 @@ impl<'c, 'a> Run<'c, 'a> {
             origin,
             notes: Notes::default(),
             failed_call: None,
+            masks: Masks::default(),
         }
     }
 
@@ -129,7 +136,7 @@ impl<'c, 'a> Run<'c, 'a> {
 
     /// A copy of any object for one template.
     pub fn copy_of(&self, object: &Json, is_secret: bool) -> Value {
-        let secrecy = if is_secret { SECRET } else { Secrecy::Public };
+        let secrecy = secrecy_of_object(is_secret);
         Value::from_secret_json(object, secrecy, &self.budget).with_host_members()
     }
 
@@ -148,6 +155,7 @@ impl<'c, 'a> Run<'c, 'a> {
     pub fn render(&mut self, template: &Template, dot: Value) -> Result<Rendered, Problem> {
         let budget = self.budget.clone();
         let rendered = template.render(dot, self, &budget);
+        self.check_masks()?;
         rendered.map_err(|error| self.failure(error))
     }
 
@@ -159,6 +167,7 @@ impl<'c, 'a> Run<'c, 'a> {
     ) -> Result<Rendering, Problem> {
         let budget = self.budget.clone();
         let rendering = template.render_traced(dot, self, &budget);
+        self.check_masks()?;
         let rendering = rendering.map_err(|error| self.failure(error))?;
         let problem = |flaw: &Flaw| {
             self.own(located(
@@ -173,6 +182,12 @@ impl<'c, 'a> Run<'c, 'a> {
         let warnings: Vec<Problem> = rendering.flaws.iter().map(problem).collect();
         self.notes.warnings.extend(warnings);
         Ok(rendering)
+    }
+
+    /// Comes before the rendering's own error, which a field that was not fetched may have caused.
+    fn check_masks(&mut self) -> Result<(), Problem> {
+        self.masks.hides_keys |= self.request().kind.is("", "Secret");
+        self.masks.check().map_err(|problem| self.own(problem))
     }
 
     fn failure(&mut self, error: inlay_template::Error) -> Problem {
@@ -191,11 +206,13 @@ impl<'c, 'a> Run<'c, 'a> {
 
     /// Makes a problem this run's. After a limit, whatever went wrong is down to that.
     pub fn own(&self, problem: Problem) -> Problem {
-        match self.budget.check() {
-            Err(limit) if problem.cause != Cause::Limit => {
-                Problem::from(limit).at(problem.position)
-            }
-            _ => problem,
+        let Err(limit) = self.budget.check() else {
+            return problem.about(&self.origin);
+        };
+        match self.renderer.gate.refusal_for_size(limit) {
+            Some(refusal) => refusal.at(problem.position),
+            None if problem.cause == Cause::Limit => problem,
+            None => Problem::from(limit).at(problem.position),
         }
         .about(&self.origin)
     }

@@ -123,7 +123,7 @@ fn check_lookups(lookups: &Lookups, problems: &mut Vec<Problem>) {
         } else if !entry.resource.as_deref().is_none_or(names::is_dns_label) {
             Some("resource must be the kind's plural in lower case, as RBAC names it")
         } else {
-            kind.fault()
+            kind.fault().or_else(|| entry.fault_of_fields())
         };
         problems.extend(fault.map(|fault| at(&format!("lookups.kinds[{index}]"), fault)));
     }

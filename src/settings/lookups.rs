@@ -5,13 +5,16 @@ use std::ops::RangeInclusive;
 use serde::Deserialize;
 
 use crate::language::decoding::{maps, or_default};
-use inlay_kubernetes::Reference;
+use inlay_kubernetes::{FieldMask, Reference};
 
 /// By default the host's deadline can fall at one second, and the budget's work takes a quarter.
 const DEFAULT_TIMEOUT_MILLISECONDS: u32 = 750;
 
 /// Kubewarden gives a policy at most 30 seconds.
 pub(super) const TIMEOUTS_MILLISECONDS: RangeInclusive<u32> = 1..=25_000;
+
+/// The most paths in a mask, and the most steps in a path.
+const MOST_FIELDS: usize = 100;
 
 /// What templates may read.
 #[derive(Clone, Debug, Deserialize)]
@@ -63,6 +66,41 @@ pub struct KindEntry {
     /// Whether it may be listed.
     #[serde(default, deserialize_with = "or_default")]
     pub list: bool,
+    /// The dotted paths that a list fetches of each object, besides `metadata`; all, if absent.
+    pub fields: Option<Vec<String>>,
+}
+
+impl KindEntry {
+    pub(crate) fn mask(&self) -> Option<FieldMask> {
+        self.named_fields().map(FieldMask::new)
+    }
+
+    /// A form gives an empty list for none, and to Kubewarden too that means all.
+    pub(crate) fn named_fields(&self) -> Option<&[String]> {
+        self.fields.as_deref().filter(|fields| !fields.is_empty())
+    }
+
+    /// What is not valid about `fields`.
+    pub(super) fn fault_of_fields(&self) -> Option<&'static str> {
+        let fields = self.named_fields()?;
+        let is_field = |field: &str| {
+            let is_allowed = |it: char| it.is_ascii_alphanumeric() || "-_$:/@".contains(it);
+            !field.is_empty() && field.chars().all(is_allowed)
+        };
+        let is_path =
+            |path: &String| path.split('.').all(is_field) && path.split('.').count() <= MOST_FIELDS;
+        if !self.list {
+            Some("fields is for lists, and a get is always whole; add list: true, or leave it out")
+        } else if fields.len() > MOST_FIELDS {
+            Some("fields has more than 100 paths; name the maps that hold them")
+        } else if !fields.iter().all(is_path) {
+            Some(
+                "each of fields is a path such as status.addresses.address, with no index, wildcard or leading dot",
+            )
+        } else {
+            None
+        }
+    }
 }
 
 /// Objects that every template may read.

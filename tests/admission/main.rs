@@ -11,6 +11,7 @@ mod custom_resources;
 mod functions;
 mod gate;
 mod harness;
+mod large_lists;
 mod life_cycle;
 mod manual;
 mod messages;

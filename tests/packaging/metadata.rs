@@ -33,9 +33,9 @@ fn the_policy_mutates_and_is_not_audited() {
 #[test]
 fn the_host_capabilities_are_those_that_the_code_calls() {
     let source = text("src/guest/kubewarden.rs");
-    let calls = source.split("self.call(\"").skip(1);
+    let calls = source.split("self.call(").skip(1);
     let called: Vec<_> = calls
-        .map(|rest| format!("kubernetes/{}", rest.split_once('"').unwrap().0))
+        .map(|rest| format!("kubernetes/{}", rest.split('"').nth(1).unwrap()))
         .collect();
     assert_eq!(
         texts(&document("metadata.yml")["hostCapabilities"]),

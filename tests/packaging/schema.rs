@@ -176,7 +176,7 @@ fn a_default_is_what_leaving_the_property_out_gives() {
         for name in properties(place.schema) {
             if let Some(default) = place.schema["properties"][name].get("default") {
                 let stated = place.after(|here| here[name] = default.clone());
-                assert_eq!(stated.unwrap(), place.without(name).unwrap(), "{name}");
+                assert_eq!(stated, place.without(name), "{name}");
             }
         }
     }

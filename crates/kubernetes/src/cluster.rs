@@ -1,5 +1,8 @@
 //! The policy's one way to the cluster.
 
+use serde_json::Value;
+
+use crate::field_mask::FieldMask;
 use crate::kind::split_api_version;
 use crate::reference::Reference;
 
@@ -12,6 +15,28 @@ pub trait Cluster {
 
     /// A JSON object whose `items` are those of the namespace, or of all if it is empty.
     fn list(&mut self, objects: &Reference) -> Result<String, ClusterError>;
+
+    /// Like [`Cluster::list`], with only the fields of `mask`, and [`ClusterError::TooLarge`] for
+    /// a reply of more than `most_bytes`. The policy lists through this.
+    fn list_within(
+        &mut self,
+        objects: &Reference,
+        mask: Option<&FieldMask>,
+        most_bytes: usize,
+    ) -> Result<String, ClusterError> {
+        let mut reply = self.list(objects)?;
+        if let Some(mask) = mask
+            && let Ok(mut list) = serde_json::from_str::<Value>(&reply)
+            && let Some(Value::Array(items)) = list.get_mut("items")
+        {
+            items.iter_mut().for_each(|item| mask.apply(item));
+            reply = list.to_string();
+        }
+        match reply.len() {
+            bytes if bytes > most_bytes => Err(ClusterError::TooLarge(bytes)),
+            _ => Ok(reply),
+        }
+    }
 
     /// Whether the cluster's authorizer allows the request.
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError>;
@@ -79,6 +104,8 @@ pub enum ClusterError {
     Forbidden,
     /// The host's deadline is too near for another call.
     OutOfTime,
+    /// The reply takes this many bytes, which is more than was allowed for.
+    TooLarge(usize),
     /// Anything else, in one line.
     Failed(String),
 }

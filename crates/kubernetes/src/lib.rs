@@ -10,6 +10,7 @@
 //! ```
 
 mod cluster;
+mod field_mask;
 mod kind;
 pub mod names;
 mod operation;
@@ -18,6 +19,7 @@ mod reference;
 pub mod wildcard;
 
 pub use cluster::{AccessReview, Cluster, ClusterError};
+pub use field_mask::FieldMask;
 pub use kind::{GroupVersionKind, split_api_version};
 pub use operation::Operation;
 pub use plural::likely_plurals;

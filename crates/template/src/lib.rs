@@ -58,4 +58,4 @@ pub use pieces::{Piece, PieceKind, Rendered, Serialiser};
 pub use rendering::Rendering;
 pub use syntax::Call;
 pub use template::{Location, Template};
-pub use value::{REDACTED, Secrecy, Value};
+pub use value::{Fetched, Overreach, REDACTED, Secrecy, Value};

@@ -143,7 +143,7 @@ impl Evaluator<'_> {
         is_quotable: bool,
     ) -> Result<Value> {
         map.charge_search(name, self.budget)?;
-        if let Some(value) = map.get(name) {
+        if let Some(value) = map.get_held(name) {
             return Ok(value.contained());
         }
         if map.has_host_members() {
@@ -152,6 +152,7 @@ impl Evaluator<'_> {
                 return Ok(value);
             }
         }
+        map.note_absent(name, is_quotable);
         Ok(Value::absent(map, name.clone(), is_quotable, self.budget)?)
     }
 }

@@ -164,7 +164,7 @@ fn charge_reading(argument: &Value, budget: &Budget) -> Result<(), Limit> {
     match &argument.0 {
         Data::String(string) => budget.scan(string.len()),
         Data::List(list) => budget.steps(list.items().len()),
-        Data::Map(map) => budget.steps(map.len()),
+        Data::Map(map) => budget.steps(map.held()),
         Data::Object(object) => budget.scan(object.held_bytes()),
         _ => Ok(()),
     }

@@ -92,7 +92,7 @@ impl Value {
     /// The flaw of what `function` makes from this missing or null value, or absent object.
     #[cold]
     pub(crate) fn flaw_of_using(&self, function: &str, budget: &Budget) -> Provenance {
-        let keys = self.absence().map_or(0, |absence| absence.map.len());
+        let keys = self.absence().map_or(0, |absence| absence.map.held());
         let searched = if keys > MOST_KEYS_SEARCHED_FOR_FLAW {
             0
         } else {
@@ -144,8 +144,8 @@ impl Absence {
             explanation += &format!(", so {} cannot be read", quoted(wanted));
         }
         // A suggestion would give away a secret key, or what a secret key is near to.
-        if !provenance.is_secret() && self.map.len() <= most_keys {
-            let keys = self.map.keys();
+        if !provenance.is_secret() && self.map.held() <= most_keys {
+            let keys = self.map.held_keys();
             let keys = keys.iter().filter_map(|key| str::from_utf8(key).ok());
             if let Some(near) = nearest(&String::from_utf8_lossy(&self.key), keys) {
                 explanation += &format!("; did you mean \"{near}\"?");

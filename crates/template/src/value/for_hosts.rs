@@ -3,13 +3,25 @@
 use inlay_budget::{Budget, Limit};
 use inlay_json::Json;
 
-use super::{ENTRY_SIZE, MAP_SIZE, Map, MapType, Secrecy, Source, Str, VALUE_SIZE, Value, lazy};
+use super::{
+    ENTRY_SIZE, Fetched, MAP_SIZE, Map, MapType, Secrecy, Source, Str, VALUE_SIZE, Value, lazy,
+};
 use crate::PieceKind;
 
 impl Value {
     /// Like [`Value::from_json`]. No message shows what is made from the secret parts.
     pub fn from_secret_json(json: &Json, secrecy: Secrecy, budget: &Budget) -> Self {
-        lazy::read(json, secrecy, budget)
+        lazy::read(json, secrecy, None, budget)
+    }
+
+    /// Like [`Value::from_secret_json`], for an object of which only some fields were fetched.
+    pub fn from_partial_json(
+        json: &Json,
+        secrecy: Secrecy,
+        fetched: Option<&Fetched>,
+        budget: &Budget,
+    ) -> Self {
+        lazy::read(json, secrecy, fetched, budget)
     }
 
     /// Marks a value as the object that the template is about. What a function makes from one of

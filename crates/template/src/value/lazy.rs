@@ -4,7 +4,7 @@ use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
 
 use super::map::{Entries, Slot};
-use super::{ENTRY_SIZE, Key, List, MAP_SIZE, Map, STRING_SIZE, VALUE_SIZE, Value};
+use super::{ENTRY_SIZE, Fetched, Key, List, MAP_SIZE, Map, STRING_SIZE, VALUE_SIZE, Value};
 use crate::surrogates;
 
 /// The memory charged for a list or a map that has not been read.
@@ -45,11 +45,18 @@ impl Secrecy {
 pub(super) struct Unread {
     json: Json,
     secrecy: Secrecy,
+    /// Which fields there are, unless all are.
+    pub(super) fetched: Option<Fetched>,
     budget: Budget,
 }
 
-pub(super) fn read(json: &Json, secrecy: Secrecy, budget: &Budget) -> Value {
-    let mut value = try_read(json, secrecy, budget).unwrap_or_else(Value::nil);
+pub(super) fn read(
+    json: &Json,
+    secrecy: Secrecy,
+    fetched: Option<&Fetched>,
+    budget: &Budget,
+) -> Value {
+    let mut value = try_read(json, secrecy, fetched, budget).unwrap_or_else(Value::nil);
     match secrecy {
         Secrecy::Public => {}
         Secrecy::Values | Secrecy::Fields(_) if json.kind() == Kind::Object => {}
@@ -58,12 +65,18 @@ pub(super) fn read(json: &Json, secrecy: Secrecy, budget: &Budget) -> Value {
     value
 }
 
-fn try_read(json: &Json, secrecy: Secrecy, budget: &Budget) -> Option<Value> {
+fn try_read(
+    json: &Json,
+    secrecy: Secrecy,
+    fetched: Option<&Fetched>,
+    budget: &Budget,
+) -> Option<Value> {
     let unread = || {
         budget.allocate(UNREAD_SIZE).ok()?;
         Some(Unread {
             json: json.clone(),
             secrecy,
+            fetched: fetched.cloned(),
             budget: budget.clone(),
         })
     };
@@ -97,7 +110,8 @@ fn mended(json: &Json, budget: &Budget) -> Option<Json> {
 
 impl Unread {
     pub(super) fn member(&self, key: &[u8], json: &Json) -> Value {
-        read(json, self.secrecy.of_member(key), &self.budget)
+        let fetched = self.fetched.as_ref().and_then(|it| it.part(key));
+        read(json, self.secrecy.of_member(key), fetched, &self.budget)
     }
 
     fn charge(&self, children: usize, bytes: usize) -> Option<()> {
@@ -111,7 +125,7 @@ impl Unread {
         let split = || {
             let items = self.json.items(&self.budget).ok()??;
             self.charge(items.len(), items.len() * VALUE_SIZE)?;
-            let read = |item| read(item, Secrecy::Public, &self.budget);
+            let read = |item| read(item, Secrecy::Public, self.fetched.as_ref(), &self.budget);
             Some(items.iter().map(read).collect())
         };
         split().unwrap_or_default()
@@ -122,8 +136,14 @@ impl Unread {
         let split = |json: &Json| {
             let members = json.members(budget).ok()??;
             self.charge(members.len(), MAP_SIZE + members.len() * ENTRY_SIZE)?;
+            let is_fetched = |key: &str| {
+                self.fetched
+                    .as_ref()
+                    .is_none_or(|it| it.has(key.as_bytes()))
+            };
             let entries = members
                 .iter()
+                .filter(|(key, _)| is_fetched(key))
                 .map(|(key, member)| (Key::from(key.clone()), Slot::Unread(member.clone())));
             Some(entries.collect())
         };

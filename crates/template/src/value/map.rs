@@ -8,7 +8,7 @@ use inlay_budget::{Budget, Limit};
 use inlay_json::Json;
 
 use super::lazy::Unread;
-use super::{Provenance, VALUE_SIZE, Value, release};
+use super::{Fetched, Provenance, VALUE_SIZE, Value, release};
 
 /// The memory charged for a map with its first node.
 pub(crate) const MAP_SIZE: usize = 448;
@@ -79,21 +79,57 @@ impl Map {
     }
 
     pub(crate) fn len(&self) -> usize {
+        if let Some(fetched) = self.fetched() {
+            fetched.note_whole();
+        }
+        self.held()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.held() == 0 && self.len() == 0
+    }
+
+    /// The number of entries in memory, for charges. Unlike `len`, it does not use the whole map.
+    pub(crate) fn held(&self) -> usize {
         self.slots().len()
+    }
+
+    fn fetched(&self) -> Option<&Fetched> {
+        self.0.source.as_ref()?.fetched.as_ref()
+    }
+
+    /// Records that a result depends on `key` being absent.
+    pub(crate) fn note_absent(&self, key: &[u8], is_written: bool) {
+        if let Some(fetched) = self.fetched() {
+            fetched.note_absent(key, is_written);
+        }
     }
 
     /// Charges one search for `key`.
     pub(crate) fn charge_search(&self, key: &[u8], budget: &Budget) -> Result<(), Limit> {
-        let levels = self.len().max(1).ilog2() as usize;
+        let levels = self.held().max(1).ilog2() as usize;
         budget.steps((1 + levels * 2 / 3).saturating_mul(1 + key.len() / COMPARED_BYTES_PER_STEP))
     }
 
     pub(crate) fn get(&self, key: &[u8]) -> Option<Value> {
+        let value = self.get_held(key);
+        if value.is_none() {
+            self.note_absent(key, false);
+        }
+        value
+    }
+
+    /// Like `get`, for a caller that has somewhere else to look before it calls `note_absent`.
+    pub(crate) fn get_held(&self, key: &[u8]) -> Option<Value> {
         self.slots().get_mut(key).map(|slot| self.read(key, slot))
     }
 
     pub(crate) fn contains(&self, key: &[u8]) -> bool {
-        self.slots().contains_key(key)
+        let is_there = self.slots().contains_key(key);
+        if !is_there {
+            self.note_absent(key, false);
+        }
+        is_there
     }
 
     /// Sets a key. To put a template's value in a map that it can already reach, use
@@ -107,6 +143,13 @@ impl Map {
     }
 
     pub(crate) fn keys(&self) -> Vec<Key> {
+        if let Some(fetched) = self.fetched() {
+            fetched.note_whole();
+        }
+        self.held_keys()
+    }
+
+    pub(super) fn held_keys(&self) -> Vec<Key> {
         self.slots().keys().cloned().collect()
     }
 
@@ -193,8 +236,8 @@ impl Map {
         budget: &Budget,
         copy: &mut dyn FnMut(&Value) -> Result<Value, Limit>,
     ) -> Result<Self, Limit> {
-        // `len` splits the map, so that a host sees it as read even if only the copy is.
-        budget.allocate(MAP_SIZE + self.len() * ENTRY_SIZE)?;
+        // `held` splits the map, so that a host sees it as read even if only the copy is.
+        budget.allocate(MAP_SIZE + self.held() * ENTRY_SIZE)?;
         let mut entries = self.0.entries.borrow().clone();
         for slot in entries.values_mut() {
             if let Slot::Read(value) = slot {

@@ -9,6 +9,7 @@ mod lazy;
 mod list;
 mod map;
 mod object;
+mod partial;
 mod provenance;
 mod release;
 mod string;
@@ -25,6 +26,7 @@ pub use lazy::Secrecy;
 pub(crate) use list::{LIST_SIZE, List, ListType};
 pub(crate) use map::{ENTRY_SIZE, Key, MAP_SIZE, Map, MapType, WeakMap};
 pub(crate) use object::Object;
+pub use partial::{Fetched, Overreach};
 pub use provenance::REDACTED;
 pub(crate) use provenance::{Provenance, Source};
 pub(crate) use string::{STRING_SIZE, Str};
@@ -60,7 +62,7 @@ impl Value {
     /// Each call gives a copy of its own. If `budget` runs out, the rest reads as empty and the
     /// rendering fails with that limit.
     pub fn from_json(json: &Json, budget: &Budget) -> Self {
-        lazy::read(json, Secrecy::Public, budget)
+        lazy::read(json, Secrecy::Public, None, budget)
     }
 
     /// JSON's `null`.
@@ -219,7 +221,7 @@ impl Value {
             Data::Float(number) => *number != 0.0,
             Data::String(string) => !string.is_empty(),
             Data::List(list) => !list.items().is_empty(),
-            Data::Map(map) => map.len() > 0,
+            Data::Map(map) => !map.is_empty(),
             _ => self.as_integer() != Some(0),
         }
     }

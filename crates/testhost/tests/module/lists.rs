@@ -122,3 +122,56 @@ fn a_kind_without_list_true_is_never_listed() {
     outcome.assert_refused(&["ConfigMap", "list: true"]);
     assert!(outcome.calls().iter().all(|call| !call.starts_with("list")));
 }
+
+fn masks_sent(outcome: &Outcome) -> Vec<Value> {
+    let lists = outcome
+        .trace
+        .exchanges
+        .iter()
+        .filter_map(|it| match &it.call {
+            HostCall::List(list) => Some(json!(list.field_masks)),
+            _ => None,
+        });
+    lists.collect()
+}
+
+/// Given a field and a part of it, the host would keep only the part.
+#[test]
+fn the_settings_fields_are_the_hosts_masks() {
+    let mut node = object("v1", "Node", "", "birch");
+    node["spec"] = json!({"podCIDR": "10.0.0.0/24", "providerID": "i-1"});
+    node["status"] = json!({"phase": "Running"});
+    let kind = json!({"apiVersion": "v1", "kind": "Node", "list": true, "fields": ["spec.podCIDR", "spec"]});
+    let policy = policy()
+        .settings(json!({"lookups": {"kinds": [kind]}}))
+        .cluster(MemoryCluster::new([node]));
+    let each = |body| policy.admit(&printing(&each_item(r#""v1" "Node" "" """#, body)));
+    let outcome = each("{{ .metadata.name }} {{ .spec.providerID }}");
+    assert_eq!(outcome.printed(), "birch i-1;");
+    assert_eq!(masks_sent(&outcome), [json!(["metadata", "spec"])]);
+    each("{{ if .status.phase }}{{ end }}").assert_refused(&["add status to them"]);
+}
+
+#[test]
+fn a_large_list_stays_with_the_host_and_what_is_selected_is_got() {
+    let service = |index: usize| {
+        let mut service = object("v1", "Service", "shop", &format!("s{index}"));
+        service["metadata"]["labels"] = json!({"index": index.to_string()});
+        service["metadata"]["managedFields"] = json!([{"manager": "helm"}]);
+        service["spec"] = json!({"externalName": "a".repeat(100_000)});
+        service
+    };
+    let policy = listing(MemoryCluster::new((0..300).map(service)));
+    let body = "{{ len .spec.externalName }} {{ len .metadata.managedFields }} {{ len .metadata.annotations }}";
+    let selected = policy.admit(&printing(&each_item(
+        r#""v1" "Service" "shop" "" "index=7""#,
+        body,
+    )));
+    assert_eq!(selected.printed(), "100000 0 0;");
+    assert_eq!(masks_sent(&selected), [json!(null), json!(["metadata"])]);
+    let whole = policy.admit(&printing(&each_item(r#""v1" "Service" "shop" """#, body)));
+    whole.assert_refused(&["every Service in namespace shop takes 28.7 MiB", "fields"]);
+    for outcome in [selected, whole] {
+        assert!(outcome.trace.peak_memory.unwrap() < 8 << 20);
+    }
+}
