@@ -6,3 +6,8 @@ lookups:
       kind: Infrastructure
       resource: infrastructures
       namespaced: false
+    # This entry saves `inlay manifest` from guessing the plural for the webhook.
+    - apiVersion: machine.openshift.io/v1beta1
+      kind: MachineSet
+      resource: machinesets
+      namespaced: true

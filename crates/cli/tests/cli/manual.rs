@@ -6,7 +6,7 @@ use crate::support::{Folder, Run, in_repository};
 
 #[test]
 fn each_command_on_the_examples_succeeds() {
-    for page in ["README.md", "docs/recipes.md"] {
+    for page in ["README.md", "docs/recipes.md", "docs/rules.md"] {
         let text = fs::read_to_string(in_repository(page))
             .unwrap()
             .replace("\\\n", "");

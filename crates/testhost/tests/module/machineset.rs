@@ -53,7 +53,7 @@ fn the_example_costs_one_review_and_one_get() {
 }
 
 fn strategic() -> Value {
-    let mut manifest = read_document(path("test_data/machineset-merge.yaml")).unwrap();
+    let mut manifest: Value = read_document(path("test_data/machineset-merge.yaml")).unwrap();
     manifest["metadata"]["annotations"][PATCH_TYPE] =
         json!("application/strategic-merge-patch+json");
     manifest
