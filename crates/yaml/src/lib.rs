@@ -24,6 +24,7 @@
 //! | A byte order mark that starts a later line | A character | Skipped, or an error |
 //! | `.inf` or `.nan` under a key that is repeated later | Dropped | An error |
 
+mod common;
 mod error;
 mod escapes;
 mod events;
@@ -31,11 +32,12 @@ mod libyaml;
 mod load;
 mod node;
 mod number;
+mod read;
 mod timestamp;
 mod typing;
 mod write;
 
 pub use error::Error;
-pub use load::{parse, parse_all, parse_first};
 pub use node::{Content, Entry, Node, Scalar, Style};
-pub use write::{to_exact_string, to_string};
+pub use read::{parse, parse_all, parse_first};
+pub use write::{Source, View, to_exact_string, to_string, write_from};

@@ -1,4 +1,4 @@
-//! Builds trees from events: documents, aliases and merge keys.
+//! Builds trees from libyaml's events: documents, aliases and merge keys.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,10 +15,7 @@ const NODE_BYTES: usize = 128;
 /// An anchor's record, and its name in a tree.
 const ANCHOR_BYTES: usize = 768;
 
-/// Reads the one document in `text`; `None` if there is none.
-///
-/// Empty documents before and after it do not count. Anything else after it is an error.
-pub fn parse(text: &str, budget: &Budget) -> Result<Option<Node>, Error> {
+pub(crate) fn parse(text: &str, budget: &Budget) -> Result<Option<Node>, Error> {
     load(text, budget, |loader| {
         let first = loader.next_filled_document()?;
         match loader.next_filled_document()? {
@@ -31,15 +28,13 @@ pub fn parse(text: &str, budget: &Budget) -> Result<Option<Node>, Error> {
     })
 }
 
-/// Reads the first document and, as Go does, ignores all that follows; `None` if it is empty.
-pub fn parse_first(text: &str, budget: &Budget) -> Result<Option<Node>, Error> {
+pub(crate) fn parse_first(text: &str, budget: &Budget) -> Result<Option<Node>, Error> {
     load(text, budget, |loader| {
         Ok(loader.next_document()?.filter(|node| !is_empty(node)))
     })
 }
 
-/// Reads every document that is not empty.
-pub fn parse_all(text: &str, budget: &Budget) -> Result<Vec<Node>, Error> {
+pub(crate) fn parse_all(text: &str, budget: &Budget) -> Result<Vec<Node>, Error> {
     load(text, budget, |loader| {
         std::iter::from_fn(|| loader.next_filled_document().transpose()).collect()
     })

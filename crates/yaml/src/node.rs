@@ -13,8 +13,10 @@ pub(crate) const COMPOUND_KEY: &str =
 const STEPS_PER_NUMBER: usize = 12;
 /// A JSON value with its share of what holds it.
 const VALUE_BYTES: usize = 96;
-/// A map's first allocation has room for eleven members.
-const MAP_BYTES: usize = 640;
+/// A key's own allocation. Its value pays for its share of the map.
+const KEY_BYTES: usize = 24;
+/// A map's first allocation has room for eleven members, in the module.
+const MAP_BYTES: usize = 448;
 
 /// A value in a document. Aliases are already replaced by copies.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,31 +93,32 @@ impl Node {
     /// The JSON that Kubernetes makes of this node.
     pub fn to_json(&self, budget: &Budget) -> Result<Value, Error> {
         let here = |error: Error| error.at(self.span.start);
-        self.charge(budget).map_err(here)?;
+        self.charge(VALUE_BYTES, budget).map_err(here)?;
         match &self.content {
             Content::Scalar(scalar) => scalar.resolve().map_err(here),
             Content::Sequence(items) => items.iter().map(|item| item.to_json(budget)).collect(),
             Content::Mapping(entries) => {
                 let mut members = Map::new();
                 for Entry { key, value, .. } in entries {
-                    let name = key.to_key(budget);
-                    let name = name.map_err(|error| error.at(key.span.start))?;
-                    members.insert(name, value.to_json(budget)?);
+                    members.insert(key.to_key(budget)?, value.to_json(budget)?);
                 }
                 Ok(Value::Object(members))
             }
         }
     }
 
-    fn to_key(&self, budget: &Budget) -> Result<String, Error> {
-        self.charge(budget)?;
-        match &self.content {
-            Content::Scalar(scalar) => scalar.key(),
-            _ => Err(Error::new(COMPOUND_KEY)),
-        }
+    /// The JSON key that Kubernetes makes of this node.
+    pub fn to_key(&self, budget: &Budget) -> Result<String, Error> {
+        let key = self
+            .charge(KEY_BYTES, budget)
+            .and_then(|()| match &self.content {
+                Content::Scalar(scalar) => scalar.key(),
+                _ => Err(Error::new(COMPOUND_KEY)),
+            });
+        key.map_err(|error| error.at(self.span.start))
     }
 
-    fn charge(&self, budget: &Budget) -> Result<(), Error> {
+    fn charge(&self, own_bytes: usize, budget: &Budget) -> Result<(), Error> {
         let bytes = match &self.content {
             Content::Scalar(scalar) => {
                 let is_word = scalar.text.starts_with(char::is_alphabetic);
@@ -126,6 +129,6 @@ impl Node {
             Content::Sequence(_) => 0,
             Content::Mapping(_) => MAP_BYTES,
         };
-        Ok(budget.allocate(VALUE_BYTES + bytes)?)
+        Ok(budget.allocate(own_bytes + bytes)?)
     }
 }

@@ -29,6 +29,10 @@ fn read_digits(text: &str) -> Option<Number> {
         b'.' if underscores_separate_digits(text) => {}
         _ => return None,
     }
+    let is_of_number = |byte: u8| byte.is_ascii_hexdigit() || b"+-._xXoO".contains(&byte);
+    if !text.bytes().all(is_of_number) {
+        return None;
+    }
     let text = text.replace('_', "");
     integer(&text).or_else(|| {
         // Rust also reads the words for infinity and NaN, and rounds overflow to infinity.

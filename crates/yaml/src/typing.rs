@@ -45,6 +45,11 @@ impl Scalar {
         })
     }
 
+    /// The text, if that is what [`Scalar::resolve`] would copy into a string.
+    pub fn as_string(&self) -> Option<&str> {
+        matches!(self.typed(), Ok(Typed::Text)).then_some(&self.text)
+    }
+
     /// The scalar as a JSON key. It is typed first, so a bare `yes` is the key `true`.
     pub fn key(&self) -> Result<String, Error> {
         match self.typed()? {

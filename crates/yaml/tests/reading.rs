@@ -164,7 +164,8 @@ fn text_that_amplifies_meets_a_limit() {
     let level = |n| format!("- &a{} [*a{n}, *a{n}, *a{n}]\n", n + 1);
     let bomb = "- &a0 x\n".to_owned() + &(0..40).map(level).collect::<String>();
     assert_eq!(limit(&bomb), Some(Limit::Memory));
-    let long_gap = format!("a{}{}", " ".repeat(200_000), "b ".repeat(100_000));
+    // The anchor sends it to libyaml, which is quadratic in such gaps.
+    let long_gap = format!("&a a{}{}", " ".repeat(200_000), "b ".repeat(100_000));
     assert_eq!(limit(&long_gap), Some(Limit::Work));
     let directives: String = (0..20_000).map(|n| format!("%TAG !{n}! x\n")).collect();
     assert_eq!(limit(&(directives + "---\n")), Some(Limit::Work));

@@ -183,16 +183,26 @@ pub(super) fn from_tree(tree: &serde_json::Value, context: &Context) -> Result<V
             )
         }
         Tree::Object(members) => {
-            budget.allocate(MAP_SIZE)?;
-            let map = Map::new(MapType::Any);
+            let map = new_map(members.len(), budget)?;
             for (key, member) in members {
-                budget.allocate(ENTRY_SIZE + STRING_SIZE + key.len())?;
+                budget.allocate(STRING_SIZE + key.len())?;
                 map.charge_search(key.as_bytes(), budget)?;
                 map.insert(key.as_bytes().into(), from_tree(member, context)?);
             }
             map.into()
         }
     })
+}
+
+/// An empty map whose first `entries` entries are paid for.
+pub(super) fn new_map(entries: usize, budget: &Budget) -> Result<Map, Limit> {
+    /// So many fit in the node that every map pays for.
+    const FIRST_ENTRIES: usize = 11;
+    budget.allocate(MAP_SIZE)?;
+    if entries > FIRST_ENTRIES {
+        budget.allocate(entries * ENTRY_SIZE)?;
+    }
+    Ok(Map::new(MapType::Any))
 }
 
 pub(super) fn from_number(number: &serde_json::Number, context: &Context) -> Value {

@@ -1,20 +1,29 @@
 //! go-yaml's order of keys: numbers by their value, and letters after everything else.
 
+use std::borrow::Cow;
+
 use inlay_budget::{Budget, Limit};
-use serde_json::{Map, Value};
 
-type Member<'a> = (&'a String, &'a Value);
+pub(super) type Member<'a, T> = (Cow<'a, str>, &'a T);
 
-pub(super) fn sorted<'a>(
-    members: &'a Map<String, Value>,
+pub(super) fn sorted<'a, T>(
+    members: Vec<Member<'a, T>>,
     budget: &Budget,
-) -> Result<Vec<Member<'a>>, Limit> {
+) -> Result<Vec<Member<'a, T>>, Limit> {
+    budget.allocate(members.len() * 16)?;
+    // Nearly all keys come in this order already. Writing them pays for this look.
+    if members.is_sorted_by(|one, next| precedes(&one.0, &next.0)) {
+        return Ok(members);
+    }
     budget.allocate(members.len() * 32)?;
-    merge_sort(members.iter().collect(), budget)
+    merge_sort(members, budget)
 }
 
 /// The order is not transitive, and the standard library's sorts may panic on such an order.
-fn merge_sort<'a>(mut left: Vec<Member<'a>>, budget: &Budget) -> Result<Vec<Member<'a>>, Limit> {
+fn merge_sort<'a, T>(
+    mut left: Vec<Member<'a, T>>,
+    budget: &Budget,
+) -> Result<Vec<Member<'a, T>>, Limit> {
     if left.len() < 2 {
         return Ok(left);
     }
@@ -22,9 +31,9 @@ fn merge_sort<'a>(mut left: Vec<Member<'a>>, budget: &Budget) -> Result<Vec<Memb
     let right = left.split_off(left.len() / 2);
     let mut right = merge_sort(right, budget)?.into_iter().peekable();
     for member in merge_sort(left, budget)? {
-        while let Some(&other) = right.peek() {
+        while let Some(other) = right.peek() {
             budget.steps(3 + (member.0.len() + other.0.len()) / 16)?;
-            if !precedes(other.0, member.0) {
+            if !precedes(&other.0, &member.0) {
                 break;
             }
             merged.extend(right.next());

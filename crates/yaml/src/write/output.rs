@@ -26,6 +26,10 @@ impl<'a> Output<'a> {
         self.text
     }
 
+    pub fn budget(&self) -> &Budget {
+        self.budget
+    }
+
     /// The characters on the current line.
     pub fn column(&self) -> usize {
         self.column

@@ -50,8 +50,18 @@ fn block(output: &mut Output, text: &str, indent: usize) -> Result<(), Limit> {
         Some(_) => "",
     })?;
     output.push_char('\n')?;
-    text.chars()
-        .try_for_each(|character| push_indented(output, character, indent))
+    for line in text.split_inclusive(is_break) {
+        output.budget().steps(1)?;
+        let content = line.trim_end_matches(is_break);
+        if !content.is_empty() {
+            output.start_line(indent)?;
+            output.push(content)?;
+        }
+        if let Some(line_break) = line.chars().next_back().filter(|&last| is_break(last)) {
+            output.push_char(line_break)?;
+        }
+    }
+    Ok(())
 }
 
 fn push_indented(output: &mut Output, character: char, indent: usize) -> Result<(), Limit> {
@@ -65,10 +75,21 @@ fn flow(output: &mut Output, text: &str, style: Style, indent: Option<usize>) ->
     let escapes = style == Style::DoubleQuoted;
     // A quirk of go-yaml: after a leading byte order mark it escapes every character.
     let escapes_all = text.starts_with('\u{feff}');
-    let mut characters = text.chars().peekable();
-    let mut after_word = false;
-    while let Some(character) = characters.next() {
-        let next = characters.peek().copied();
+    let (mut rest, mut after_word) = (text, false);
+    loop {
+        if output.column() > 0 && !escapes_all {
+            let run;
+            (run, rest) = split_off_run(rest, indent.map(|_| output.column()));
+            output.push(run)?;
+            after_word = run.bytes().last().map_or(after_word, |last| last != b' ');
+        }
+        let mut characters = rest.chars();
+        let Some(character) = characters.next() else {
+            return Ok(());
+        };
+        rest = characters.as_str();
+        let next = characters.next();
+        output.budget().steps(if escapes { 3 } else { 1 })?;
         let may_fold = character == ' '
             && after_word
             && output.column() > WIDTH
@@ -90,7 +111,18 @@ fn flow(output: &mut Output, text: &str, style: Style, indent: Option<usize>) ->
         }
         after_word = character != ' ';
     }
-    Ok(())
+}
+
+/// Splits off the start that needs no escape and, if the line is at `column`, no folding.
+fn split_off_run(text: &str, column: Option<usize>) -> (&str, &str) {
+    let room = column.map_or(usize::MAX, |column| (WIDTH + 1).saturating_sub(column));
+    let is_ordinary = |&(index, byte): &(usize, u8)| match byte {
+        b' ' => index < room,
+        b'"' | b'\'' | b'\\' => false,
+        _ => byte.is_ascii_graphic(),
+    };
+    let length = text.bytes().enumerate().take_while(is_ordinary).count();
+    text.split_at_checked(length).unwrap_or(("", text))
 }
 
 fn needs_escape(character: char) -> bool {
