@@ -4,6 +4,7 @@ mod support;
 
 use std::collections::BTreeMap;
 
+use inlay_template::ErrorKind;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -16,6 +17,23 @@ struct Case {
     data: Box<RawValue>,
     /// None if Go fails, or prints `<no value>`.
     output: Option<String>,
+    /// Whether Go fails to parse the template.
+    #[serde(default)]
+    syntax: bool,
+    /// Whether Go stops at a call of `fail`.
+    #[serde(default)]
+    fail: bool,
+}
+
+impl Case {
+    fn expected(&self) -> Result<&str, ErrorKind> {
+        match &self.output {
+            // This function is refused by name, whatever Go makes of it.
+            _ if self.syntax || self.feature == "derivePassword" => Err(ErrorKind::Syntax),
+            _ if self.fail => Err(ErrorKind::Fail),
+            output => output.as_deref().ok_or(ErrorKind::Evaluation),
+        }
+    }
 }
 
 fn check(file: &str) {
@@ -24,13 +42,9 @@ fn check(file: &str) {
     let mut failures: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for case in &cases {
         let actual = support::render(&case.template, case.data.get()).map(|rendered| rendered.text);
-        // This function is refused by name, whatever Go makes of it.
-        let expected = case
-            .output
-            .as_ref()
-            .filter(|_| case.feature != "derivePassword");
-        if actual.as_ref().ok() != expected {
-            let actual = actual.map_err(|error| error.to_string());
+        let expected = case.expected();
+        if actual.as_deref().map_err(|error| error.kind()) != expected {
+            let actual = actual.map_err(|error| format!("{:?}: {error}", error.kind()));
             let failure = format!(
                 "  {}: {}\n    expected {expected:?}\n    got {actual:?}",
                 case.name, case.template
