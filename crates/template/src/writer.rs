@@ -10,6 +10,8 @@ use crate::utf8::{characters, is_invalid};
 use crate::value::{Str, Value};
 
 const FIRST_CAPACITY: usize = 32;
+/// The memory charged for a long string's place in a joining writer, and for the text before it.
+const PARTS_SIZE: usize = 64;
 const ESCAPE_STEPS: usize = 2;
 
 /// Writes a character, given also the bytes that spell it.
@@ -51,6 +53,8 @@ pub(crate) struct Writer<'a> {
     budget: &'a Budget,
     pub(crate) formatting: &'a Formatting,
     bytes: Vec<u8>,
+    /// For a joining writer: the text before `bytes`.
+    parts: Option<Vec<Str>>,
 }
 
 impl<'a> Writer<'a> {
@@ -59,7 +63,14 @@ impl<'a> Writer<'a> {
             budget,
             formatting,
             bytes: Vec::new(),
+            parts: None,
         }
+    }
+
+    /// A writer that joins long strings without copying them. Only [`Writer::finish`] gives its text.
+    pub(crate) fn joining(self) -> Self {
+        let parts = Some(Vec::new());
+        Self { parts, ..self }
     }
 
     /// Another empty writer.
@@ -82,6 +93,25 @@ impl<'a> Writer<'a> {
     #[inline]
     pub(crate) fn push(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), Limit> {
         self.push_bytes(bytes.as_ref())
+    }
+
+    pub(crate) fn push_string(&mut self, text: &Str) -> Result<(), Limit> {
+        if self.parts.is_none() || !text.is_long() {
+            return self.push(text);
+        }
+        self.end_part()?;
+        self.parts.get_or_insert_default().push(text.clone());
+        Ok(())
+    }
+
+    fn end_part(&mut self) -> Result<(), Limit> {
+        self.budget.allocate(PARTS_SIZE + self.bytes.len())?;
+        if !self.bytes.is_empty() {
+            let part = self.bytes.as_slice().into();
+            self.parts.get_or_insert_default().push(part);
+            self.bytes.clear();
+        }
+        Ok(())
     }
 
     pub(crate) fn push_char(&mut self, character: char) -> Result<(), Limit> {
@@ -168,7 +198,13 @@ impl<'a> Writer<'a> {
 
     /// Copies the text into a string, which its receiver pays for. If that could not be done, no
     /// copy is made and the next charge fails.
-    pub(crate) fn finish(self) -> Str {
+    pub(crate) fn finish(mut self) -> Str {
+        if self.parts.as_ref().is_some_and(|parts| !parts.is_empty()) {
+            let ended = self.end_part();
+            let parts = self.parts.unwrap_or_default();
+            let joined = ended.and_then(|()| Str::joined(parts, self.budget));
+            return joined.unwrap_or_default();
+        }
         if self.budget.memory_spent() + self.len() > MAX_MEMORY {
             self.budget.exceed(Limit::Memory);
             return Str::default();

@@ -1,7 +1,7 @@
 //! Reads the format of `printf`, and reports its faults in the text as Go does.
 
 use super::spec::Spec;
-use super::{write_argument, write_with_type};
+use super::value::{write_argument, write_with_type};
 use crate::error::Result;
 use crate::flaw::FlawKind;
 use crate::utf8::first_character;

@@ -34,6 +34,13 @@ impl Spec {
         precision: None,
     };
 
+    pub(super) fn leaves_text_as_it_is(&self) -> bool {
+        matches!(self.verb, 's' | 'v')
+            && !self.go_syntax
+            && self.width == 0
+            && self.precision.is_none()
+    }
+
     pub(super) fn pads_with_zeros(&self) -> bool {
         self.zero && !self.minus
     }

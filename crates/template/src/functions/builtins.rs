@@ -8,16 +8,16 @@ use crate::{PieceKind, Serialiser, format};
 functions! {
     "len" => len: self_charging + selecting,
     "index" => index: self_charging + self_tracing,
-    "print" => print: printing,
-    "printf" => printf: printing,
-    "println" => println: printing,
+    "print" => print: printing + joining,
+    "printf" => printf: printing + joining,
+    "println" => println: printing + joining,
     "call" => call: self_charging,
 }
 
 fn len(_: &Context, value: Value) -> Result<Value> {
     Ok(Value::size(match &value.0 {
         Data::String(string) => string.len(),
-        Data::List(list) => list.items().len(),
+        Data::List(list) => list.len(),
         Data::Map(map) => map.len(),
         _ => {
             return Err(Error::evaluation(format!(
@@ -84,13 +84,14 @@ fn item<'a, T>(items: &'a [T], index: &Value) -> Result<&'a T> {
 }
 
 fn print(context: &Context, Rest(values): Rest<Value>) -> Result<Str> {
-    let mut out = context.writer();
+    let mut out = context.writer().joining();
     format::write_all(&mut out, &values)?;
     Ok(out.finish())
 }
 
 fn printf(context: &Context, pattern: Str, Rest(values): Rest<Value>) -> Result<Str> {
-    let mut out = context.writer();
+    context.budget.scan(pattern.len())?;
+    let mut out = context.writer().joining();
     format::printf(&mut out, &pattern, &values)?;
     Ok(match (&*pattern, values.as_slice()) {
         (b"%q", [Value(Data::String(_), _)]) => out
@@ -101,7 +102,7 @@ fn printf(context: &Context, pattern: Str, Rest(values): Rest<Value>) -> Result<
 }
 
 fn println(context: &Context, Rest(values): Rest<Value>) -> Result<Str> {
-    let mut out = context.writer();
+    let mut out = context.writer().joining();
     out.push_separated(&values, b" ", &format::write_value)?;
     out.push("\n")?;
     Ok(out.finish())

@@ -37,6 +37,8 @@ pub(crate) struct Function {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
     Deriving,
+    /// Like `Deriving`, and it charges by itself for the long strings that it reads.
+    Joining,
     Plain,
     SelfCharging,
 }
@@ -67,6 +69,14 @@ impl Function {
     pub(crate) fn self_charging(self) -> Self {
         Self {
             mode: Mode::SelfCharging,
+            ..self
+        }
+    }
+
+    /// It writes with a [joining](crate::writer::Writer::joining) writer.
+    pub(super) fn joining(self) -> Self {
+        Self {
+            mode: Mode::Joining,
             ..self
         }
     }
@@ -148,11 +158,13 @@ impl Function {
         if self.mode == Mode::SelfCharging {
             return (self.body)(context, &mut arguments.iter());
         }
-        for argument in arguments {
+        let is_joined =
+            |it: &Value| self.mode == Mode::Joining && it.as_string().is_some_and(Str::is_long);
+        for argument in arguments.iter().filter(|it| !is_joined(it)) {
             charge_reading(argument, budget)?;
         }
         let mut result = (self.body)(context, &mut arguments.iter())?;
-        if self.mode == Mode::Deriving {
+        if self.mode != Mode::Plain {
             result = derive(result, arguments, budget)?;
         }
         budget.allocate(size(&result, budget)?)?;
@@ -205,9 +217,11 @@ fn derive(result: Value, arguments: &[Value], budget: &Budget) -> Result<Value, 
     match &result.0 {
         Data::String(string) if string.pieces().is_empty() => {
             for source in arguments.iter().filter_map(Value::as_string) {
-                if !source.pieces().is_empty()
-                    && let Some(kept) = kept_after_trimming(source, string)
-                {
+                if source.pieces().is_empty() || source.len() < string.len() {
+                    continue;
+                }
+                budget.steps(source.len() / 32)?;
+                if let Some(kept) = kept_after_trimming(source, string) {
                     budget.steps(source.pieces().len())?;
                     let pieces = clip(source.pieces(), &kept);
                     return Ok(string.clone().with_pieces(pieces).into());

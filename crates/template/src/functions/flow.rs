@@ -136,7 +136,9 @@ fn replaces_invalid_bytes(
         memchr::memchr_iter(0xef, text)
             .any(|at| text.get(at..at + 3) == Some("\u{fffd}".as_bytes()))
     };
-    if !result.as_string().is_some_and(|text| has_replacement(text)) {
+    // A joined string is not read before it has to be, and its writer has flagged what it changed.
+    let text = result.as_string().filter(|text| !text.is_joined());
+    if !text.is_some_and(|text| has_replacement(text)) {
         return Ok(false);
     }
     let (mut has_invalid, mut length) = (false, 0);

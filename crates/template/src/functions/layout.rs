@@ -13,7 +13,7 @@ use crate::{Piece, PieceKind, Serialiser};
 functions! {
     "quote" => quote: plain + printing,
     "squote" => squote: plain + printing,
-    "cat" => cat: printing,
+    "cat" => cat: printing + joining,
     "indent" => indent: plain + printing,
     "nindent" => nindent: plain + printing,
 }
@@ -45,7 +45,7 @@ fn spaced(
     write: fn(&mut Writer<'_>, &Value) -> Result<()>,
 ) -> Result<Str> {
     values.retain(|value| !value.is_nil());
-    let mut out = context.writer();
+    let mut out = context.writer().joining();
     out.push_separated(&values, b" ", &write)?;
     Ok(out.finish())
 }

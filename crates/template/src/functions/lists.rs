@@ -14,9 +14,9 @@ functions! {
     "last" | "mustLast" => last: self_charging + selecting,
     "rest" | "mustRest" => rest: selecting,
     "initial" | "mustInitial" => initial: selecting,
-    "append" | "push" | "mustAppend" | "mustPush" => append: self_tracing,
-    "prepend" | "mustPrepend" => prepend: self_tracing,
-    "concat" => concat: selecting,
+    "append" | "push" | "mustAppend" | "mustPush" => append: self_charging + self_tracing,
+    "prepend" | "mustPrepend" => prepend: self_charging + self_tracing,
+    "concat" => concat: self_charging + selecting,
     "reverse" | "mustReverse" => reverse: selecting,
     "compact" | "mustCompact" => compact: selecting,
     "uniq" | "mustUniq" => uniq: selecting,
@@ -26,9 +26,13 @@ functions! {
     "chunk" | "mustChunk" => chunk: selecting,
 }
 
+fn list_of(value: &Value) -> Result<&List> {
+    let list = value.as_list();
+    list.ok_or_else(|| Error::evaluation(format!("expected a list, not {}", value.described())))
+}
+
 fn items(value: &Value) -> Result<&[Value]> {
-    let items = value.as_list().map(List::items);
-    items.ok_or_else(|| Error::evaluation(format!("expected a list, not {}", value.described())))
+    list_of(value).map(List::items)
 }
 
 fn charge_list(context: &Context, length: usize) -> Result<()> {
@@ -76,13 +80,20 @@ fn remainder(split: Option<(&Value, &[Value])>) -> List {
 }
 
 fn append(context: &Context, list: Value, item: Value) -> Result<Value> {
-    let longer = Value::list([items(&list)?, &[item]].concat());
-    Ok(extending(context, list, longer))
+    let parts = [list_of(&list)?, &only(context, item)?];
+    let longer = List::joined(&parts, &context.budget)?;
+    Ok(extending(context, list, longer.into()))
 }
 
 fn prepend(context: &Context, list: Value, item: Value) -> Result<Value> {
-    let longer = Value::list([&[item], items(&list)?].concat());
-    Ok(extending(context, list, longer))
+    let parts = [&only(context, item)?, list_of(&list)?];
+    let longer = List::joined(&parts, &context.budget)?;
+    Ok(extending(context, list, longer.into()))
+}
+
+fn only(context: &Context, item: Value) -> Result<List> {
+    charge_list(context, 1)?;
+    Ok(List::new(ListType::Any, vec![item]))
 }
 
 /// Gives `longer` the provenance of the list that it extends. The new item keeps its own.
@@ -92,13 +103,11 @@ fn extending(context: &Context, list: Value, longer: Value) -> Value {
 }
 
 fn concat(context: &Context, Rest(lists): Rest<Value>) -> Result<List> {
-    let parts = lists.iter().map(items).collect::<Result<Vec<_>>>()?;
-    let length = parts.iter().map(|part| part.len()).sum();
-    charge_list(context, length)?;
-    Ok(if length == 0 {
-        List::nil(ListType::Any)
-    } else {
-        List::new(ListType::Any, parts.concat())
+    let parts = lists.iter().map(list_of).collect::<Result<Vec<_>>>()?;
+    let whole = List::joined(&parts, &context.budget)?;
+    Ok(match whole.len() {
+        0 => List::nil(ListType::Any),
+        _ => whole,
     })
 }
 

@@ -3,11 +3,16 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use inlay_budget::{Budget, Limit};
+
+use super::joined::{Joined, Part};
 use super::lazy::Unread;
-use super::{Value, release};
+use super::{VALUE_SIZE, Value, release};
 
 /// The memory charged for a list besides its items.
 pub(crate) const LIST_SIZE: usize = 96;
+/// A shorter list is copied rather than joined.
+const SHORTEST_JOINED: usize = 16;
 
 /// A shared list.
 #[derive(Clone)]
@@ -25,10 +30,16 @@ pub(crate) enum ListType {
 struct Node {
     list_type: ListType,
     is_nil: bool,
-    unread: Option<Unread>,
+    source: Option<Source>,
     items: OnceCell<Vec<Value>>,
     /// `sortAlpha` is the only function that changes a list, and twice is the same as once.
     sorted: OnceCell<List>,
+}
+
+/// Where the items come from when they are first read.
+enum Source {
+    Json(Unread),
+    Lists(Joined<List>),
 }
 
 impl List {
@@ -42,33 +53,59 @@ impl List {
     }
 
     pub(super) fn unread(unread: Unread) -> Self {
-        Self::build(ListType::Any, false, Some(unread), OnceCell::new())
+        let source = Some(Source::Json(unread));
+        Self::build(ListType::Any, false, source, OnceCell::new())
+    }
+
+    /// A new list of the items that `parts` have now.
+    pub(crate) fn joined(parts: &[&Self], budget: &Budget) -> Result<Self, Limit> {
+        let lengths = parts.iter().map(|part| part.len());
+        let length = lengths.fold(0, usize::saturating_add);
+        if length < SHORTEST_JOINED {
+            budget.allocate(LIST_SIZE + length * VALUE_SIZE)?;
+            let items = parts.iter().flat_map(|part| part.items()).cloned();
+            return Ok(Self::new(ListType::Any, items.collect()));
+        }
+        let parts = parts.iter().map(|part| part.current().clone()).collect();
+        let source = Some(Source::Lists(Joined::new(parts, budget)?));
+        Ok(Self::build(ListType::Any, false, source, OnceCell::new()))
     }
 
     fn build(
         list_type: ListType,
         is_nil: bool,
-        unread: Option<Unread>,
+        source: Option<Source>,
         items: OnceCell<Vec<Value>>,
     ) -> Self {
         Self(Rc::new(Node {
             list_type,
             is_nil,
-            unread,
+            source,
             items,
             sorted: OnceCell::new(),
         }))
     }
 
+    /// The list as its holders see it, which is sorted once `sortAlpha` has been called on it.
+    fn current(&self) -> &Self {
+        self.0.sorted.get().unwrap_or(self)
+    }
+
     pub(crate) fn items(&self) -> &[Value] {
-        let node = &self.0.sorted.get().unwrap_or(self).0;
-        node.items
-            .get_or_init(|| node.unread.as_ref().map(Unread::items).unwrap_or_default())
+        self.current().as_slice()
+    }
+
+    /// Unlike the length of its items, this does not read a joined list.
+    pub(crate) fn len(&self) -> usize {
+        self.length()
     }
 
     /// The items, unless they are JSON that has not been read.
     pub(super) fn read_items(&self) -> &[Value] {
-        self.0.items.get().map_or(&[], Vec::as_slice)
+        match (&self.0.source, self.0.items.get()) {
+            (Some(Source::Json(_)), None) => &[],
+            _ => self.as_slice(),
+        }
     }
 
     /// Makes every holder of this list of strings see it in sorted order.
@@ -92,11 +129,10 @@ impl List {
 
     /// A copy that costs nothing, if none of the list has been read yet.
     pub(super) fn copy_if_unread(&self) -> Option<Self> {
-        self.0
-            .unread
-            .clone()
-            .filter(|_| self.0.items.get().is_none())
-            .map(Self::unread)
+        match (&self.0.source, self.0.items.get()) {
+            (Some(Source::Json(unread)), None) => Some(Self::unread(unread.clone())),
+            _ => None,
+        }
     }
 
     pub(super) fn type_name(&self) -> &'static str {
@@ -110,14 +146,56 @@ impl List {
 
     /// Drops this handle. If it was the last, the items go to `pending` instead of being dropped.
     pub(super) fn release_into(self, pending: &mut Vec<Value>) {
-        if let Some(items) = Rc::into_inner(self.0).and_then(|mut node| node.items.take()) {
-            pending.extend(items.into_iter().filter(Value::holds_values));
+        if let Some(mut node) = Rc::into_inner(self.0) {
+            pending.extend(node.take_values().into_iter().filter(Value::holds_values));
+        }
+    }
+}
+
+impl Part for List {
+    type Item = Value;
+    const ITEM_SIZE: usize = VALUE_SIZE;
+
+    fn length(&self) -> usize {
+        self.unread_parts()
+            .map_or_else(|| self.as_slice().len(), Joined::length)
+    }
+
+    fn unread_parts(&self) -> Option<&Joined<Self>> {
+        match (&self.0.source, self.0.items.get()) {
+            (Some(Source::Lists(joined)), None) => Some(joined),
+            _ => None,
+        }
+    }
+
+    fn as_slice(&self) -> &[Value] {
+        self.0.items.get_or_init(|| match &self.0.source {
+            Some(Source::Json(unread)) => unread.items(),
+            Some(Source::Lists(joined)) => joined.read(),
+            None => Vec::new(),
+        })
+    }
+
+    fn take_if_unshared(&mut self) -> Option<Vec<Value>> {
+        Rc::get_mut(&mut self.0)?.items.take()
+    }
+}
+
+impl Node {
+    /// The items, or the lists that they would be read from.
+    fn take_values(&mut self) -> Vec<Value> {
+        match (self.items.take(), &self.source) {
+            (Some(items), _) => items,
+            (None, Some(Source::Lists(joined))) => {
+                joined.take_parts().into_iter().map(Value::from).collect()
+            }
+            (None, _) => Vec::new(),
         }
     }
 }
 
 impl Drop for Node {
     fn drop(&mut self) {
-        release::all(self.items.take().unwrap_or_default());
+        release::all(self.take_values());
     }
 }

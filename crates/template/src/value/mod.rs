@@ -1,10 +1,12 @@
 //! The values that templates work on, with Go's types and sharing.
 
 mod absence;
+mod bytes;
 mod convert;
 mod deep;
 mod for_hosts;
 mod inspection;
+mod joined;
 mod lazy;
 mod list;
 mod map;
@@ -220,7 +222,7 @@ impl Value {
             Data::Bool(truth) => *truth,
             Data::Float(number) => *number != 0.0,
             Data::String(string) => !string.is_empty(),
-            Data::List(list) => !list.items().is_empty(),
+            Data::List(list) => list.len() > 0,
             Data::Map(map) => !map.is_empty(),
             _ => self.as_integer() != Some(0),
         }

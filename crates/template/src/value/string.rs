@@ -4,16 +4,21 @@ use std::borrow::Cow;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use inlay_budget::{Budget, Limit};
+
 use super::Key;
+use super::bytes::Bytes;
+use super::joined::Part;
 use crate::{Piece, PieceKind};
 
 /// The memory charged for a string besides its bytes.
 pub(crate) const STRING_SIZE: usize = 24;
+const SHORTEST_JOINED: usize = 256;
 
 /// A string, and what is known of where its parts came from.
 #[derive(Clone, Default)]
 pub(crate) struct Str {
-    bytes: Rc<[u8]>,
+    bytes: Bytes,
     pieces: Option<Rc<Pieces>>,
 }
 
@@ -23,17 +28,42 @@ struct Pieces {
 }
 
 impl Str {
+    /// The parts as one plain string. They are copied only when it is read.
+    pub(crate) fn joined(parts: Vec<Self>, budget: &Budget) -> Result<Self, Limit> {
+        let parts = parts.into_iter().map(|part| part.bytes).collect();
+        let (bytes, pieces) = (Bytes::joined(parts, budget)?, None);
+        Ok(Self { bytes, pieces })
+    }
+
+    /// Whether it is worth joining rather than copying.
+    pub(crate) fn is_long(&self) -> bool {
+        self.len() >= SHORTEST_JOINED
+    }
+
+    pub(crate) fn is_joined(&self) -> bool {
+        matches!(self.bytes, Bytes::Joined(_))
+    }
+
+    /// Unlike the length of its bytes, this does not read a joined string.
+    pub(crate) fn len(&self) -> usize {
+        self.bytes.length()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub(crate) fn as_str(&self) -> Option<&str> {
-        str::from_utf8(&self.bytes).ok()
+        str::from_utf8(self).ok()
     }
 
     /// The text, with U+FFFD for what is not UTF-8.
     pub(crate) fn to_str_lossy(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.bytes)
+        String::from_utf8_lossy(self)
     }
 
     pub(crate) fn to_key(&self) -> Key {
-        Rc::clone(&self.bytes)
+        self.bytes.to_whole()
     }
 
     /// Its pieces. Plain text has none.
@@ -64,12 +94,12 @@ impl Str {
 
     /// Whether nothing else holds these bytes, as when a function has just made them.
     pub(crate) fn is_new(&self) -> bool {
-        Rc::strong_count(&self.bytes) == 1
+        self.bytes.holders() == 1
     }
 
     /// [`Str::is_new`], asked of the copy that a map's entries hold.
     pub(crate) fn is_new_in_copy(&self) -> bool {
-        Rc::strong_count(&self.bytes) == 2
+        self.bytes.holders() == 2
     }
 }
 
@@ -77,7 +107,7 @@ impl Deref for Str {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.bytes
+        self.bytes.as_slice()
     }
 }
 
@@ -90,7 +120,7 @@ impl AsRef<[u8]> for Str {
 impl From<Key> for Str {
     fn from(bytes: Key) -> Self {
         Self {
-            bytes,
+            bytes: Bytes::Whole(bytes),
             pieces: None,
         }
     }

@@ -1,16 +1,16 @@
-//! Percent-encoding, which differs by the place in a URL.
+//! Percent-encoding, which differs from one part of a URL to another.
 
 use data_encoding::{HEXUPPER, HEXUPPER_PERMISSIVE};
 
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(super) enum UrlPart {
     Userinfo,
     Host,
     Path,
     Fragment,
 }
 
-impl Place {
+impl UrlPart {
     /// Whether the byte is written as it is.
     pub(super) fn allows(self, byte: u8) -> bool {
         let signs: &[u8] = match self {
@@ -23,10 +23,10 @@ impl Place {
     }
 }
 
-pub(super) fn escape(text: &[u8], place: Place) -> Vec<u8> {
+pub(super) fn escape(text: &[u8], part: UrlPart) -> Vec<u8> {
     let mut escaped = Vec::with_capacity(text.len());
     for &byte in text {
-        if place.allows(byte) {
+        if part.allows(byte) {
             escaped.push(byte);
         } else {
             let mut digits = [0; 2];

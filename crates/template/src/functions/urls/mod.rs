@@ -6,7 +6,7 @@ mod parse;
 use super::Context;
 use crate::error::{Error, Result};
 use crate::value::{Map, Str, Value};
-use escape::{Place, escape};
+use escape::{UrlPart, escape};
 use parse::parse;
 
 functions! {
@@ -59,7 +59,7 @@ fn url_join(context: &Context, parts: Map) -> Result<Vec<u8>> {
     } else {
         url.extend_from_slice(&opaque);
     }
-    let fragment = escape(&field("fragment")?, Place::Fragment);
+    let fragment = escape(&field("fragment")?, UrlPart::Fragment);
     for (sign, text) in [(b'?', &*field("query")?), (b'#', &fragment)] {
         url.extend((!text.is_empty()).then_some(sign));
         url.extend_from_slice(text);
@@ -85,7 +85,7 @@ fn push_hierarchy(url: &mut Vec<u8>, userinfo: Option<Vec<u8>>, host: &[u8], pat
         url.extend(userinfo);
         url.push(b'@');
     }
-    url.extend(escape(host, Place::Host));
+    url.extend(escape(host, UrlPart::Host));
     if !host.is_empty() && path.first().is_some_and(|&first| first != b'/') {
         url.push(b'/');
     }
@@ -94,6 +94,6 @@ fn push_hierarchy(url: &mut Vec<u8>, userinfo: Option<Vec<u8>>, host: &[u8], pat
     }
     match path {
         b"*" => url.push(b'*'),
-        _ => url.extend(escape(path, Place::Path)),
+        _ => url.extend(escape(path, UrlPart::Path)),
     }
 }

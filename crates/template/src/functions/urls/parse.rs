@@ -2,7 +2,7 @@
 
 use std::net::Ipv6Addr;
 
-use super::escape::{Place, escape, unescape};
+use super::escape::{UrlPart, escape, unescape};
 
 /// What is wrong, to follow "the URL has".
 type Result<T> = std::result::Result<T, &'static str>;
@@ -84,15 +84,15 @@ fn decode(text: &[u8]) -> Result<Vec<u8>> {
 fn userinfo(text: &[u8]) -> Result<Vec<u8>> {
     if !text
         .iter()
-        .all(|&byte| Place::Userinfo.allows(byte) || b":!'()*%@".contains(&byte))
+        .all(|&byte| UrlPart::Userinfo.allows(byte) || b":!'()*%@".contains(&byte))
     {
         return Err("a character in its user name or password that must be escaped");
     }
     let (user, password) = cut(text, b':');
-    let mut userinfo = escape(&decode(user)?, Place::Userinfo);
+    let mut userinfo = escape(&decode(user)?, UrlPart::Userinfo);
     if let Some(password) = password {
         userinfo.push(b':');
-        userinfo.extend(escape(&decode(password)?, Place::Userinfo));
+        userinfo.extend(escape(&decode(password)?, UrlPart::Userinfo));
     }
     Ok(userinfo)
 }
@@ -114,7 +114,7 @@ fn unbracketed(name: &[u8]) -> Option<&[u8]> {
 fn host(text: &[u8]) -> Result<Vec<u8>> {
     if !text
         .iter()
-        .all(|&byte| Place::Host.allows(byte) || byte == b'%' || !byte.is_ascii())
+        .all(|&byte| UrlPart::Host.allows(byte) || byte == b'%' || !byte.is_ascii())
     {
         return Err("a character that no host may have");
     }
@@ -134,7 +134,7 @@ fn host(text: &[u8]) -> Result<Vec<u8>> {
 /// An address may name its zone after an escaped `%`.
 fn is_ipv6_address(text: &[u8]) -> bool {
     let (address, zone) = cut(text, b'%');
-    let may_be_escaped = |byte| Place::Host.allows(byte) || b"% ".contains(&byte);
+    let may_be_escaped = |byte| UrlPart::Host.allows(byte) || b"% ".contains(&byte);
     let is_zone = |name: &[u8]| {
         !name.is_empty() && !name.contains(&b'[') && unescape(name, may_be_escaped).is_some()
     };
