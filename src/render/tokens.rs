@@ -17,7 +17,7 @@ const FIELDS: [&str; 5] = [
     "/kind",
     "/metadata/namespace",
     "/status",
-    "/binaryData",
+    "/binaryData/*",
 ];
 
 /// JSON pointers to what `replace` does not touch, from the `item` of an object or of its
@@ -55,7 +55,7 @@ pub(super) fn left_alone(
     }
     if item.is_empty() {
         // Unfolding a Secret leaves only what is not text in `data`.
-        all.extend(request.kind.is("", "Secret").then(|| "/data".to_owned()));
+        all.extend(request.kind.is("", "Secret").then(|| "/data/*".to_owned()));
         return all;
     }
     let from_item = |pointer: &String| match path::is_within(item, pointer) {

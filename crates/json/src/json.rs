@@ -1,4 +1,4 @@
-//! The value itself.
+//! A value, and an object's members.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -11,8 +11,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::buffer::Buffer;
-use crate::split::split;
-use crate::{Error, Members, tree_size};
+use crate::split;
+use crate::{Error, tree_size};
 
 /// An immutable JSON value. Clones share its text and whatever of it has been split.
 #[derive(Clone)]
@@ -42,15 +42,15 @@ enum Node {
     Assembled(Members, usize),
 }
 
-pub(crate) enum Children {
+enum Children {
     Members(Members),
     Items(Vec<Json>),
 }
 
 /// A part of a shared buffer.
-pub(crate) struct Text {
-    pub buffer: Rc<Buffer>,
-    pub range: Range<usize>,
+struct Text {
+    buffer: Rc<Buffer>,
+    range: Range<usize>,
 }
 
 impl Text {
@@ -63,8 +63,21 @@ impl Text {
         }
     }
 
-    pub(crate) fn as_str(&self) -> &str {
+    fn as_str(&self) -> &str {
         self.buffer.text.get(self.range.clone()).unwrap_or_default()
+    }
+
+    fn children(&self, budget: &Budget) -> Result<Children, Error> {
+        let (buffer, range) = (&self.buffer, self.range.clone());
+        let child = |range| {
+            let buffer = Rc::clone(buffer);
+            Json::from_text(Self { buffer, range })
+        };
+        if self.as_str().starts_with('[') {
+            return split::items(buffer, range, child, budget).map(Children::Items);
+        }
+        let members = split::members(buffer, range, child, budget)?;
+        Ok(Children::Members(members.into_iter().collect()))
     }
 }
 
@@ -75,7 +88,23 @@ impl Json {
         Ok(Self::from_text(Text::whole(text)))
     }
 
-    pub(crate) fn from_text(text: Text) -> Self {
+    /// A list of `items`, whose texts are copied.
+    pub fn list(items: &[Json], budget: &Budget) -> Result<Self, Limit> {
+        let sizes = items.iter().map(|item| item.size() + 1);
+        let size = sizes.fold(2, usize::saturating_add);
+        budget.allocate(size)?;
+        budget.scan(size)?;
+        let mut text = String::with_capacity(size);
+        text.push('[');
+        for (index, item) in items.iter().enumerate() {
+            text.extend((index > 0).then_some(','));
+            item.write_to(&mut text);
+        }
+        text.push(']');
+        Ok(Self::from_text(Text::whole(text)))
+    }
+
+    fn from_text(text: Text) -> Self {
         Self(Rc::new(Node::Text(text, OnceCell::new())))
     }
 
@@ -217,7 +246,7 @@ impl Json {
                 if let Some(children) = children.get() {
                     return Ok(Some(children));
                 }
-                let found = split(text, budget)?;
+                let found = text.children(budget)?;
                 Ok(Some(children.get_or_init(|| found)))
             }
             _ => Ok(None),
@@ -246,7 +275,9 @@ impl From<&RawValue> for Json {
 
 impl From<&Value> for Json {
     fn from(value: &Value) -> Self {
-        Self::from_text(Text::whole(value.to_string()))
+        // A tree's keys are strings, so this cannot fail. It is faster than `Display`.
+        let text = serde_json::to_string(value).unwrap_or_default();
+        Self::from_text(Text::whole(text))
     }
 }
 
@@ -264,5 +295,63 @@ impl From<Members> for Json {
 impl fmt::Debug for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text())
+    }
+}
+
+/// An object's members, sorted by key as Go writes them. Of a repeated key the last one stays.
+#[derive(Clone, Debug, Default)]
+pub struct Members(Vec<(Rc<str>, Json)>);
+
+impl Members {
+    /// The value of `key`.
+    pub fn get(&self, key: &str) -> Option<&Json> {
+        let index = self.position(key).ok()?;
+        self.0.get(index).map(|(_, value)| value)
+    }
+
+    /// The keys and values, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Rc<str>, &Json)> {
+        self.0.iter().map(|(key, value)| (key, value))
+    }
+
+    /// The number of members.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are no members.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Sets `key`, or removes it if `value` is `None`. For many changes, collect anew instead.
+    pub fn set(&mut self, key: &str, value: Option<Json>) {
+        let replaced = match self.position(key) {
+            Ok(index) => index..index + 1,
+            Err(index) => index..index,
+        };
+        self.0
+            .splice(replaced, value.map(|value| (key.into(), value)));
+    }
+
+    fn position(&self, key: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(known, _)| (**known).cmp(key))
+    }
+}
+
+impl FromIterator<(Rc<str>, Json)> for Members {
+    fn from_iter<I: IntoIterator<Item = (Rc<str>, Json)>>(members: I) -> Self {
+        let mut members: Vec<_> = members.into_iter().collect();
+        if !members.is_sorted_by(|a, b| a.0 < b.0) {
+            members.sort_by(|a, b| a.0.cmp(&b.0));
+            members.dedup_by(|later, kept| {
+                let repeated = later.0 == kept.0;
+                if repeated {
+                    std::mem::swap(later, kept);
+                }
+                repeated
+            });
+        }
+        Self(members)
     }
 }

@@ -22,12 +22,10 @@ mod equality;
 mod error;
 mod json;
 mod json_path;
-mod members;
 pub mod pointer;
 mod split;
 
 pub use cost::tree_size;
 pub use error::Error;
-pub use json::{Json, Kind};
+pub use json::{Json, Kind, Members};
 pub use json_path::{JsonPath, Match, PathError, Tree};
-pub use members::Members;

@@ -108,7 +108,11 @@ fn has_alternative(
     if let Some(group) = ALTERNATIVES.iter().find(|group| group.contains(&key)) {
         let names = schema.field_names();
         budget.steps(names.len())?;
-        return Ok(names.contains(&key) && group.iter().any(|it| is_set(it) && names.contains(it)));
+        // The API server sends a variable whose value is empty as its name alone.
+        let is_variable = group.contains(&"valueFrom") && names.contains(&"valueFrom");
+        let is_taken = (is_variable && is_set("name"))
+            || group.iter().any(|it| is_set(it) && names.contains(it));
+        return Ok(names.contains(&key) && is_taken);
     }
     // A volume has a name and one source.
     let is_source = |name: &str| schema.field(name).shape() == Shape::Map;
@@ -121,10 +125,16 @@ fn has_alternative(
 
 /// Apply's keys are the finer ones: a port is known by its number and its protocol.
 fn list_keys(schema: &Schema) -> Option<ListType<'_>> {
-    [PatchType::Apply, PatchType::Strategic]
-        .into_iter()
-        .map(|patch_type| schema.list_type(patch_type))
-        .find(|list_type| matches!(list_type, ListType::Keyed(_)))
+    let keys_under = |patch_type| match schema.list_type(patch_type) {
+        ListType::Keyed(keys) => Some(keys),
+        ListType::Set | ListType::Whole => None,
+    };
+    let mut keys = keys_under(PatchType::Apply).or_else(|| keys_under(PatchType::Strategic))?;
+    for key in &mut keys {
+        // Go's schemas give a required name the default "", which no item can have.
+        key.default.take_if(|default| default.text() == "\"\"");
+    }
+    Some(ListType::Keyed(keys))
 }
 
 /// Fills the items that the list has, and adds the others last.

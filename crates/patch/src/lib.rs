@@ -48,6 +48,6 @@ pub use kinds::{NoSuchKind, check_kind};
 pub use patch::Patch;
 pub use patch_type::PatchType;
 pub use patched::Patched;
-pub use path::PathStep;
+pub use path::{ITEM_KEYS, PathStep};
 pub use schema::{Expects, Resource, Schema, built_in_kinds, built_in_resource, is_built_in_group};
 pub use strategic::is_directive;

@@ -72,6 +72,7 @@ impl Patch {
     ///
     /// It makes one pass, and where several tokens start it takes the longest. `left_alone` has
     /// JSON pointers to what it does not touch, into the object or the item that it is applied to.
+    /// One that ends in `/*` leaves alone the values of a map, but not its keys.
     pub fn replace(tokens: Value, left_alone: Vec<String>) -> Result<Self, Error> {
         let tokens = Tokens::new(tokens)?;
         Ok(Self(Change::Replace { tokens, left_alone }))

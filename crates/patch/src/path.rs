@@ -2,6 +2,21 @@
 
 use std::fmt;
 
+/// The keys by which Kubernetes' own lists merge. Custom resources mostly follow them.
+///
+/// A path may name a list's item by the value of one of them.
+pub const ITEM_KEYS: [&str; 10] = [
+    "name",
+    "mountPath",
+    "devicePath",
+    "containerPort",
+    "port",
+    "ip",
+    "topologyKey",
+    "uid",
+    "key",
+    "type",
+];
 /// The most characters that a message shows of one key or pointer.
 const SHOWN_CHARACTERS: usize = 200;
 

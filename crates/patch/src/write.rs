@@ -1,6 +1,5 @@
 //! Turns the result into [`Json`], sharing or copying the text of all that was left alone.
 
-use std::fmt::Write;
 use std::rc::Rc;
 
 use inlay_budget::Budget;
@@ -22,7 +21,17 @@ pub(crate) fn to_json(node: &Node, budget: &Budget) -> Result<Json, Error> {
             }
             Ok(members.into_iter().collect::<Members>().into())
         }
-        Node::Given(_) | Node::List(_) => {
+        Node::Given(value) => {
+            // The text doubles as it grows.
+            let size = size(node, budget)?;
+            budget.allocate(size.saturating_add(ENTRY_SIZE).saturating_mul(2))?;
+            budget.scan(size)?;
+            let json = Json::from(*value);
+            // Escapes may have made it longer.
+            budget.allocate(json.size().saturating_sub(size).saturating_mul(2))?;
+            Ok(json)
+        }
+        Node::List(_) => {
             let size = size(node, budget)?;
             budget.allocate(size.saturating_add(2 * ENTRY_SIZE))?;
             budget.scan(size.saturating_mul(2))?;
@@ -43,7 +52,7 @@ fn write_text(node: &Node, text: &mut String) {
             text.push('{');
             for (index, (key, member)) in fields.iter().enumerate() {
                 text.push_str(if index == 0 { "" } else { "," });
-                write_value(&Value::from(&**key), text);
+                write_string(key, text);
                 text.push(':');
                 write_text(member, text);
             }
@@ -61,6 +70,19 @@ fn write_text(node: &Node, text: &mut String) {
 }
 
 fn write_value(value: &Value, text: &mut String) {
-    // Writing to a string cannot fail.
-    let _ = write!(text, "{value}");
+    match value {
+        Value::String(string) => write_string(string, text),
+        _ => text.push_str(&serde_json::to_string(value).unwrap_or_default()),
+    }
+}
+
+fn write_string(string: &str, text: &mut String) {
+    if string
+        .bytes()
+        .any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'))
+    {
+        text.push_str(&serde_json::to_string(string).unwrap_or_default());
+    } else {
+        text.extend(["\"", string, "\""]);
+    }
 }

@@ -81,15 +81,16 @@ impl<'w> Walk<'w> {
             return Ok(());
         }
         let is_brought = |node: &Node| !matches!(node, Node::Kept(_));
+        if let Node::Given(Value::Object(members)) = node {
+            return members.iter().try_for_each(|(key, member)| {
+                self.budget.steps(2 + key.len() / 16)?;
+                self.member(key.as_str().into(), &Node::Given(member), schema)
+            });
+        }
         match &*node.opened(self.budget)? {
             Node::Map(fields) => {
                 for (key, member) in fields.iter().filter(|(_, member)| is_brought(member)) {
-                    self.path.push(Step::Key(Rc::clone(key)));
-                    match schema.field(key) {
-                        field if field.is_unknown() => self.unknown_field(key, member, schema)?,
-                        field => self.check(member, &field)?,
-                    }
-                    self.path.pop();
+                    self.member(Rc::clone(key), member, schema)?;
                 }
             }
             Node::List(items) => {
@@ -106,6 +107,16 @@ impl<'w> Walk<'w> {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    fn member(&mut self, key: Rc<str>, member: &Node, parent: &Schema) -> Result<(), Error> {
+        self.path.push(Step::Key(Rc::clone(&key)));
+        match parent.field(&key) {
+            field if field.is_unknown() => self.unknown_field(&key, member, parent)?,
+            field => self.check(member, &field)?,
+        }
+        self.path.pop();
         Ok(())
     }
 

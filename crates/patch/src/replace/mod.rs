@@ -11,12 +11,16 @@ use inlay_json::{Json, Kind, Members, pointer};
 use serde_json::Value;
 
 pub(crate) use self::tokens::Tokens;
-use crate::node::{ENTRY_SIZE, Node, charge_list, charge_map};
+use crate::Error;
+use crate::node::{ENTRY_SIZE, charge_list, charge_map};
 use crate::path::{Dotted, steps_of};
-use crate::{Error, write};
 
 /// A map that an earlier patch has changed has to write its text out to be searched.
 const COPIED_BYTES_PER_STEP: usize = 64;
+/// This field holds base64 in every kind that has it, so a token could occur there by chance.
+const BASE64_FIELD: &str = "/caBundle";
+/// A pointer with this ending stands for the values of a map, but not for its keys.
+const EVERY_VALUE: &str = "/*";
 
 /// The result, and JSON pointers to what differs. `object` lies at `prefix`, for messages.
 pub(crate) fn apply(
@@ -54,8 +58,7 @@ impl Walk<'_> {
     /// The new value, if it differs.
     fn value(&mut self, value: &Json) -> Result<Option<Json>, Error> {
         let budget = self.budget;
-        if !matches!(value.kind(), Kind::String | Kind::List | Kind::Object)
-            || self.left_alone.contains(&self.pointer)
+        if !matches!(value.kind(), Kind::String | Kind::List | Kind::Object) || self.is_left_alone()
         {
             return Ok(None);
         }
@@ -77,6 +80,9 @@ impl Walk<'_> {
         let text = value
             .as_str()
             .ok_or_else(|| self.error("this string is not valid Unicode"))?;
+        if self.pointer.ends_with(BASE64_FIELD) && !self.tokens.has(&text, budget)? {
+            return Ok(None);
+        }
         let Some(replaced) = self.tokens.replace(&text, budget)? else {
             return Ok(None);
         };
@@ -97,8 +103,7 @@ impl Walk<'_> {
         if self.changed.len() == recorded {
             return Ok(None);
         }
-        let list = Node::List(replaced.iter().map(Node::Kept).collect());
-        write::to_json(&list, self.budget).map(Some)
+        Ok(Some(Json::list(&replaced, self.budget)?))
     }
 
     fn map(&mut self, members: &Members) -> Result<Option<Json>, Error> {
@@ -131,6 +136,15 @@ impl Walk<'_> {
             return Ok(None);
         };
         Ok((!self.leads_to_left_alone()).then(|| replaced.into()))
+    }
+
+    fn is_left_alone(&self) -> bool {
+        let parent = self.pointer.rsplit_once('/').map(|(parent, _)| parent);
+        let covers = |pointer: &String| match pointer.strip_suffix(EVERY_VALUE) {
+            Some(map) => parent == Some(map),
+            None => *pointer == self.pointer,
+        };
+        self.left_alone.iter().any(covers)
     }
 
     fn leads_to_left_alone(&self) -> bool {

@@ -63,6 +63,12 @@ impl Tokens {
         Ok(!self.entries.is_empty() && text.contains('\\'))
     }
 
+    /// Whether all of `text` is one token.
+    pub(super) fn has(&self, text: &str, budget: &Budget) -> Result<bool, Limit> {
+        let first = self.find(text, 0, budget)?;
+        Ok(first.is_some_and(|(_, (token, _))| token == text))
+    }
+
     /// `text` with each token replaced, if that changes it. What is put in is not searched again.
     pub(super) fn replace(&self, text: &str, budget: &Budget) -> Result<Option<String>, Limit> {
         let (mut replaced, mut copied) = (String::new(), 0);

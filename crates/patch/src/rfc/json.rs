@@ -1,22 +1,19 @@
 //! JSON patch (RFC 6902), as lenient as Kubernetes.
 
-use std::borrow::Cow;
+use std::rc::Rc;
 
 use inlay_budget::{Budget, Limit, MAX_NESTING, MAX_OBJECT_SIZE};
 use inlay_json::pointer;
-use json_patch::jsonptr::PointerBuf;
-use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::Value;
 
 use super::operation::{Action, Operation};
-use super::outline::Parts;
 use crate::Error;
 use crate::identity::equal;
 use crate::measure::{depth, size};
-use crate::node::Node;
+use crate::node::{Fields, Node, charge_list, charge_map, new_key};
 
-/// Reading an operation, and handing it to the library.
-const STEPS_PER_OPERATION: usize = 24;
+/// Reading an operation.
+const STEPS_PER_OPERATION: usize = 16;
 /// The items that a list can shift in the time of one step.
 const SHIFTED_ITEMS_PER_STEP: usize = 16;
 
@@ -25,10 +22,8 @@ pub(crate) fn apply<'a>(
     operations: &'a [Value],
     budget: &Budget,
 ) -> Result<Node<'a>, Error> {
-    let mut parts = Parts::new(budget);
     let mut editor = Editor {
-        root: parts.outline(object)?,
-        parts,
+        root: object,
         copied: 0,
         budget,
     };
@@ -39,12 +34,11 @@ pub(crate) fn apply<'a>(
             .run(&operation)
             .map_err(|error| operation.blame(error))?;
     }
-    editor.parts.node(&editor.root)
+    Ok(editor.root)
 }
 
 struct Editor<'a, 'b> {
-    root: Value,
-    parts: Parts<'a, 'b>,
+    root: Node<'a>,
     /// The bytes that `copy` has added so far.
     copied: usize,
     budget: &'b Budget,
@@ -58,12 +52,13 @@ enum Goal {
     Gap,
 }
 
-/// Where a pointer leads: a strict pointer of at most one step, and the outline it starts from.
-struct Target<'r> {
-    parent: &'r mut Value,
-    step: PointerBuf,
-    /// The items from this place to the end of its list.
-    following: usize,
+/// Where a pointer leads.
+enum Target<'r, 'a> {
+    Root(&'r mut Node<'a>),
+    /// A key that the map may not have.
+    Member(&'r mut Fields<'a>, Rc<str>),
+    /// An index that [`index`] has checked.
+    Item(&'r mut Vec<Node<'a>>, usize),
 }
 
 impl<'a> Editor<'a, '_> {
@@ -109,46 +104,44 @@ impl<'a> Editor<'a, '_> {
         if level > old_level && level.saturating_add(depth(&value, self.budget)?) > MAX_NESTING {
             return Err(self.budget.exceed(Limit::Nesting).into());
         }
-        let (value, budget) = (self.parts.outline(value)?, self.budget);
-        let place = self.find(path, goal)?;
-        let path = place.step.clone();
-        // In a map, Kubernetes lets `replace` add.
-        if goal == Goal::Item && place.parent.is_array() {
-            return place.edit(PatchOperation::Replace(ReplaceOperation { path, value }));
+        match find(&mut self.root, path, goal, self.budget)? {
+            Target::Root(root) => *root = value,
+            // In a map, Kubernetes lets `replace` add.
+            Target::Member(fields, key) => drop(fields.insert(key, value)),
+            Target::Item(items, index) => {
+                let end = index + usize::from(goal == Goal::Item);
+                if goal == Goal::Gap {
+                    charge_shift(items, index, self.budget)?;
+                    charge_list(1, self.budget)?;
+                }
+                items.splice(index..end, [value]);
+            }
         }
-        budget.steps(place.following / SHIFTED_ITEMS_PER_STEP)?;
-        place.edit(PatchOperation::Add(AddOperation { path, value }))
+        Ok(())
     }
 
     fn remove(&mut self, path: &str) -> Result<(), Error> {
-        if path.is_empty() {
-            return Err(Error::new("the whole object cannot be removed"));
+        let absent =
+            || Error::no_such_path(path, "does not exist; check for it in the template first");
+        match find(&mut self.root, path, Goal::Item, self.budget)? {
+            Target::Root(_) => Err(Error::new("the whole object cannot be removed")),
+            Target::Member(fields, key) => fields.remove(&key).map(drop).ok_or_else(absent),
+            Target::Item(items, index) => {
+                charge_shift(items, index, self.budget)?;
+                items.remove(index);
+                Ok(())
+            }
         }
-        let budget = self.budget;
-        let place = self.find(path, Goal::Item)?;
-        if place.value().is_none() {
-            return Err(Error::no_such_path(
-                path,
-                "does not exist; check for it in the template first",
-            ));
-        }
-        budget.steps(place.following / SHIFTED_ITEMS_PER_STEP)?;
-        let path = place.step.clone();
-        place.edit(PatchOperation::Remove(RemoveOperation { path }))
     }
 
-    /// The value at `path`. An absent key reads as null.
+    /// A copy of the value at `path`. An absent key reads as null.
     fn read(&mut self, path: &str) -> Result<Node<'a>, Error> {
-        let place = find(
-            &mut self.root,
-            &mut self.parts,
-            path,
-            Goal::Item,
-            self.budget,
-        )?;
-        place
-            .value()
-            .map_or(Ok(Node::NULL), |outline| self.parts.node(outline))
+        let found = find(&mut self.root, path, Goal::Item, self.budget)?.into_value();
+        let Some(value) = found else {
+            return Ok(Node::NULL);
+        };
+        charge_copy(value, self.budget)?;
+        Ok(value.clone())
     }
 
     /// The value that `move` or `copy` takes.
@@ -160,81 +153,77 @@ impl<'a> Editor<'a, '_> {
         mark_moved(&mut value);
         Ok(value)
     }
+}
 
-    fn find(&mut self, path: &str, goal: Goal) -> Result<Target<'_>, Error> {
-        find(&mut self.root, &mut self.parts, path, goal, self.budget)
+impl<'r, 'a> Target<'r, 'a> {
+    fn into_value(self) -> Option<&'r mut Node<'a>> {
+        match self {
+            Self::Root(root) => Some(root),
+            Self::Member(fields, key) => fields.get_mut(&key),
+            Self::Item(items, index) => items.get_mut(index),
+        }
     }
 }
 
-impl Target<'_> {
-    fn value(&self) -> Option<&Value> {
-        self.parent.pointer(self.step.as_str())
-    }
-
-    fn edit(self, operation: PatchOperation) -> Result<(), Error> {
-        // A failed patch is thrown away, so nothing needs undoing.
-        json_patch::patch_unsafe(self.parent, &[operation])
-            .map_err(|error| Error::new(error.kind.to_string()))
-    }
-}
-
-/// Follows `path`, opening the outline on the way.
-fn find<'r>(
-    root: &'r mut Value,
-    parts: &mut Parts,
+/// Follows `path`, opening the maps and lists on the way.
+fn find<'r, 'a>(
+    root: &'r mut Node<'a>,
     path: &str,
     goal: Goal,
     budget: &Budget,
-) -> Result<Target<'r>, Error> {
+) -> Result<Target<'r, 'a>, Error> {
     budget.scan(path.len().saturating_mul(4))?;
     let levels = pointer::tokens(path).count();
     if levels > MAX_NESTING {
         return Err(budget.exceed(Limit::Nesting).into());
     }
-    let mut parent = root;
+    let mut target = Target::Root(root);
     for (level, token) in pointer::tokens(path).enumerate() {
         budget.steps(4)?;
-        parts.open(parent)?;
-        let is_last = level + 1 == levels;
-        let (token, index) = match &*parent {
-            Value::Object(_) => (token, None),
-            Value::Array(items) => {
-                let index = index(&token, items.len(), if is_last { goal } else { Goal::Item });
-                let index = index.ok_or_else(|| no_such_item(path, level, items.len()))?;
-                (Cow::Owned(index.to_string()), Some(index))
-            }
-            _ => {
-                return Err(Error::no_such_path(
-                    prefix(path, level),
-                    "is neither a map nor a list",
-                ));
-            }
-        };
-        if is_last {
-            let length = parent.as_array().map_or(0, Vec::len);
-            let following = length.saturating_sub(index.unwrap_or(0));
-            return Ok(Target {
-                parent,
-                step: PointerBuf::from_tokens([&*token]),
-                following,
-            });
-        }
-        let child = match index {
-            Some(index) => parent.get_mut(index),
-            None => parent.get_mut(&*token),
-        };
-        parent = child.ok_or_else(|| {
+        let parent = target.into_value().ok_or_else(|| {
             Error::no_such_path(
-                prefix(path, level + 1),
+                prefix(path, level),
                 "does not exist; add it first, or use a merge patch, which creates missing maps",
             )
         })?;
+        *parent = std::mem::replace(parent, Node::NULL).into_opened(budget)?;
+        let is_last = level + 1 == levels;
+        target = match parent {
+            Node::Map(fields) => match is_last {
+                true => Target::Member(fields, new_key(&token, budget)?),
+                false => Target::Member(fields, token.into()),
+            },
+            Node::List(items) => {
+                let index = index(&token, items.len(), if is_last { goal } else { Goal::Item });
+                let index = index.ok_or_else(|| no_such_item(path, level, items.len()))?;
+                Target::Item(items, index)
+            }
+            _ => {
+                let reason = "is neither a map nor a list";
+                return Err(Error::no_such_path(prefix(path, level), reason));
+            }
+        };
     }
-    Ok(Target {
-        parent,
-        step: PointerBuf::new(),
-        following: 0,
-    })
+    Ok(target)
+}
+
+fn charge_shift(items: &[Node], index: usize, budget: &Budget) -> Result<(), Limit> {
+    budget.steps(items.len().saturating_sub(index) / SHIFTED_ITEMS_PER_STEP)
+}
+
+/// Only what has been opened is copied. The rest is shared.
+fn charge_copy(node: &Node, budget: &Budget) -> Result<(), Error> {
+    match node {
+        Node::Map(fields) => {
+            charge_map(fields.len(), budget)?;
+            fields.values().try_for_each(|it| charge_copy(it, budget))
+        }
+        Node::List(items) => {
+            charge_list(1 + items.len(), budget)?;
+            items.iter().try_for_each(|it| charge_copy(it, budget))
+        }
+        Node::Kept(_) | Node::Moved(_) | Node::Given(_) => Ok(()),
+    }
 }
 
 /// Reads an index as Go does: `+1` and `01` are numbers, and `-1` counts from the end.

@@ -2,54 +2,34 @@
 
 use inlay_budget::Budget;
 use inlay_json::Kind;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::outline::Parts;
 use crate::Error;
 use crate::document::children;
 use crate::node::{Fields, Node, charge_list, charge_map, new_key};
 
 pub(crate) fn apply<'a>(
-    object: Node<'a>,
+    target: Node<'a>,
     patch: &'a Value,
     budget: &Budget,
 ) -> Result<Node<'a>, Error> {
-    let mut parts = Parts::new(budget);
-    let mut target = parts.outline(object)?;
-    let patch = prepare(&mut target, patch, &mut parts, budget)?;
-    json_patch::merge(&mut target, &patch);
-    parts.node(&target)
-}
-
-/// Opens `target` as far as `patch` reaches, and returns the outline of `patch`.
-fn prepare<'a>(
-    target: &mut Value,
-    patch: &'a Value,
-    parts: &mut Parts<'a, '_>,
-    budget: &Budget,
-) -> Result<Value, Error> {
-    let is_map = parts
-        .part(target)
-        .is_some_and(|part| part.kind() == Kind::Object);
-    let members = match patch {
-        Value::Null => return Ok(Value::Null),
-        Value::Object(members) => members,
+    let (members, mut fields) = match (patch, target.kind()) {
+        (Value::Object(members), Kind::Object) => (members, target.into_fields(budget)?),
+        (Value::Object(members), _) => (members, charge_map(0, budget).map(|()| Fields::new())?),
         // Kubernetes drops the null members inside a list too, unless that list replaces a map.
-        _ if is_map => return parts.outline(Node::Given(patch)),
-        _ => return parts.outline(without_null_members(patch, budget)?),
+        (_, Kind::Object) => return Ok(Node::Given(patch)),
+        _ => return without_null_members(patch, budget),
     };
-    if is_map {
-        parts.open(target)?;
-    }
-    charge_map(members.len(), budget)?;
-    let mut outline = Map::new();
     for (key, member) in members {
         let key = new_key(key, budget)?;
-        let mut absent = Value::Null;
-        let target = target.get_mut(&*key).unwrap_or(&mut absent);
-        outline.insert((*key).to_owned(), prepare(target, member, parts, budget)?);
+        if member.is_null() {
+            fields.remove(&key);
+            continue;
+        }
+        let field = fields.entry(key).or_insert(Node::NULL);
+        *field = apply(std::mem::replace(field, Node::NULL), member, budget)?;
     }
-    Ok(Value::Object(outline))
+    Ok(Node::Map(fields))
 }
 
 fn without_null_members<'a>(value: &'a Value, budget: &Budget) -> Result<Node<'a>, Error> {

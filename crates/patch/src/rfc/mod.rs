@@ -1,7 +1,5 @@
-//! JSON patch and JSON merge patch: adapters that give the `json-patch` crate Kubernetes' leniency
-//! and our limits.
+//! JSON patch and JSON merge patch. Both leave unparsed what the patch does not reach.
 
 pub(crate) mod json;
 pub(crate) mod merge;
 pub(crate) mod operation;
-mod outline;

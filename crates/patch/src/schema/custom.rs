@@ -5,9 +5,17 @@
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
 
-use super::built_in::{Type, field_of_every_object};
-use super::{Cursor, Key, ListType, Shape};
+use super::built_in::field_of_every_object;
+use super::shape::{Key, ListType, Shape};
+use super::types::Type;
 use crate::Error;
+
+/// A field's schema. One of a CRD may lead to a built-in one, such as that of `metadata`.
+#[derive(Clone)]
+pub(super) enum Cursor {
+    BuiltIn(&'static Type),
+    Custom(Custom),
+}
 
 #[derive(Clone)]
 pub(super) struct Custom {

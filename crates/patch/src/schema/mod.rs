@@ -2,30 +2,26 @@
 
 mod built_in;
 mod custom;
+mod shape;
 #[rustfmt::skip]
 mod table;
+mod types;
 
-use std::borrow::Cow;
 use std::fmt;
 
 use inlay_budget::Budget;
 use inlay_json::{Json, pointer};
 
-use self::built_in::{Merges, Type};
 pub use self::built_in::{Resource, built_in_kinds, built_in_resource, is_built_in_group};
-use self::custom::Custom;
+use self::custom::{Cursor, Custom};
+pub(crate) use self::shape::{Key, ListType, Shape};
+use self::types::{Merges, Type};
 use crate::{Error, PatchType};
 
 /// A place in an object's schema. It is cheap to clone, and every step from it leads to a schema:
 /// where nothing is known, to one that takes anything.
 #[derive(Clone)]
 pub struct Schema(Cursor);
-
-#[derive(Clone)]
-enum Cursor {
-    BuiltIn(&'static Type),
-    Custom(Custom),
-}
 
 /// The values that a place takes, besides null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,37 +44,6 @@ pub enum Expects {
     Map,
     /// Any value.
     Anything,
-}
-
-/// [`Expects`], with the finer points that the type check needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
-    String,
-    Int32,
-    Int64,
-    Number,
-    Boolean,
-    StringOrInteger,
-    StringOrNumber,
-    List,
-    Map,
-    Anything,
-}
-
-/// How a patch's list meets the object's.
-pub(crate) enum ListType<'s> {
-    /// It replaces it.
-    Whole,
-    /// Equal items are the same item.
-    Set,
-    /// Items with equal keys are the same item.
-    Keyed(Vec<Key<'s>>),
-}
-
-/// A field that tells a list's items apart.
-pub(crate) struct Key<'s> {
-    pub(crate) name: Cow<'s, str>,
-    pub(crate) default: Option<Json>,
 }
 
 impl Schema {

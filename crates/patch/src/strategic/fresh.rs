@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::directive::{Marker, PATCH, is_deletion, is_directive, marker};
 use crate::Error;
+use crate::document::children;
 use crate::node::{Fields, Node, charge_list, charge_map, new_key};
 
 /// What is left out of a fresh value. kubectl's rule depends on where the value lands.
@@ -73,9 +74,25 @@ impl Fresh {
                 }
                 Ok(Node::Map(fields))
             }
-            Value::Array(items) if !items.is_empty() => self.items(items, budget).map(Node::List),
+            Value::Array(items) if self.leaves_out_any(value, budget)? => {
+                self.items(items, budget).map(Node::List)
+            }
             _ => Ok(Node::Given(value)),
         }
+    }
+
+    fn leaves_out_any(self, value: &Value, budget: &Budget) -> Result<bool, Error> {
+        budget.steps(1)?;
+        let mut members = value.as_object().into_iter().flatten();
+        if members.any(|(key, it)| is_directive(key) || (self.drops_nulls && it.is_null())) {
+            return Ok(true);
+        }
+        for child in children(value) {
+            if self.leaves_out_any(child, budget)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(super) fn items<'a>(

@@ -96,3 +96,12 @@ fn a_directive_a_missing_key_and_a_wrong_type_are_refused_with_their_place() {
     }
     assert!(Patch::defaults(json!([])).is_err());
 }
+
+#[test]
+fn a_variable_with_no_value_is_empty_and_stays_so() {
+    let spec = |env: Value| json!({"containers": [{"name": "a", "env": env}]});
+    let object = json!({"apiVersion": "v1", "kind": "Pod", "spec": spec(json!([{"name": "A"}]))});
+    let defaults = json!([{"name": "A", "value": "a"}, {"name": "B", "value": "b"}]);
+    let expected = json!([{"name": "A"}, {"name": "B", "value": "b"}]);
+    assert_eq!(filled(&object, spec(defaults)), Ok(spec(expected)));
+}

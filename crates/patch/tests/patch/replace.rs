@@ -102,3 +102,18 @@ fn a_result_that_grows_too_large_meets_a_limit() {
     let error = replace(&object, json!({"x": "y".repeat(1000)}), &[]).unwrap_err();
     assert_eq!(error.limit(), Some(Limit::ObjectSize));
 }
+
+#[test]
+fn base64_is_left_alone_but_its_key_is_not() {
+    let object = json!({
+        "binaryData": {"ID.der": "/4ID"},
+        "hooks": [{"caBundle": "/4ID"}, {"caBundle": "BUNDLEID"}],
+    });
+    let tokens = json!({"ID": "one", "BUNDLEID": "Y2E="});
+    let patched = replace(&object.to_string(), tokens, &["/binaryData/*"]).unwrap();
+    let expected = json!({
+        "binaryData": {"one.der": "/4ID"},
+        "hooks": [{"caBundle": "/4ID"}, {"caBundle": "Y2E="}],
+    });
+    assert_eq!(value_of(&patched), expected);
+}
