@@ -117,6 +117,84 @@ fn no_text_in_the_object_adds_a_key_a_directive_or_an_operation_to_a_rule() {
     assert!(admitted > 9 * ROUNDS);
 }
 
+/// A rule's step that stores the requester's text in the first container, where `PRINT` stands.
+const STEPS: [(&str, &str, &str); 6] = [
+    ("", "replace", "TOKEN: PRINT\n"),
+    (
+        "",
+        "defaults",
+        "spec:\n containers:\n  - name: web\n    workingDir: PRINT\n",
+    ),
+    (
+        "",
+        "patch",
+        "spec:\n containers:\n  - name: web\n    workingDir: PRINT\n",
+    ),
+    ("containers", "replace", "TOKEN: PRINT\n"),
+    ("containers", "defaults", "workingDir: PRINT\n"),
+    (
+        ".spec.containers[?(@.name=='web')]",
+        "patch",
+        "workingDir: PRINT\n",
+    ),
+];
+
+#[test]
+fn no_text_in_the_object_adds_a_key_through_any_step_of_a_rule() {
+    let mut admitted = 0;
+    for seed in 0..5 * ROUNDS {
+        let rng = &mut Rng::with_seed(seed);
+        let (for_each, step, body) = rng.choice(STEPS).unwrap();
+        let body = body.replace("PRINT", rng.choice(WAYS_TO_PRINT).unwrap());
+        let text = "{{ $v := (object).metadata.annotations.text }}";
+        let mut templates = r#"{{ define "print" }}{{ . }}{{ end }}"#.to_owned();
+        let mut rule = json!({"name": "only", "podTemplates": true});
+        rule["targetObjectRef"] = json!({"apiVersion": "v1", "kind": "Pod"});
+        rule[step] = format!("{text}{body}").into();
+        if rng.bool() {
+            templates += &format!("{{{{ define \"step\" }}}}{text}{body}{{{{ end }}}}");
+            rule[step] = r#"{{ include "step" . }}"#.into();
+        }
+        if !for_each.is_empty() {
+            rule["forEach"] = for_each.into();
+        }
+        let mut container = json!({"name": "web", "image": "web:1"});
+        if step == "replace" {
+            container["workingDir"] = "TOKEN".into();
+        }
+        let template = json!({
+            "metadata": {"annotations": {"text": hostile_text(rng)}},
+            "spec": {"containers": [container]},
+        });
+        let (sent, path) = match rng.bool() {
+            true => (object("v1", "Pod", template), "/spec/containers/0"),
+            false => (
+                deployment().with("spec.template", template),
+                "/spec/template/spec/containers/0",
+            ),
+        };
+        let settings = json!({"templates": templates, "rules": [rule]}).to_string();
+        let mut world = World::default().with_settings(&settings);
+        let answer = world.create(TENANT, &sent);
+        if answer.reply["accepted"] == false {
+            continue;
+        }
+        let without_field = |mut object: Value| {
+            let container = object.pointer_mut(path).unwrap().as_object_mut().unwrap();
+            let field = container.remove("workingDir");
+            assert!(field.is_none_or(|it| it.is_string()), "seed {seed}");
+            object
+        };
+        admitted += u64::from(answer.object() != sent);
+        assert_eq!(
+            without_field(answer.object()),
+            without_field(sent),
+            "seed {seed}"
+        );
+    }
+    assert!(admitted > 4 * ROUNDS, "{admitted}");
+}
+
 #[test]
 fn a_damaged_payload_gets_an_answer() {
     let object = deployment().patched_by("spec:\n  replicas: {{ add .spec.replicas 1 }}");

@@ -2,6 +2,8 @@
 
 mod empty_blocks;
 mod flaws;
+mod large;
+mod rule_steps;
 
 use serde_json::{Value, json};
 

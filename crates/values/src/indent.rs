@@ -13,10 +13,11 @@ pub(crate) fn unindented<'t>(
     if padding == 0 || !text.contains('\n') {
         return Ok(text.into());
     }
-    budget.scan(4 * text.len())?;
+    budget.scan(text.len())?;
     budget.allocate(text.len())?;
     let mut original = String::with_capacity(text.len());
     for (number, line) in text.split_inclusive('\n').enumerate() {
+        budget.steps(1)?;
         let spaces = line.len() - line.trim_start_matches(' ').len();
         let cut = if number == 0 { 0 } else { spaces.min(padding) };
         original.push_str(line.get(cut..).unwrap_or_default());

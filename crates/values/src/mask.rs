@@ -113,8 +113,7 @@ impl<'r> Plan<'r> {
             if treatment == Treatment::Probe {
                 masked.text.push('#');
             }
-            let shape = Shape::of(piece, text, budget)?;
-            masked.push_slot(index, piece, text, shape, budget)?;
+            masked.push_slot(index, piece, text, Shape::of(piece, text), budget)?;
         }
         Ok(masked)
     }

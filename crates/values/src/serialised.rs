@@ -4,7 +4,7 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 use inlay_template::{Piece, PieceKind, Serialiser};
-use inlay_yaml::{Content, Node};
+use inlay_yaml::Node;
 use serde_json::Value;
 
 use crate::Error;
@@ -14,53 +14,74 @@ use crate::indent::unindented;
 pub(crate) const STAND_IN_VALUE: &str = "0";
 
 /// What a masked piece is to the YAML around it.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Shape {
     /// One scalar, or a part of one.
     Text,
     /// The entries of a block map, which may stand among others.
-    Entries(Box<Node>),
+    Entries,
     /// The items of a block list, which may stand among others.
-    Items(Box<Node>),
+    Items,
 }
 
 impl Shape {
-    pub fn of(piece: &Piece, text: &str, budget: &Budget) -> Result<Self, Error> {
-        let may_be_block = text.contains(':') || text.starts_with('-');
-        if piece.kind != PieceKind::Serialised(Serialiser::Yaml) || !may_be_block {
-            return Ok(Self::Text);
+    /// The first line tells, since `toYaml` quotes a string that could pass for a key or an item.
+    pub fn of(piece: &Piece, text: &str) -> Self {
+        if piece.kind != PieceKind::Serialised(Serialiser::Yaml) {
+            return Self::Text;
         }
-        let node = parse(&unindented(text, piece.indent, budget)?, budget).ok();
-        budget.check()?;
-        Ok(match node.flatten() {
-            Some(node) if matches!(node.content, Content::Mapping(_)) => Self::Entries(node.into()),
-            Some(node) if matches!(node.content, Content::Sequence(_)) => Self::Items(node.into()),
-            _ => Self::Text,
-        })
+        let line = text.lines().next().unwrap_or_default();
+        let after_key = after_quotes(line);
+        if line.starts_with("- ") {
+            Self::Items
+        } else if line.starts_with("? ") || after_key.ends_with(':') || after_key.contains(": ") {
+            Self::Entries
+        } else {
+            Self::Text
+        }
     }
 
     /// What is written before and after the marker, to give it this shape.
-    pub fn around_marker(&self) -> (&'static str, &'static str) {
+    pub fn around_marker(self) -> (&'static str, &'static str) {
         match self {
             Self::Text => ("", ""),
-            Self::Entries(_) => ("", ": 0"),
-            Self::Items(_) => ("- ", ""),
+            Self::Entries => ("", ": 0"),
+            Self::Items => ("- ", ""),
         }
     }
+}
+
+/// What follows the quoted text that starts `line`, or all of a line that starts with no quote.
+fn after_quotes(line: &str) -> &str {
+    let mut characters = line.chars();
+    let Some(quote) = characters
+        .next()
+        .filter(|first| matches!(first, '"' | '\''))
+    else {
+        return line;
+    };
+    while let Some(character) = characters.next() {
+        let is_doubled = character == '\'' && characters.as_str().starts_with('\'');
+        if (quote == '"' && character == '\\') || (quote == '\'' && is_doubled) {
+            characters.next();
+        } else if character == quote {
+            break;
+        }
+    }
+    characters.as_str()
 }
 
 /// The value that a serialiser wrote.
 pub(crate) fn value(
     piece: &Piece,
     text: &str,
-    shape: &Shape,
     by: Serialiser,
     budget: &Budget,
 ) -> Result<Value, Error> {
-    if let Shape::Entries(node) | Shape::Items(node) = shape {
-        return node.to_json(budget).map_err(unreadable);
-    }
     let text = unindented(text, piece.indent, budget)?;
-    budget.allocate(text.len())?;
+    if by != Serialiser::Yaml {
+        budget.allocate(text.len())?;
+    }
     if by == Serialiser::SingleQuote {
         if let Some(inside) = text.strip_prefix('\'').and_then(|s| s.strip_suffix('\'')) {
             return Ok(single_quoted(inside).into());

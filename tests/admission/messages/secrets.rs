@@ -134,6 +134,63 @@ fn a_name_from_a_secret_is_not_in_the_receipt() {
 }
 
 #[test]
+fn a_list_items_name_from_a_secret_is_not_in_the_receipt_or_a_warning() {
+    let containers = "/spec/template/spec/containers";
+    let in_web = |rest: &str| {
+        format!("spec:\n template:\n  spec:\n   containers:\n   - name: web\n     {rest}")
+    };
+    for (patch_type, patch) in [
+        ("", in_web("env: [{name: {{ $s }}, value: a}]")),
+        ("", in_web("env: [{ {{ `name` }}: {{ $s }}, value: a}]")),
+        (
+            "",
+            in_web("volumeMounts: [{name: a, mountPath: /{{ $s }} }]"),
+        ),
+        (
+            "",
+            in_web("env: {{ dict `name` $s `value` `a` | list | toJson }}"),
+        ),
+        ("defaults", in_web("env: [{name: {{ $s }}, value: a}]")),
+        ("merge", in_web("env: [{name: {{ $s }}, value: a}]")),
+        (
+            "json",
+            format!("- {{op: add, path: {containers}/0/env/-, value: {{name: {{{{ $s }}}} }} }}"),
+        ),
+        (
+            "json",
+            format!("- {{op: add, path: {containers}/0/env/0/name, value: {{{{ $s }}}} }}"),
+        ),
+    ] {
+        let sent = deployment()
+            .with(
+                "spec.template.spec.containers.0.env",
+                json!([{"name": "A"}]),
+            )
+            .patched_by(&format!("{PRELUDE}{patch}"))
+            .annotated(TYPE, patch_type);
+        let stored = world("hunter2").create(TENANT, &sent).object();
+        assert!(stored["spec"].to_string().contains("hunter2"), "{patch}");
+        assert!(
+            !stored["metadata"].to_string().contains("hunter2"),
+            "{patch}"
+        );
+        let next = stored.patched_by("spec: {replicas: 2}").annotated(TYPE, "");
+        let answer = world("hunter2").update(TENANT, &stored, &next);
+        assert!(!said(&answer).contains("hunter2"), "{patch}");
+    }
+}
+
+#[test]
+fn a_variables_value_from_a_secret_is_guarded_by_the_variables_name() {
+    let patch = "spec: {template: {spec: {containers: [{name: web, env: [{name: A, value: {{ $s }} }]}]} } }";
+    let paths = annotation("hunter2", patch).object().receipt().paths;
+    assert!(
+        paths.iter().any(|it| it.contains("/name=web/env")),
+        "{paths:?}"
+    );
+}
+
+#[test]
 fn a_sources_name_from_a_secret_is_not_shown() {
     let name = format!("{PRELUDE}{{{{ $s }}}}");
     let source =

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::{Expects, PatchType, PathStep, Schema, is_directive};
+use inlay_patch::{Expects, ITEM_KEYS, PatchType, PathStep, Schema, is_directive};
 use inlay_template::{PieceKind, REDACTED, Template};
 use inlay_yaml::{Content, Entry, Node};
 use serde_json::{Map, Value};
@@ -35,8 +35,8 @@ pub struct Reading {
     pub repeated_keys: Vec<Error>,
     /// Whether a fuller schema could have given another value.
     pub guessed: bool,
-    /// Whether a key, a token's text or a JSON patch's path was made from a Secret's data. If so, no
-    /// message may name a path.
+    /// Whether a key, a list item's name, a token's text or a JSON patch's path was made from a
+    /// Secret's data. If so, no message may name a path.
     pub has_secret_keys: bool,
 }
 
@@ -101,6 +101,8 @@ impl<'d, 'r> Walk<'d, 'r> {
         };
         let mut value = Value::Null;
         if let Some(root) = root {
+            // Under `forEach` the root is an item.
+            self.note_secret_item_key(root);
             value = self.value(root, &guide, Context::Block)?;
             self.note_serialised_text(root, &value, &guide);
         }
@@ -141,8 +143,8 @@ impl<'d, 'r> Walk<'d, 'r> {
     fn list(&mut self, items: &[Node], guide: &Guide, context: Context) -> Result<Value, Error> {
         let mut values = Vec::with_capacity(items.len());
         for item in items {
-            let shape = self.lone_slot(item).map(|slot| &slot.shape);
-            let holds_items = matches!(shape, Some(Shape::Items(_)));
+            let holds_items = self.lone_slot(item).map(|slot| slot.shape) == Some(Shape::Items);
+            self.note_secret_item_key(item);
             let noted = self.placeholders.len();
             let value = self.value(item, guide, context)?;
             self.note_serialised_text(item, &value, guide);
@@ -201,7 +203,12 @@ impl<'d, 'r> Walk<'d, 'r> {
         let guide = match guide {
             Guide::Field(schema) => Guide::Field(schema.field(self.field_name(&key))),
             Guide::Operation(schema) if key == "value" => {
-                Guide::Field(schema.at_pointer(&self.path_among(siblings)?))
+                let path = self.path_among(siblings)?;
+                let last = path.rsplit('/').next().unwrap_or_default();
+                self.has_secret_keys |=
+                    ITEM_KEYS.contains(&last) && self.masked.is_secret(&entry.value.span);
+                self.note_secret_item_key(&entry.value);
+                Guide::Field(schema.at_pointer(&path))
             }
             // A token's text can become a part of a key.
             Guide::Operation(_) | Guide::Operations(_) | Guide::Tokens => {
@@ -218,6 +225,20 @@ impl<'d, 'r> Walk<'d, 'r> {
         self.note_serialised_text(&entry.value, &value, &guide);
         self.place_under(noted, || key.as_str().into())?;
         Ok((key, value))
+    }
+
+    /// A path may name a list's item by its key, as in `env/name=TOKEN`.
+    fn note_secret_item_key(&mut self, item: &Node) {
+        let Content::Mapping(entries) = &item.content else {
+            return;
+        };
+        let may_be_item_key = |key: &Node| {
+            scalar(key).is_some_and(|key| ITEM_KEYS.contains(&key.text.as_str()))
+                || !self.masked.slots_in(&key.span).is_empty()
+        };
+        self.has_secret_keys |= entries.iter().any(|Entry { key, value, .. }| {
+            self.masked.is_secret(&value.span) && scalar(value).is_some() && may_be_item_key(key)
+        });
     }
 
     /// Whether the entry has no value because its actions printed none.

@@ -18,7 +18,7 @@ impl Walk<'_, '_> {
         previous: Option<&Entry>,
     ) -> Result<Option<Map<String, Value>>, Error> {
         let mut slots = self.masked.slots_in(&entry.key.span).iter();
-        if !slots.any(|slot| matches!(slot.shape, Shape::Entries(_))) || !is_bare(&entry.key) {
+        if !slots.any(|slot| slot.shape == Shape::Entries) || !is_bare(&entry.key) {
             return Ok(None);
         }
         let masked = self.masked;
@@ -48,7 +48,7 @@ impl Walk<'_, '_> {
             return Ok(None);
         };
         let source = Some(slot.piece.source);
-        let value = serialised::value(slot.piece, slot.text, &slot.shape, by, self.budget);
+        let value = serialised::value(slot.piece, slot.text, by, self.budget);
         let value = value.map_err(|error| error.at(source))?;
         self.refuse_directives_in(&value, source)?;
         self.has_secret_keys |=
