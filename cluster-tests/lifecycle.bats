@@ -85,6 +85,15 @@ renders() { [[ $(try_template -o 'jsonpath={.data.value}') == "$1" ]]; }
   has_value "$name" second
 }
 
+# This policy, like those of the first release, is not sent the request that removes the patch.
+@test "a receipt that has outlived its patch makes no copy of the manifest" {
+  config_map life "$name" "$template" | as alice apply -f -
+  config_map life "$name" "$template" | jq 'del(.metadata.annotations)' | as alice apply -f -
+  has_value "$name" PLACEHOLDER
+  config_map life "$name" "$template" | as alice apply -f -
+  has_value "$name" first
+}
+
 @test "a copy keeps its values" {
   rotate
   for user in bob admin; do
