@@ -156,11 +156,11 @@ rotate() {
   secret "$name" | as tenant apply -f -
   backup=$(kubectl -n past get secret "$name" -o json | jq '.metadata |= {name, namespace, annotations}')
   kubectl -n past delete secret "$name"
-  can_review() { [[ $(kubectl auth can-i create subjectaccessreviews --as system:serviceaccount:kubewarden:policy-server) == "$1" ]]; }
+  cannot_review() { ! kubectl auth can-i -A create subjectaccessreviews --as system:serviceaccount:kubewarden:policy-server; }
   roles=$(kubectl get clusterroles -o json | jq '.items[] | del(.metadata.resourceVersion)
     | select(.metadata.name | startswith("system:") | not) | select([.rules[]?.resources[]?] | index("subjectaccessreviews"))')
   kubectl delete -f - <<<"$roles"
-  eventually can_review no
+  eventually cannot_review
   run as gitops create -f - <<<"$backup"
   kubectl create -f - <<<"$roles"
   said "denied the request" can_i

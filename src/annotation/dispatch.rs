@@ -1,16 +1,16 @@
 //! Deals with one request's annotation: runs its patch, or keeps its receipt in order.
 
 use inlay_budget::Budget;
-use inlay_json::Json;
+use inlay_json::{Json, Members};
 
 use super::annotated::Annotated;
-use super::plan::{self, Plan, Trust};
+use super::plan::{self, Plan, RunPlan, Trust};
 use super::receipt::Receipt;
 use super::{execution, leftovers};
 use crate::object::metadata::{self, with_annotation};
 use crate::object::path;
 use crate::problem::{Origin, Problem};
-use crate::render::Renderer;
+use crate::render::{Renderer, tokens};
 use crate::report::{self, Report};
 use crate::settings::Annotations;
 use crate::trace::{Reason, Step, Subject};
@@ -86,7 +86,13 @@ impl Dispatch<'_, '_> {
                 return self.follow_plan(&object, is_traced);
             }
             Plan::Run(plan) => plan,
-            Plan::Copy { receipt, trust } => return self.on_copy(receipt, trust),
+            Plan::Copy { receipt, trust } => {
+                let receipt = self.as_far_as_trusted(receipt, trust)?;
+                if !self.creates_with_token(&receipt)? {
+                    return self.on_copy(&receipt, trust);
+                }
+                RunPlan::on_copy(receipt)
+            }
             Plan::Skip { reason, undone } => {
                 self.begin_step(reason);
                 let warning = |field: String| {
@@ -200,21 +206,41 @@ impl Dispatch<'_, '_> {
         }
     }
 
-    fn on_copy(&mut self, receipt: Receipt, trust: Trust) -> Result<Json, Problem> {
-        let (request, keys) = (self.renderer.request, self.keys);
+    fn as_far_as_trusted(&mut self, receipt: Receipt, trust: Trust) -> Result<Receipt, Problem> {
+        let request = self.renderer.request;
         self.begin_step(Reason::Copy);
         let mut reads = Vec::new();
         for read in receipt.reads.iter().filter(|_| trust == Trust::Reviewed) {
             reads.extend(self.renderer.gate.permit(read.clone())?);
         }
-        let receipt = match trust {
+        Ok(match trust {
             Trust::Reviewed => Receipt {
                 reads,
                 ..receipt.without_rights()
             },
             Trust::None if request.stored.is_none() => receipt.without_rights(),
             Trust::Whole | Trust::None => receipt,
-        };
+        })
+    }
+
+    fn creates_with_token(&self, receipt: &Receipt) -> Result<bool, Problem> {
+        let (request, settings) = (self.renderer.request, self.renderer.settings);
+        if request.stored.is_some() || receipt.tokens.is_empty() {
+            return Ok(false);
+        }
+        let objects = (&Members::default().into(), &request.sent);
+        Ok(tokens::first_sent(
+            receipt.tokens.keys(),
+            request,
+            settings,
+            objects,
+            self.budget,
+        )?
+        .is_some())
+    }
+
+    fn on_copy(&mut self, receipt: &Receipt, trust: Trust) -> Result<Json, Problem> {
+        let (request, keys) = (self.renderer.request, self.keys);
         let refresh = match trust {
             Trust::None => String::new(),
             _ => format!(", or change {}", keys.refresh_key()),

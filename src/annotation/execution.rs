@@ -1,28 +1,23 @@
-//! Runs an object's patch as planned, and works out its new receipt.
+//! Runs an object's patch as planned.
 
-use std::collections::BTreeSet;
-
-use inlay_budget::{Budget, MAX_READS};
+use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_kubernetes::Reference;
 use inlay_patch::PatchType;
 use inlay_template::Template;
 use inlay_values::Form;
 
 use super::annotated::Annotated;
-use super::authentication::Authenticator;
 use super::delivery::Delivery;
 use super::footprint::{Footprint, Pass, outermost_that_fit};
-use super::leftovers;
 use super::plan::RunPlan;
-use super::receipt::Receipt;
 use super::repetition::{Remedy, Repetition};
+use super::{leftovers, recording, replacement};
 use crate::gate::Rights;
 use crate::language::patch_form;
-use crate::object::metadata::{self, with_annotation};
+use crate::object::metadata;
 use crate::object::{overruled, path, size};
 use crate::problem::{Origin, Problem};
-use crate::render::{Applied, Renderer, Run, idempotence, tokens};
+use crate::render::{Applied, Renderer, Run, idempotence};
 use crate::report;
 use crate::settings::Annotations;
 use crate::trace::{Reason, Step};
@@ -51,30 +46,9 @@ pub(super) fn run(
 ) -> Result<Json, Problem> {
     let (request, settings) = (renderer.request, renderer.settings);
     let keys = &settings.annotations;
-    let stored = plan.stored_receipt.as_ref();
-    let remembered = settings
-        .controller
-        .as_ref()
-        .map_or(&[][..], |it| &it.remember_groups);
-    let author = stored
-        .filter(|_| !plan.is_author)
-        .and_then(|it| it.author_to_review(remembered));
-    let reads = stored.map_or(&[][..], |receipt| &receipt.reads);
-    let rights = match &author {
-        _ if plan.is_author => Rights::Requester,
-        // The plan has authenticated the receipt only if the patch is the stored one.
-        Some((author, _)) if request.is_unattended && plan.is_same_patch => {
-            Rights::Author { reads, author }
-        }
-        Some((author, true)) => Rights::Receipt {
-            reads,
-            author: Some(author),
-        },
-        _ => Rights::Receipt {
-            reads,
-            author: None,
-        },
-    };
+    let stored = plan.stored_receipt.as_ref().filter(|_| !plan.is_author);
+    let author = stored.and_then(|it| it.author_to_review(settings.remembered_groups()));
+    let rights = plan.rights(author.as_ref(), request);
     if let Some(step) = &mut step {
         step.rights = Some(rights.traced(&request.requester));
     }
@@ -98,9 +72,9 @@ pub(super) fn run(
         warnings,
         third_run: Budget::new(),
     };
-    let mut pass = execution.pass(object, budget);
-    execution.warnings.append(&mut pass.1);
-    execution.finish(pass.0?, step)
+    let (pass, warnings) = execution.pass(object, budget);
+    execution.warnings.extend(warnings);
+    execution.finish(pass?, step)
 }
 
 impl Execution<'_, '_> {
@@ -109,11 +83,21 @@ impl Execution<'_, '_> {
         // The patch may have spent nearly all of the request's budget.
         let budget = Budget::new();
         if let Some(stored) = &request.stored {
-            self.check_replaced_texts(&pass, &budget)?;
+            if let Some(receipt) = &self.plan.stored_receipt
+                && self.plan.reason == Reason::Refreshed
+            {
+                replacement::check_is_current(
+                    self.renderer,
+                    receipt,
+                    &pass.notes.tokens,
+                    &pass.result,
+                    &budget,
+                )?;
+            }
             pass = self.without_repetition(pass, stored, &budget)?;
         }
         let footprint = Footprint::of(&pass, self.form, &budget)?;
-        let mut receipt = self.receipt_before_run(&pass.notes.reads);
+        let mut receipt = recording::rights(self.renderer, self.plan, &pass.notes.reads);
         let mut result = pass.result.clone();
         if let Some(stored) = &request.stored {
             (result, receipt.left) = self.without_leftovers(&pass, &footprint, stored, &budget)?;
@@ -141,24 +125,16 @@ impl Execution<'_, '_> {
         if !self.plan.is_author && self.plan.stored_receipt.is_none() {
             return Ok(result);
         }
-        footprint.record(
-            &mut receipt,
+        let is_from_manifest = self.plan.delivery == Delivery::Manifest;
+        footprint.record(&mut receipt, &result, is_from_manifest, &budget)?;
+        let result = recording::store(
+            self.renderer,
+            self.plan,
+            self.patch,
+            receipt,
             &result,
-            self.plan.delivery == Delivery::Manifest,
             &budget,
         )?;
-        // A patch may change or remove itself.
-        let text = match Annotated::read(&result, self.keys, &budget)? {
-            Some(left) => {
-                if !left.has_same_patch(self.patch) {
-                    receipt.digest = left.digest(&budget)?;
-                }
-                receipt.mac = self.mac(&receipt, &result, &budget)?;
-                Some(receipt.to_text())
-            }
-            None => None,
-        };
-        let result = with_annotation(&result, &self.keys.receipt_key(), text.as_deref(), &budget)?;
         self.warnings
             .extend(size::check(&request.sent, &result, &budget)?);
         Ok(result)
@@ -197,68 +173,6 @@ impl Execution<'_, '_> {
     /// What one more pass would make of `object`.
     fn trial(&mut self, object: &Json, budget: &Budget) -> Result<Json, Problem> {
         Ok(self.pass(object, budget).0?.result)
-    }
-
-    /// A refresh cannot replace a token that is gone, so it must not pass for having done so.
-    fn check_replaced_texts(&self, pass: &Pass, budget: &Budget) -> Result<(), Problem> {
-        let is_refresh = self.plan.reason == Reason::Refreshed;
-        let Some(receipt) = self
-            .plan
-            .stored_receipt
-            .as_ref()
-            .filter(|it| is_refresh && !it.tokens.is_empty())
-        else {
-            return Ok(());
-        };
-        let object = tokens::decoded(self.renderer.request, &pass.result, budget)?;
-        let object = path::with(
-            &object,
-            &path::join("/metadata/annotations", &self.keys.receipt_key()),
-            None,
-            budget,
-        )?;
-        // Written anew, so that the object and the texts have the same escapes.
-        let object = object.to_value(budget)?.to_string();
-        for (token, text) in &pass.notes.tokens {
-            let quoted = serde_json::Value::from(text.as_str()).to_string();
-            budget.scan(object.len())?;
-            if receipt.tokens.get(token) == Some(&true)
-                && !object.contains(quoted.get(1..quoted.len() - 1).unwrap_or_default())
-            {
-                return Err(Problem::new(format!(
-                    "the text for the token {token} has changed, and the object no longer holds \
-                     the token; apply its manifest again"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// The receipt is vouched for if its author has brought the patch or asked for it to be run,
-    /// or if it was vouched for before.
-    fn mac(
-        &mut self,
-        receipt: &Receipt,
-        result: &Json,
-        budget: &Budget,
-    ) -> Result<Option<String>, Problem> {
-        let authenticator = Authenticator::new(self.renderer, result, budget)?;
-        let stored = self
-            .plan
-            .stored_receipt
-            .as_ref()
-            .filter(|_| self.plan.is_same_patch);
-        let is_asked_for =
-            self.plan.is_author && matches!(self.plan.reason, Reason::Applied | Reason::Refreshed);
-        if authenticator.has_key()
-            && (is_asked_for || stored.is_some_and(|it| authenticator.verifies(it)))
-        {
-            return Ok(authenticator.sign(receipt));
-        }
-        // The key may be out of reach only for now.
-        Ok(stored
-            .filter(|it| it.mac.is_some() && it.rights_text() == receipt.rights_text())
-            .and_then(|it| it.mac.clone()))
     }
 
     fn without_repetition(
@@ -363,51 +277,5 @@ impl Execution<'_, '_> {
             true => (leftovers::remove(&found, &pass.result, budget)?, Vec::new()),
             false => (pass.result.clone(), outermost_that_fit(found)),
         })
-    }
-
-    /// The receipt with its rights brought up to date, before the run's footprint goes in.
-    fn receipt_before_run(&self, reads: &BTreeSet<Reference>) -> Receipt {
-        let (plan, requester, digest) = (
-            self.plan,
-            &self.renderer.request.requester,
-            self.plan.digest.clone(),
-        );
-        let mut receipt = match plan.stored_receipt.clone() {
-            Some(stored) if plan.is_same_patch || !plan.is_author => Receipt { digest, ..stored },
-            // What an earlier patch added still counts as added, if this one goes on setting it.
-            Some(stored) => Receipt {
-                earlier: match self.renderer.request.kind.is("apps", "Deployment") {
-                    true => stored.history(),
-                    false => Vec::new(),
-                },
-                added: stored.added,
-                ..Receipt::new(digest)
-            },
-            None => Receipt::new(digest),
-        };
-        if plan.is_author {
-            let author = Some(requester.username.clone()).filter(|name| !name.is_empty());
-            // A template that guards a lookup reads nothing the second time, yet may need it again.
-            let earlier = receipt
-                .reads
-                .iter()
-                .filter(|read| receipt.author == author && !reads.contains(read));
-            let all: BTreeSet<&Reference> = reads.iter().chain(earlier).take(MAX_READS).collect();
-            receipt.reads = all.into_iter().cloned().collect();
-            let remembered = self
-                .renderer
-                .settings
-                .controller
-                .as_ref()
-                .map_or(&[][..], |it| &it.remember_groups);
-            let (groups, others): (BTreeSet<_>, BTreeSet<_>) = requester
-                .further_groups()
-                .partition(|group| remembered.contains(group));
-            receipt.groups = groups.into_iter().cloned().collect();
-            receipt.has_all_groups =
-                others.is_empty() && author.is_some() && !requester.is_service_account();
-            receipt.author = author;
-        }
-        receipt
     }
 }

@@ -9,6 +9,7 @@ use inlay_values::Form;
 
 use super::guard::{MOST_BYTES, NEW_ITEM};
 use super::receipt::Receipt;
+use super::replacement;
 use crate::object::condense::{OVERHEAD, condense};
 use crate::object::diff::{self, ChangeKind};
 use crate::object::path;
@@ -73,7 +74,11 @@ impl Footprint {
         }
         match form {
             Form::Patch(_) => footprint.guard_fields(dot, given, budget)?,
-            Form::Tokens => footprint.guard_tokens(pass),
+            // A token is guarded wherever it turns up, and a field that no longer holds one is free.
+            Form::Tokens => match replacement::tokens_to_guard(notes, given, result) {
+                Some(tokens) => footprint.tokens = tokens,
+                None => footprint.reads_object = true,
+            },
             // Anyone may put a value in a default's place, and the next run fills what they remove.
             _ => footprint.reads_object = true,
         }
@@ -98,23 +103,6 @@ impl Footprint {
             }
         }
         Ok(())
-    }
-
-    /// A token is guarded wherever it turns up, and a field that no longer holds one is free.
-    fn guard_tokens(&mut self, pass: &Pass) {
-        let tokens = &pass.notes.tokens;
-        let size: usize = tokens.iter().map(|(token, _)| token.len() + OVERHEAD).sum();
-        if pass.notes.has_secret_tokens || size > MOST_BYTES {
-            self.reads_object = true;
-            return;
-        }
-        let (given, result) = (pass.given.text(), pass.result.text());
-        let is_replaced =
-            |token: &str| given.matches(token).count() > result.matches(token).count();
-        self.tokens = tokens
-            .iter()
-            .map(|(token, _)| (token.clone(), is_replaced(token)))
-            .collect();
     }
 
     /// For a patch whose keys are made from a Secret: no path may go below the object's own fields.

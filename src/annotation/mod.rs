@@ -10,7 +10,9 @@ mod guard;
 mod leftovers;
 mod plan;
 mod receipt;
+mod recording;
 mod repetition;
+mod replacement;
 
 pub(crate) use dispatch::admit;
 pub use receipt::Receipt;

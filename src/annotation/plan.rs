@@ -8,10 +8,11 @@ use super::authentication::Authenticator;
 use super::delivery::{Delivery, Update};
 use super::guard;
 use super::receipt::Receipt;
+use crate::gate::Rights;
 use crate::object::metadata::{self, with_annotation};
 use crate::problem::Problem;
 use crate::render::{Renderer, tokens};
-use crate::request::Request;
+use crate::request::{Request, Requester};
 use crate::trace::Reason;
 
 pub(super) enum Plan {
@@ -53,6 +54,48 @@ pub(super) struct RunPlan {
     pub is_same_patch: bool,
     /// The stored receipt, which is that of another patch unless `is_same_patch`.
     pub stored_receipt: Option<Receipt>,
+}
+
+impl RunPlan {
+    /// `author` is the stored receipt's, with whether a review that denies them is conclusive.
+    pub fn rights<'r>(
+        &'r self,
+        author: Option<&'r (Requester, bool)>,
+        request: &Request<'_>,
+    ) -> Rights<'r> {
+        let reads = self
+            .stored_receipt
+            .as_ref()
+            .map_or(&[][..], |receipt| &receipt.reads);
+        match author {
+            _ if self.is_author => Rights::Requester,
+            // The receipt has been authenticated only if the patch is the stored one.
+            Some((author, _)) if request.is_unattended && self.is_same_patch => {
+                Rights::Author { reads, author }
+            }
+            Some((author, true)) => Rights::Receipt {
+                reads,
+                author: Some(author),
+            },
+            _ => Rights::Receipt {
+                reads,
+                author: None,
+            },
+        }
+    }
+
+    /// For a new copy that someone has put a token into.
+    pub fn on_copy(receipt: Receipt) -> Self {
+        Self {
+            reason: Reason::PatchedFieldChanged,
+            digest: receipt.digest.clone(),
+            is_author: false,
+            is_required: true,
+            delivery: Delivery::Edit,
+            is_same_patch: true,
+            stored_receipt: Some(receipt),
+        }
+    }
 }
 
 /// What to do, and the object to do it with: the one that was sent, with the stored receipt.

@@ -60,3 +60,18 @@ pub(crate) fn unfold_data(secret: &Json, budget: &Budget) -> Result<Json, Proble
     let unfolded = path::with(&secret, "/stringData", map(strings), budget)?;
     path::with(&unfolded, "/data", map(binary), budget)
 }
+
+/// Takes the keys that the `secret` has in `data` out of the `stringData` of some `defaults`.
+pub(crate) fn keep_existing_keys(
+    defaults: &mut Value,
+    secret: &Json,
+    budget: &Budget,
+) -> Result<(), Problem> {
+    let data = secret.get("data", budget)?.map(|data| data.members(budget));
+    if let (Some(data), Some(Value::Object(strings))) =
+        (data.transpose()?.flatten(), defaults.get_mut("stringData"))
+    {
+        strings.retain(|key, _| data.get(key).is_none_or(|value| value.kind() == Kind::Null));
+    }
+    Ok(())
+}

@@ -235,7 +235,7 @@ impl Run<'_, '_> {
     }
 
     /// A field of the scope's item or pod template, as the API server would name it in the object.
-    fn real_field(&self, field: &str) -> String {
+    pub fn real_field(&self, field: &str) -> String {
         let mut real = String::new();
         for token in path::steps(&self.scope.pod_template).chain(path::steps(&self.scope.item)) {
             real += &match token.parse::<usize>() {

@@ -103,9 +103,12 @@ impl Run<'_, '_> {
         let budget = self.budget.clone();
         let document = Document::parse(template, rendering, author, &budget)
             .map_err(|error| unreadable(error, template))?;
-        let reading = self.read_document(&document, template, form, target)?;
+        let mut reading = self.read_document(&document, template, form, target)?;
         if reading.value.is_null() {
             return Ok(Applied::Unchanged);
+        }
+        if form == Form::Defaults && self.request().kind.is("", "Secret") {
+            secret::keep_existing_keys(&mut reading.value, target, &budget)?;
         }
         // A token's text becomes part of any key that holds the token.
         let has_secret_keys =
@@ -222,7 +225,13 @@ impl Run<'_, '_> {
             &self.scope.item,
         );
         let mut given = target.clone();
-        if let Some(stored) = self.scope.old_object.as_ref().filter(|_| is_whole) {
+        let field = path::from_pointer(&self.scope.object, &self.scope.item, &budget)?;
+        let stored = self
+            .scope
+            .old_object
+            .as_ref()
+            .map(|old| path::find(old, &field, &budget));
+        if let Some(stored) = stored.transpose()?.flatten() {
             let on_names = Patch::replace(map.clone(), Vec::new()).map_err(refusal)?;
             given = twins::remove(&on_names, stored, &given, &budget)?;
         }
@@ -247,6 +256,15 @@ impl Run<'_, '_> {
             );
         }
         Ok(Applied::Changed(patched.object))
+    }
+
+    /// The scope's object without the twins of the items whose tokens have been replaced so far.
+    pub fn without_twins(&self) -> Result<Json, Problem> {
+        let Some(stored) = &self.scope.old_object else {
+            return Ok(self.scope.object.clone());
+        };
+        let patch = Patch::replace(self.notes.tokens.iter().cloned().collect(), Vec::new())?;
+        twins::remove(&patch, stored, &self.scope.object, &self.budget)
     }
 
     fn note_named(&mut self, fields: Vec<String>) {

@@ -14,6 +14,7 @@ use crate::language::{may_call_definitions, parse_template};
 use crate::object::metadata::{LAST_APPLIED, text_at};
 use crate::problem::{Cause, Origin, Problem};
 use crate::request::Request;
+use crate::settings::RawSettings;
 use inlay_kubernetes::Reference;
 
 /// The most `invalid` calls that a refusal reports.
@@ -115,6 +116,10 @@ impl<'c, 'a> Run<'c, 'a> {
 
     pub fn request(&self) -> &'a Request<'a> {
         self.renderer.request
+    }
+
+    pub fn settings(&self) -> &'a RawSettings<'a> {
+        self.renderer.settings
     }
 
     /// A copy of the scope's item for one template.

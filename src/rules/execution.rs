@@ -15,7 +15,8 @@ use crate::render::{Applied, Notes, Renderer, Run};
 use crate::settings::EACH_CONTAINER;
 
 /// Where `forEach: containers` looks, in a Pod and in a workload.
-const POD_SPECS: [&str; 3] = [
+const POD_SPECS: [&str; 4] = [
+    "/template/spec",
     "/spec",
     "/spec/template/spec",
     "/spec/jobTemplate/spec/template/spec",
@@ -87,7 +88,8 @@ impl<'e, 'a> Execution<'e, 'a> {
         };
         for item in items {
             self.run.scope.item = item.pointer;
-            self.run.render(&template, self.run.item_dot(&item.value))?;
+            let rendered = self.run.render(&template, self.run.item_dot(&item.value));
+            rendered.map_err(|problem| self.about_item(problem, &item.value))?;
         }
         Ok(())
     }
@@ -141,7 +143,8 @@ impl<'e, 'a> Execution<'e, 'a> {
         for Match { pointer, value, .. } in items {
             self.run.scope.item.clone_from(&pointer);
             let dot = with_sources(&self.run, self.run.item_dot(&value));
-            match self.run.apply(template, form, dot, &value)? {
+            let applied = self.run.apply(template, form, dot, &value);
+            match applied.map_err(|problem| self.about_item(problem, &value))? {
                 Applied::Unchanged => {}
                 Applied::Changed(patched) => changes.push((pointer, Some(patched))),
                 Applied::Removed => changes.push((pointer, None)),
@@ -150,10 +153,29 @@ impl<'e, 'a> Execution<'e, 'a> {
         if changes.is_empty() {
             return Ok(None);
         }
+        if form == Form::Tokens {
+            let without_twins = self.run.without_twins()?;
+            if !without_twins.is_same_node(subject) {
+                // The items have moved, so their patches are made again.
+                self.run.scope.object = without_twins.clone();
+                let again = self.patch_subject(template, form, sources, &without_twins)?;
+                return Ok(again.or(Some(without_twins)));
+            }
+        }
         let patched = inlay_patch::with_items(subject, &changes, &self.run.budget);
         Ok(Some(
             patched.map_err(|error| self.run.own(error.into()))?.object,
         ))
+    }
+
+    fn about_item(&self, problem: Problem, item: &Json) -> Problem {
+        let field = self.run.real_field("");
+        problem.followed_by(&match item.kind() {
+            Kind::List => {
+                format!("the item is the list {field}, so for each of its items add [*] to forEach")
+            }
+            _ => format!("the item is {field}"),
+        })
     }
 
     /// What `forEach` names in `subject`, if the rule has it.
@@ -163,7 +185,10 @@ impl<'e, 'a> Execution<'e, 'a> {
             None => return Ok(None),
             Some(EACH_CONTAINER) => {
                 let mut lists = Vec::new();
-                for spec in POD_SPECS {
+                let template = self.run.settings().pod_template_of(self.run.request().kind);
+                let named = template.map(|template| format!("{template}/spec"));
+                let named = named.as_deref().filter(|spec| !POD_SPECS.contains(spec));
+                for spec in POD_SPECS.into_iter().chain(named) {
                     if path::find(subject, spec, budget)?.is_some() {
                         let spec = spec.replace('/', ".");
                         lists.extend(

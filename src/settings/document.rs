@@ -76,6 +76,12 @@ impl<R, T> Settings<R, T> {
             .map(|(_, pointer)| pointer)
     }
 
+    pub(crate) fn remembered_groups(&self) -> &[String] {
+        self.controller
+            .as_ref()
+            .map_or(&[], |it| &it.remember_groups)
+    }
+
     pub(crate) fn may_hold_pod_template(&self, kind: &str) -> bool {
         pod_templates::is_listed(kind, &self.pod_template_kinds)
     }
