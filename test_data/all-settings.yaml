@@ -1,4 +1,4 @@
-# Every setting, as the manual shows it.
+# The settings that the manual shows.
 annotations:
   enabled: true
   key: redhat-cop.redhat.io/patch

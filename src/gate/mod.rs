@@ -44,8 +44,8 @@ pub(crate) struct Gate<'a> {
     budget: Budget,
     /// What templates have asked for, for the limit on reads.
     asked: BTreeSet<Reference>,
-    /// By user and read.
-    reviews: BTreeMap<(String, Reference), bool>,
+    /// By user, read, and whether the host's cache was passed over.
+    reviews: BTreeMap<(String, Reference, bool), bool>,
     /// The reads since the last [`Gate::take_log`], if a trace is asked for.
     log: Option<Vec<trace::Read>>,
 }
@@ -125,6 +125,15 @@ impl<'a> Gate<'a> {
         } else {
             self.fetch(&read, access)?
         };
+        // The host may have cached the author's right before a revocation, and the source after
+        // the rotation that followed it.
+        if let Some(author) = rights.author()
+            && access == Access::Reviewed
+            && self.request.is_refresh()
+            && !self.request.is_dry_run
+        {
+            self.review_author(author, &read, true)?;
+        }
         if let Found::Object(object) = &found {
             let scope_is_open =
                 matches!(rights, Rights::Administrator) && self.kinds.stated_scope(&read).is_none();
@@ -274,7 +283,9 @@ impl<'a> Gate<'a> {
         let plural = self.kinds.plural(read, &mut self.reader)?;
         let resource = plural.as_deref().unwrap_or("*");
         let requester = &self.request.requester;
-        if !matches!(rights, Rights::Author { .. }) && !self.review(requester, read, resource)? {
+        if !matches!(rights, Rights::Author { .. })
+            && !self.review(requester, read, resource, false)?
+        {
             let user = &requester.username;
             let refusal = match &plural {
                 Some(plural) => Refusal::Denied { user, plural },
@@ -282,17 +293,28 @@ impl<'a> Gate<'a> {
             };
             return Err(self.refusal(&refusal, read));
         }
-        if let Some(author) = rights.author()
-            && !self.review(author, read, resource)?
-        {
-            return Err(self.refusal(
+        if let Some(author) = rights.author() {
+            self.review_author(author, read, false)?;
+        }
+        Ok(Access::Reviewed)
+    }
+
+    fn review_author(
+        &mut self,
+        author: &Requester,
+        read: &Reference,
+        is_fresh: bool,
+    ) -> Result<(), Problem> {
+        let plural = self.kinds.plural(read, &mut self.reader)?;
+        match self.review(author, read, plural.as_deref().unwrap_or("*"), is_fresh)? {
+            true => Ok(()),
+            false => Err(self.refusal(
                 &Refusal::AuthorDenied {
                     user: &author.username,
                 },
                 read,
-            ));
+            )),
         }
-        Ok(Access::Reviewed)
     }
 
     fn refusal_without_review(
@@ -332,12 +354,14 @@ impl<'a> Gate<'a> {
         user: &Requester,
         read: &Reference,
         resource: &str,
+        is_fresh: bool,
     ) -> Result<bool, Problem> {
-        let question = (user.username.clone(), read.clone());
+        let question = (user.username.clone(), read.clone(), is_fresh);
         if let Some(&allowed) = self.reviews.get(&question) {
             return Ok(allowed);
         }
-        let review = AccessReview::new(&user.username, &user.groups, read, resource);
+        let mut review = AccessReview::new(&user.username, &user.groups, read, resource);
+        review.is_fresh = is_fresh;
         let allowed = self.reader.can_i(&review, read)?;
         self.reviews.insert(question, allowed);
         Ok(allowed)

@@ -128,7 +128,7 @@ impl Cluster for Kubewarden {
                     name: unless_empty(review.name),
                 },
             },
-            disable_cache: false,
+            disable_cache: review.is_fresh,
         };
         let reply = self.call("can_i", &request, None, usize::MAX)?;
         let status: ReviewStatus = serde_json::from_str(&reply).map_err(|_| unreadable())?;

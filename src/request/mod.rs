@@ -24,6 +24,7 @@ pub(crate) struct Request<'a> {
     pub namespace: &'a str,
     /// See [`AdmissionRequest::field_manager`].
     pub field_manager: Option<&'a str>,
+    pub is_dry_run: bool,
     pub requester: Requester,
     /// Whether it comes from Inlay's own controller.
     pub is_unattended: bool,
@@ -48,6 +49,7 @@ impl<'a> Request<'a> {
             resource: &request.resource.resource,
             subresource: &request.sub_resource,
             namespace: &request.namespace,
+            is_dry_run: request.dry_run,
             field_manager: request.field_manager(),
             is_unattended: controller.is_some_and(|it| it.username() == requester.username),
             requester,

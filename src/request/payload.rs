@@ -34,7 +34,7 @@ pub(crate) struct AdmissionRequest<'a> {
     #[serde(default, deserialize_with = "or_default")]
     pub namespace: String,
     #[serde(default, deserialize_with = "or_default")]
-    dry_run: bool,
+    pub dry_run: bool,
     options: Option<Map<Options>>,
     #[serde(borrow)]
     pub user_info: Option<&'a RawValue>,

@@ -86,6 +86,10 @@ impl Pipeline<'_, '_> {
             }
             to_check.push((selected, has_matched, position));
         }
+        let matched = to_check
+            .iter()
+            .filter(|(selected, has_matched, _)| *has_matched && selected.rule.patches());
+        self.warn_of_second_rollout(&matched.map(|entry| entry.0).collect::<Vec<_>>(), &object);
         for (selected, has_matched, position) in to_check {
             let outcome = self.validate(selected, has_matched, position, &object);
             match self.conclude(&selected.rule, position, outcome) {
@@ -190,6 +194,35 @@ impl Pipeline<'_, '_> {
             Some(_) => "guard it, since the rule runs on the template and again on each Pod",
             None => "guard it, or set the rule's operations to [CREATE]",
         }))
+    }
+
+    /// Rules that are each idempotent need not be so together, as when a later one adds a container.
+    fn warn_of_second_rollout(&mut self, matched: &[&Selected], result: &Json) {
+        let is_workload = matched
+            .iter()
+            .any(|selected| selected.kind.pod_template.is_some());
+        if matched.len() < 2 || !is_workload || self.report.changed_by_rules.is_empty() {
+            return;
+        }
+        let budget = self.renderer.second_runs.clone();
+        let (mut object, mut first_to_change) = (result.clone(), None);
+        for selected in matched {
+            // This is only advice, so a failure counts as no change.
+            if let Ok(again) = Execution::new(self.renderer, selected, &budget).patch(&object)
+                && !again.is_same_node(&object)
+            {
+                first_to_change.get_or_insert(&selected.rule);
+                object = again;
+            }
+        }
+        self.renderer.gate.take_log();
+        if let Some(rule) = first_to_change.filter(|_| object.equals(result, &budget) == Ok(false))
+        {
+            let message = "the rule would change what a later rule has added, so the workload's next \
+                update will roll it out again; put the later rule first";
+            self.report
+                .warn(Problem::new(message).about(&rule.origin("")));
+        }
     }
 
     fn warn_of_overruled(

@@ -71,8 +71,17 @@ impl Rule {
                     let place = format!("rules[{index}].{field}");
                     return undecodable(place.trim_end_matches('.'), &error);
                 };
+                let problem = match (field.as_str(), rule.get(&field)) {
+                    ("replace" | "defaults" | "patch" | "patchTemplate" | "validate", Some(Value::Object(_) | Value::Array(_))) => {
+                        undecodable("", &error).followed_by(&format!("a template is text, so write `{field}: |` above it"))
+                    }
+                    ("patchType", Some(Value::String(form))) if form == "replace" || form == "defaults" => {
+                        Problem::new(format!("in a rule, {form} is a field of its own; write `{form}: |` in place of `patch: |`"))
+                    }
+                    _ => undecodable("", &error),
+                };
                 let name = name.to_owned();
-                undecodable("", &error).about(&Origin::Rule { name, field })
+                problem.about(&Origin::Rule { name, field })
             })
     }
 }
@@ -256,7 +265,17 @@ fn kind_fault(api_version: &str, kind: &str) -> Option<&'static str> {
         Some(group) if group.is_empty() || group.ends_with('/') => &format!("{group}v1"),
         _ => api_version,
     };
-    let kind = if kind == ANY { "Any" } else { kind };
+    let kind = match kind {
+        ANY => "Any",
+        "" => return Some("the kind is not valid: name at least one, such as ConfigMap"),
+        _ if kind.contains(ANY) => {
+            return Some("the kind is not valid: * stands alone, or list the kinds");
+        }
+        _ if kind.contains('/') => {
+            return Some("the kind is not valid: a subresource goes in the field subresource");
+        }
+        _ => kind,
+    };
     Reference::new(api_version, kind, "", "").fault()
 }
 

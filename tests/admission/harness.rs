@@ -105,6 +105,8 @@ pub struct World {
     pub failing: Vec<(&'static str, ClusterError)>,
     /// These users may read nothing any more.
     pub revoked: Vec<&'static str>,
+    /// Whether the host still has their rights in its cache.
+    pub caches_rights: bool,
     /// The calls of the last request.
     pub calls: Vec<String>,
 }
@@ -175,7 +177,7 @@ impl Cluster for World {
             "can_i",
         )?;
         Ok(match user {
-            _ if self.revoked.contains(&user) => false,
+            _ if self.revoked.contains(&user) => self.caches_rights && !review.is_fresh,
             COLLEAGUE => false,
             TENANT => namespace == "shop" && resource != "*",
             _ => true,

@@ -318,3 +318,19 @@ fn only_the_templates_of_matching_rules_are_parsed() {
         .create(TENANT, &other)
         .assert_refused(&["rule \"r\", patch"]);
 }
+
+#[test]
+fn rules_that_would_roll_a_workload_out_twice_are_warned_of() {
+    let target = "targetObjectRef: {apiVersion: v1, kind: Pod}, podTemplates: true";
+    let each = format!("{{name: each, {target}, forEach: containers, defaults: 'workingDir: /'}}");
+    let sidecar =
+        format!("{{name: sidecar, {target}, defaults: 'spec: {{containers: [{{name: log}}]}}'}}");
+    let admit = |rules: String| {
+        World::default()
+            .with_settings(&format!("rules: [{rules}]"))
+            .create(TENANT, &deployment())
+    };
+    admit(format!("{each}, {sidecar}"))
+        .assert_warned(&["rule \"each\"", "put the later rule first"]);
+    assert_eq!(admit(format!("{sidecar}, {each}")).warnings(), [""; 0]);
+}

@@ -108,6 +108,10 @@ fn a_fault_in_a_rule_has_the_rules_name_and_the_place() {
             "only patchTemplate",
         ),
         ("failurePolicy: Fail", "", "does nothing"),
+        ("defaults: {spec: {}}", "defaults", "`defaults: |`"),
+        ("patch: a, patchType: replace", "patchType", "`replace: |`"),
+        ("patch: a, forEach: container", "forEach", "JSONPath"),
+        ("patch: a, follow: true", "follow", "UPDATE"),
         (
             "patch: a, namespaceSelector: [{key: a, operator: Exists}]",
             "namespaceSelector",

@@ -60,9 +60,12 @@ fn the_controller_reads_with_the_authors_present_rights() {
         version_2().with("data.url", "second")
     );
     world.revoked = vec![TENANT];
-    let answer = follow(&mut world, &version_2());
-    answer.assert_unchanged();
-    answer.assert_warned(&[TENANT, "any more"]);
+    for caches_rights in [false, true] {
+        world.caches_rights = caches_rights;
+        let answer = follow(&mut world, &version_2());
+        answer.assert_unchanged();
+        answer.assert_warned(&[TENANT, "any more"]);
+    }
 }
 
 #[test]
