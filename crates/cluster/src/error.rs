@@ -54,9 +54,9 @@ impl Error {
         }
     }
 
-    /// Whether there is no such object or API. An absent API answers in plain text, with no reason.
+    /// Whether there is no such object or API. For an unknown API group the answer is plain text.
     pub fn is_not_found(&self) -> bool {
-        matches!(self, Self::Api(status) if status.code == 404)
+        self.code() == Some(StatusCode::NOT_FOUND)
     }
 
     /// Whether the caller lacks the right. A webhook's denial with the same code has no such reason.

@@ -1,6 +1,10 @@
 //! What is known of the installed policies, and so which objects they are for.
 
-use inlay_policy::settings::{Annotations, Rule, Settings};
+use inlay_budget::Budget;
+use inlay_json::Json;
+use inlay_policy::settings::{
+    Annotations, Candidate, Coverage, Rule, Settings, Target, TargetKind,
+};
 use inlay_policy::{Operation, Reference};
 use kube::ResourceExt;
 use kube::api::ListParams;
@@ -14,10 +18,18 @@ use crate::resource::{Metadata, PAGE_SIZE, Resource};
 /// The settings of all of an install's policies.
 #[derive(Clone, Debug)]
 pub struct Install {
-    /// The keys of each policy that runs annotations.
-    pub annotations: Vec<Annotations>,
-    /// The rules that run on an UPDATE, if they are known.
-    pub rules: Option<Vec<Rule>>,
+    policies: Vec<Settings>,
+    are_rules_known: bool,
+}
+
+/// A rule that runs on an UPDATE of some kind.
+pub struct RuleForKind<'a> {
+    /// The rule.
+    pub rule: &'a Rule,
+    target: Target<'a>,
+    kind: TargetKind,
+    /// If not, the rule runs only where the API server converts the object for it.
+    is_for_version: bool,
 }
 
 /// Whether a rule is for an object, as far as the object's metadata tells.
@@ -25,7 +37,7 @@ pub struct Install {
 pub enum RuleMatch {
     /// None is.
     No,
-    /// That depends on the namespace's labels or on the requester, or the rules are not known.
+    /// That depends on more than the object's metadata, or the rules are not known.
     Maybe,
     /// One is.
     Yes,
@@ -55,21 +67,17 @@ impl Install {
     /// With no settings to go by, annotations have the default key and any rule may exist.
     pub fn unknown() -> Self {
         Self {
-            annotations: vec![Annotations::default()],
-            rules: None,
+            policies: vec![Settings::default()],
+            are_rules_known: false,
         }
     }
 
     /// Joins the settings of several policies.
-    pub fn new<'s>(policies: impl IntoIterator<Item = &'s Settings>) -> Self {
-        let (mut annotations, mut rules) = (Vec::new(), Vec::new());
-        for settings in policies {
-            annotations.extend(Some(settings.annotations.clone()).filter(|keys| keys.enabled));
-            let on_update = |rule: &&Rule| rule.operations().contains(&Operation::Update);
-            rules.extend(settings.rules.iter().filter(on_update).cloned());
+    pub fn new(policies: impl IntoIterator<Item = Settings>) -> Self {
+        Self {
+            policies: policies.into_iter().collect(),
+            are_rules_known: true,
         }
-        let rules = Some(rules);
-        Self { annotations, rules }
     }
 
     /// The keys of each patch that the object carries and a policy would run.
@@ -78,54 +86,101 @@ impl Install {
         resource: &Resource,
         object: &'a Metadata,
     ) -> impl Iterator<Item = &'a Annotations> + use<'a> {
-        let mut owners = object.owner_references().iter();
-        let controller = owners.find(|owner| owner.controller == Some(true));
-        let is_revision = match (resource.group(), resource.kind()) {
-            ("apps", "ReplicaSet") => controller.is_some_and(|owner| owner.kind == "Deployment"),
-            kind => kind == ("apps", "ControllerRevision"),
-        };
+        let is_revision = resource
+            .group_version_kind()
+            .is_revision(controller_kind(object));
         let runs = !is_revision && object.metadata.deletion_timestamp.is_none();
-        let all = self.annotations.iter();
-        all.filter(move |keys| runs && object.annotations().contains_key(&keys.key))
+        let all = self.policies.iter().map(|settings| &settings.annotations);
+        all.filter(move |keys| runs && keys.enabled && object.annotations().contains_key(&keys.key))
+    }
+
+    /// The rules that a refresh of this kind's objects may run.
+    pub fn rules_for(
+        &self,
+        resource: &Resource,
+    ) -> impl Iterator<Item = RuleForKind<'_>> + use<'_> {
+        let kind = resource.group_version_kind();
+        let rules = self.policies.iter().flat_map(|settings| {
+            let rules = settings.rules.iter();
+            rules.map(|rule| (rule, settings.target(rule)))
+        });
+        rules.filter_map(move |(rule, target)| {
+            let (kind, is_for_version) = match target.coverage(&kind) {
+                Coverage::None => return None,
+                Coverage::OtherVersion(kind) => (kind, false),
+                Coverage::Covered(kind) => (kind, true),
+            };
+            let runs =
+                target.subresource().is_empty() && kind.operations.contains(&Operation::Update);
+            runs.then_some(RuleForKind {
+                rule,
+                target,
+                kind,
+                is_for_version,
+            })
+        })
     }
 
     /// Whether any rule is for the object.
     pub fn rule_match(&self, resource: &Resource, object: &Metadata) -> RuleMatch {
-        let Some(rules) = &self.rules else {
+        if !self.are_rules_known {
             return RuleMatch::Maybe;
-        };
-        let matches = rules
-            .iter()
-            .map(|rule| RuleMatch::of(rule, resource, object));
+        }
+        let matches = self
+            .rules_for(resource)
+            .map(|rule| rule.matches(resource, object));
         matches.max().unwrap_or(RuleMatch::No)
     }
 }
 
-impl RuleMatch {
-    /// Whether this rule is for the object.
-    pub fn of(rule: &Rule, resource: &Resource, object: &Metadata) -> Self {
-        let (target, exclude) = (&rule.target_object_ref, &rule.exclude);
-        let name = resource.reference_to(object);
-        // In an admission request, a Namespace is in itself.
-        let namespace = match (resource.group(), resource.kind()) {
-            ("", "Namespace") => &name.name,
-            _ => &name.namespace,
+impl RuleForKind<'_> {
+    /// Whether the rule is for this object of the kind.
+    pub fn matches(&self, resource: &Resource, object: &Metadata) -> RuleMatch {
+        let (kind, name) = (resource.group_version_kind(), resource.reference_to(object));
+        let candidate = Candidate {
+            // In an admission request, a Namespace is in itself.
+            namespace: if kind.is("", "Namespace") {
+                &name.name
+            } else {
+                &name.namespace
+            },
+            name: &name.name,
+            ..Candidate::default()
         };
-        let is_target =
-            resource.is_kind_of(&Reference::new(&target.api_version, &target.kind, "", ""))
-                && (target.namespace.is_empty() || target.namespace == *namespace)
-                && (target.name.is_empty() || target.name == name.name)
-                && !exclude.namespaces.contains(namespace)
-                && object.metadata.deletion_timestamp.is_none();
-        let is_certain = rule.namespace_selector.is_empty()
-            && target.label_selector.is_empty()
-            && target.annotation_selector.is_empty()
+        if object.metadata.deletion_timestamp.is_some()
+            || self
+                .kind
+                .leaves_to_controller(&kind, controller_kind(object))
+            || self.target.name_mismatch(&candidate).is_some()
+        {
+            return RuleMatch::No;
+        }
+        let exclude = &self.rule.exclude;
+        let is_certain = self.is_for_version
+            && self.rule.namespace_selector.is_empty()
             && exclude.users.is_empty()
             && exclude.groups.is_empty();
-        match (is_target, is_certain) {
-            (false, _) => Self::No,
-            (true, false) => Self::Maybe,
-            (true, true) => Self::Yes,
+        match self.selects(object) {
+            Some(false) => RuleMatch::No,
+            Some(true) if is_certain => RuleMatch::Yes,
+            _ => RuleMatch::Maybe,
         }
     }
+
+    /// Whether the rule's selectors match. Those for a pod template look beyond the metadata.
+    fn selects(&self, object: &Metadata) -> Option<bool> {
+        if self.kind.pod_template.is_some() {
+            return None;
+        }
+        let metadata = json!({"labels": object.labels(), "annotations": object.annotations()});
+        let object = Json::parse(json!({ "metadata": metadata }).to_string()).ok()?;
+        let mismatch = self.target.selector_mismatch(&object, &Budget::new());
+        Some(mismatch.ok()?.is_none())
+    }
+}
+
+fn controller_kind(object: &Metadata) -> Option<&str> {
+    let mut owners = object.owner_references().iter();
+    let controller = owners.find(|owner| owner.controller == Some(true));
+    controller.map(|owner| owner.kind.as_str())
 }

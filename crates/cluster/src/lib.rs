@@ -21,7 +21,7 @@ pub use client::{Client, ConnectOptions};
 pub use discovery::Discovery;
 pub use error::Error;
 pub use host_cache::{HOST_CACHE_SECONDS, stale_for};
-pub use install::{Install, RuleMatch, installed_policies, policy_kind};
+pub use install::{Install, RuleForKind, RuleMatch, installed_policies, policy_kind};
 pub use live::{FailedRequest, LAST_APPLIED, Live, Requester};
 pub use refresh::{Failure, RefreshOutcome, RefreshResult};
 pub use resource::{Metadata, Object, PAGE_SIZE, Resource};

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::time::Duration;
 
-use inlay_policy::Reference;
+use inlay_kubernetes::{GroupVersionKind, Reference, split_api_version};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResource;
 use k8s_openapi::serde::de::DeserializeOwned;
 use kube::Api;
@@ -71,7 +71,7 @@ impl Resource {
     }
 
     fn new(api_version: &str, listed: APIResource) -> Self {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = split_api_version(api_version);
         Self {
             api: ApiResource {
                 group: group.to_owned(),
@@ -100,6 +100,11 @@ impl Resource {
     /// As in a manifest: `Deployment`.
     pub fn kind(&self) -> &str {
         &self.api.kind
+    }
+
+    /// The three together.
+    pub fn group_version_kind(&self) -> GroupVersionKind {
+        GroupVersionKind::new(&self.api.api_version, self.kind())
     }
 
     /// As in RBAC: `deployments`.

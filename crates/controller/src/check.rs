@@ -1,7 +1,7 @@
 //! One check of one object: a dry run, and then a write if Inlay would change it.
 
 use hyper::StatusCode;
-use inlay_cluster::{Client, Error, Failure, retry_on_conflict};
+use inlay_cluster::{Client, Error, Failure, RuleMatch, retry_on_conflict};
 use inlay_policy::Reference;
 use inlay_policy::trace::{Access, Reason, Rights, Step, Subject, Trace};
 use kube::ResourceExt;
@@ -41,12 +41,12 @@ async fn try_check(
     };
     let nothing = Trace::default();
     let trace = traced.trace.as_ref().unwrap_or(&nothing);
-    if !trace.steps().all(|step| is_unattended(step, plan)) {
+    if !is_unattended(trace, plan) {
         return Ok(Checked::new(State::NotSeen));
     }
     let mut checked = Checked::of_trace(trace, facts);
-    let (read, denied) = reads_of(trace);
-    checked.result.reads = Some(read.chain(implied_reads(plan, object, facts)).collect());
+    let (read, denied) = reads_of(trace, plan);
+    checked.result.reads = Some([read, implied_reads(plan, object, facts)].concat());
     checked.result.denied = denied;
     if !traced.is_changed() {
         return Ok(checked);
@@ -71,28 +71,43 @@ async fn try_check(
     Ok(checked)
 }
 
-/// A policy that does not know its controller yet would run any rule, and lend an annotation the
-/// controller's rights. Nothing is written until it does.
-fn is_unattended(step: &Step, plan: &FollowPlan) -> bool {
-    match (&step.subject, &step.rights) {
-        (_, None) => true,
-        (Subject::Rule(name), _) => step.changed.is_empty() || plan.follows_rule(name),
-        (_, Some(Rights::Receipt(users))) => !users.contains(&plan.user),
-        (_, Some(Rights::Requester(user))) => *user != plan.user,
-        _ => false,
+/// A policy that does not know its controller yet would lend an annotation the controller's
+/// rights, and would change the object for an unfollowed rule alone. Nothing is written until it does.
+fn is_unattended(trace: &Trace, plan: &FollowPlan) -> bool {
+    let lends_our_rights = |step: &Step| match &step.rights {
+        None | Some(Rights::Policy) => false,
+        Some(Rights::Receipt(users)) => users.contains(&plan.user),
+        Some(Rights::Requester(user)) => *user == plan.user,
+        Some(_) => true,
+    };
+    // An annotation's run may change only the receipt, which is not among the step's paths.
+    let may_change = |step: &&Step| match step.subject {
+        Subject::Annotation(_) => step.ran(),
+        _ => !step.changed.is_empty(),
+    };
+    let changers = Vec::from_iter(trace.steps().filter(may_change));
+    !trace.steps().any(lends_our_rights)
+        && (changers.is_empty() || changers.iter().any(|step| is_followed(step, plan)))
+}
+
+fn is_followed(step: &Step, plan: &FollowPlan) -> bool {
+    match &step.subject {
+        Subject::Rule(name) => plan.follows_rule(name),
+        _ => true,
     }
 }
 
 /// What was read, and what was asked for in vain. A name that the trace hides cannot be watched.
-fn reads_of(trace: &Trace) -> (impl Iterator<Item = Reference>, Vec<Reference>) {
+fn reads_of(trace: &Trace, plan: &FollowPlan) -> (Vec<Reference>, Vec<Reference>) {
     let (mut allowed, mut denied) = (Vec::new(), Vec::new());
-    for read in trace.steps().flat_map(|step| &step.reads) {
+    let followed = trace.steps().filter(|step| is_followed(step, plan));
+    for read in followed.flat_map(|step| &step.reads) {
         match read.access {
             Access::Denied => denied.extend(read.source.clone()),
             _ => allowed.extend(read.source.clone()),
         }
     }
-    (allowed.into_iter(), denied)
+    (allowed, denied)
 }
 
 /// What decides about the object, though no template reads it.
@@ -135,6 +150,8 @@ impl Checked {
                     && matches!(&step.subject, Subject::Rule(rule) if rule == name)
             })
         };
+        let missed = facts.rules.iter().filter(|(name, _)| !has_step(name));
+        let missed = missed.map(|(_, rule_match)| *rule_match).max();
         let current = Self::new(State::Current);
         match annotation.map(|step| step.reason) {
             _ if !failures.is_empty() => {
@@ -142,10 +159,11 @@ impl Checked {
                 current.with_warning(State::Failed, "RefreshFailed", note)
             }
             None if facts.has_patch => Self::new(State::NotSeen),
-            _ if !facts.rules.iter().all(has_step) => Self::new(State::NotSeen),
+            _ if missed == Some(RuleMatch::Yes) => Self::new(State::NotSeen),
             Some(reason @ (Reason::Unauthenticated | Reason::NoReceipt)) if facts.has_patch => {
                 current.with_warning(State::Unauthenticated, "NotFollowed", reason.to_string())
             }
+            _ if missed.is_some() => Self::new(State::NotSelected),
             _ => current,
         }
     }
@@ -160,7 +178,7 @@ impl Checked {
         match error.code() {
             _ if error.is_not_found() => Self::new(State::Gone),
             Some(code) if code.is_client_error() && !passing.contains(&code) => {
-                self.with_warning(State::Failed, "RefreshFailed", error.to_string())
+                self.with_warning(State::Failed, "RefreshFailed", without_values(&error))
             }
             _ => {
                 self.result.state = State::Unavailable;
@@ -169,4 +187,16 @@ impl Checked {
             }
         }
     }
+}
+
+/// The API server quotes an invalid value, which may be a Secret's, and many may read Events.
+fn without_values(error: &Error) -> String {
+    let causes = match error {
+        Error::Api(status) if status.is_invalid() => {
+            status.details.iter().flat_map(|it| &it.causes)
+        }
+        _ => return error.to_string(),
+    };
+    let fields = Vec::from_iter(causes.map(|cause| cause.field.as_str())).join(", ");
+    format!("the patched object is not valid at: {fields}; inlay diff shows the API server's words")
 }

@@ -4,10 +4,12 @@
 //! an object through admission as a dry run, learns from the trace what was read, watches that,
 //! and sends the object for real when admission would change it.
 
+mod access;
 mod check;
 mod events;
 mod http;
 mod index;
+mod kinds;
 mod leader;
 mod metrics;
 mod plan;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use inlay_cluster::{Discovery, Install, Metadata, Object, Resource, RuleMatch};
+use inlay_cluster::{Install, Metadata, Object, Resource, RuleMatch};
+use inlay_kubernetes::wildcard::ANY;
 use inlay_policy::Reference;
 use inlay_tools::fields::Fields;
 use inlay_tools::policy::Policy;
@@ -19,6 +20,7 @@ pub struct FollowPlan {
     pub user: String,
     /// Only the rules with `follow` are among its rules.
     install: Install,
+    followed_rules: BTreeSet<String>,
     /// The webhook rules of the policies that run annotations.
     annotated: Vec<Value>,
     pub receipt_keys: BTreeSet<Reference>,
@@ -30,9 +32,9 @@ pub struct Followed {
     pub uid: Option<String>,
     /// Whether it carries a patch with a receipt.
     pub has_patch: bool,
-    /// The followed rules that may be for it.
-    pub rules: Vec<String>,
-    /// Whether its namespace's labels decide that.
+    /// The followed rules that are for it, or may be.
+    pub rules: Vec<(String, RuleMatch)>,
+    /// Whether its namespace's labels decide whether one is.
     pub selects_namespace: bool,
 }
 
@@ -41,103 +43,94 @@ impl FollowPlan {
     pub fn new(policies: &[Policy], user: &str) -> Option<Self> {
         let (mut ours, mut annotated, mut receipt_keys) = (Vec::new(), Vec::new(), BTreeSet::new());
         for policy in policies {
-            let controller = policy.json.get("controller");
-            let Some(controller) = controller.filter(|each| {
-                format!(
-                    "system:serviceaccount:{}",
-                    each.text("/serviceAccount").replace('/', ":")
-                ) == user
-            }) else {
+            let controller = policy.settings.controller.as_ref();
+            let Some(controller) = controller.filter(|each| each.username() == user) else {
                 continue;
             };
-            ours.push(&policy.settings);
-            if policy.settings.annotations.enabled {
-                let (namespace, name) = controller.text("/receiptKey").split_once('/')?;
-                receipt_keys.insert(Reference::new("v1", "Secret", namespace, name));
+            let mut settings = policy.settings.clone();
+            settings.rules.retain(|rule| rule.follow);
+            if settings.annotations.enabled {
+                receipt_keys.insert(controller.key_secret());
                 annotated.extend(match &policy.manifest {
                     Some(manifest) => manifest.value.items("/spec/rules").to_vec(),
-                    None => vec![json!({"apiGroups": ["*"], "resources": ["*"]})],
+                    None => vec![json!({"apiGroups": [ANY], "resources": [ANY]})],
                 });
             }
+            ours.push(settings);
         }
-        let mut install = Install::new(ours.iter().copied());
-        if let Some(rules) = &mut install.rules {
-            let written = policies.iter().flat_map(|each| each.json.items("/rules"));
-            let followed = written.filter(|rule| rule.get("follow") == Some(&Value::Bool(true)));
-            let followed: Vec<_> = followed.map(|rule| rule.text("/name")).collect();
-            rules.retain(|rule| followed.contains(&rule.name.as_str()));
-        }
+        let rules = ours.iter().flat_map(|settings| &settings.rules);
+        let followed_rules = rules.map(|rule| rule.name.clone()).collect();
         (!ours.is_empty()).then(|| Self {
             user: user.to_owned(),
-            install,
+            install: Install::new(ours),
+            followed_rules,
             annotated,
             receipt_keys,
         })
     }
 
     pub fn follows_rule(&self, name: &str) -> bool {
-        let mut rules = self.install.rules.iter().flatten();
-        rules.any(|rule| rule.name == name)
+        self.followed_rules.contains(name)
     }
 
-    /// What to watch for the rules' targets and the receipts' key.
-    pub fn fixed_scopes(&self) -> Vec<Reference> {
-        let targets = self.install.rules.iter().flatten().map(|rule| {
-            let target = &rule.target_object_ref;
-            Reference::new(
-                &target.api_version,
-                &target.kind,
-                &target.namespace,
-                &target.name,
-            )
-        });
-        targets.chain(self.receipt_keys.iter().cloned()).collect()
-    }
-
-    /// The kinds that may carry a patch, and whether a CRD could add to them.
-    pub fn annotated_kinds(&self, discovery: &Discovery) -> (Vec<Reference>, bool) {
-        let (mut kinds, mut may_grow) = (Vec::new(), false);
-        for rule in &self.annotated {
-            let (groups, plurals) = (rule.items("/apiGroups"), rule.items("/resources"));
-            let is_wildcard = |item: &Value| item == "*" || item == "*/*";
-            let lists =
-                |list: &[Value], name| list.iter().any(|each| each == name || is_wildcard(each));
-            let found = discovery.preferred().filter(|each| {
-                each.can_be_refreshed()
-                    && each.supports("watch")
-                    && lists(groups, each.group())
-                    && lists(plurals, each.plural())
-            });
-            let found: Vec<_> = found.map(|each| each.reference("", "")).collect();
-            may_grow |= found.len() < groups.len() * plurals.len()
-                || groups.iter().chain(plurals).any(is_wildcard);
-            kinds.extend(found);
+    /// What to watch for the objects of this kind that may be followed.
+    pub fn target_scopes(&self, resource: &Resource) -> Vec<Reference> {
+        if !resource.can_be_refreshed() || !resource.supports("watch") {
+            return Vec::new();
         }
-        (kinds, may_grow)
+        let of_rules = self.install.rules_for(resource).map(|each| {
+            let target = &each.rule.target_object_ref;
+            resource.reference(literal(&target.namespace), literal(&target.name))
+        });
+        let annotated = self
+            .may_carry_patch(resource)
+            .then(|| resource.reference("", ""));
+        of_rules.chain(annotated).collect()
     }
 
-    /// The object as a target, if it is followed. One with no receipt is never adopted.
+    fn may_carry_patch(&self, resource: &Resource) -> bool {
+        self.annotated.iter().any(|rule| {
+            let lists = |field, name| {
+                let mut items = rule.items(field).iter();
+                items.any(|item| item == name || item == ANY || item == "*/*")
+            };
+            lists("/apiGroups", resource.group()) && lists("/resources", resource.plural())
+        })
+    }
+
+    /// What the index keeps of the object, if it is followed. One with no receipt is never adopted.
     pub fn observe(
         &self,
         resource: &Arc<Resource>,
         object: &Metadata,
     ) -> Option<Observed<Arc<Followed>>> {
         let mut patches = self.install.patches_of(resource, object);
-        let has_patch = patches.any(|keys| object.annotations().contains_key(&keys.receipt_key()));
-        let rules = self.install.rules.iter().flatten();
-        let rules = rules.filter(|rule| RuleMatch::of(rule, resource, object) != RuleMatch::No);
-        let rules: Vec<_> = rules.collect();
+        let has_patch = self.may_carry_patch(resource)
+            && patches.any(|keys| object.annotations().contains_key(&keys.receipt_key()));
+        let (mut rules, mut selects_namespace) = (Vec::new(), false);
+        for each in self.install.rules_for(resource) {
+            let rule_match = each.matches(resource, object);
+            if rule_match != RuleMatch::No {
+                rules.push((each.rule.name.clone(), rule_match));
+                selects_namespace |= !each.rule.namespace_selector.is_empty();
+            }
+        }
         (has_patch || !rules.is_empty()).then(|| Observed {
             fingerprint: fingerprint(object),
             facts: Arc::new(Followed {
                 resource: resource.clone(),
                 uid: object.uid(),
                 has_patch,
-                selects_namespace: rules.iter().any(|rule| !rule.namespace_selector.is_empty()),
-                rules: rules.iter().map(|rule| rule.name.clone()).collect(),
+                rules,
+                selects_namespace,
             }),
         })
     }
+}
+
+/// A watch cannot select by a pattern, so for one it takes in every name.
+fn literal(pattern: &str) -> &str {
+    if pattern.contains(ANY) { "" } else { pattern }
 }
 
 /// A kind with a generation changes that with its spec, so its status may change unnoticed.

@@ -16,13 +16,15 @@ use kube::runtime::reflector::store::Writer;
 use kube::runtime::{WatchStreamExt, watcher};
 use serde_json::{Value, json};
 use tokio::sync::watch;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
 use crate::plan::FollowPlan;
 use crate::watches::explain;
 
 const FILE_POLL: Duration = Duration::from_secs(2);
+/// A file does not show when the policy server has taken in its settings. This mostly covers that.
+const ROLLOUT: Duration = Duration::from_secs(60);
 
 /// The current plan, if any policy names this controller.
 pub type Plans = watch::Sender<Option<Arc<FollowPlan>>>;
@@ -35,11 +37,14 @@ pub async fn follow_files(paths: &[PathBuf], user: &str, plans: &Plans) {
             .map(|path| path.metadata().ok().filter(|each| each.is_file()));
         files.map(|file| file?.modified().ok()).collect()
     };
-    let mut known = modified();
+    let (mut known, mut rolled_out_at) = (modified(), None);
     loop {
         sleep(FILE_POLL).await;
         if std::mem::replace(&mut known, modified()) != known {
             publish(Policy::read_all(paths), user, plans);
+            rolled_out_at = Some(Instant::now() + ROLLOUT);
+        } else if rolled_out_at.take_if(|at| *at <= Instant::now()).is_some() {
+            plans.send_modify(|_| {});
         }
     }
 }

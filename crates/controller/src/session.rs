@@ -1,6 +1,6 @@
 //! The leader's work under one plan: watches feed the index, and the index has objects checked.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,17 +8,19 @@ use std::time::Duration;
 use futures::channel::mpsc;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
-use futures::{FutureExt, Stream, StreamExt, stream};
-use inlay_cluster::{Client, Discovery};
+use futures::{FutureExt, StreamExt};
+use inlay_cluster::Client;
 use inlay_policy::Reference;
 use kube::runtime::scheduler::{ScheduleRequest, scheduler};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
+use tokio::time::{Instant, MissedTickBehavior, interval};
 use tracing::{info, warn};
 
 use crate::check::{Checked, check};
 use crate::events::{self, Warning};
 use crate::index::{Index, Job, Key, State, Timing};
+use crate::kinds::{crds, target_scopes};
 use crate::metrics::Metrics;
 use crate::plan::{FollowPlan, Followed};
 use crate::receipt_key;
@@ -27,8 +29,6 @@ use crate::watches::{Event, Watches};
 
 /// How often the watches and the gauges are brought up to date.
 const TICK: Duration = Duration::from_millis(250);
-const DISCOVERY_POLL: Duration = Duration::from_secs(60);
-const DISCOVERY_RETRY: Duration = Duration::from_secs(2);
 const OUTAGE_LOG_PAUSE: Duration = Duration::from_secs(10);
 
 /// What stays the same from plan to plan.
@@ -53,6 +53,7 @@ enum Done {
 struct Session<'a> {
     context: &'a Context,
     plan: &'a FollowPlan,
+    crds_changed: watch::Sender<()>,
     index: Index<Facts>,
     running: FuturesUnordered<LocalBoxFuture<'a, Done>>,
     /// The digest of the Event that each troubled object has had.
@@ -63,20 +64,23 @@ struct Session<'a> {
 
 /// Runs until it is dropped. Every object is checked at first, which catches up on any downtime.
 pub async fn follow(context: &Context, plan: &FollowPlan) {
+    let (crds_changed, crd_changes) = watch::channel(());
     let mut session = Session {
         context,
         plan,
+        crds_changed,
         index: Index::new(context.timing),
         running: FuturesUnordered::new(),
         reported: HashMap::new(),
         key_makers: JoinSet::new(),
         outage_logged: None,
     };
-    let (mut watches, mut events) = Watches::new(context.client.clone());
+    let (mut watches, mut events) = Watches::new(context.client.clone(), crd_changes.clone());
     let (wakeups, requests) = mpsc::unbounded();
     let mut due = pin!(scheduler(requests));
-    let mut annotated_kinds = pin!(annotated_kinds(&context.client, plan));
-    let (mut targets, mut are_targets_new) = (plan.fixed_scopes(), true);
+    let mut target_scopes = pin!(target_scopes(&context.client, plan, crd_changes));
+    let (mut targets, mut are_targets_new) = (BTreeSet::new(), true);
+    let always = Vec::from_iter(plan.receipt_keys.iter().cloned().chain([crds()]));
     let mut tick = interval(TICK);
     tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
@@ -85,12 +89,10 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
             Some(event) = events.recv() => session.observe(event),
             Some(done) = session.running.next() => session.finish(done),
             Some(key) = due.next(), if has_room => session.start(key),
-            Some(kinds) = annotated_kinds.next() => {
-                (targets, are_targets_new) = ([plan.fixed_scopes(), kinds].concat(), true);
-            }
+            Some(scopes) = target_scopes.next() => (targets, are_targets_new) = (scopes, true),
             _ = tick.tick() => {
                 if session.index.take_sources_changed() | std::mem::take(&mut are_targets_new) {
-                    watches.set(targets.iter().chain(session.index.sources()));
+                    watches.set(always.iter().chain(&targets).chain(session.index.sources()));
                 }
                 context.metrics.set_counts(&session.index.tidy(Instant::now()));
                 while session.key_makers.try_join_next().is_some() {}
@@ -101,24 +103,6 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
             let _ = wakeups.unbounded_send(ScheduleRequest { message, run_at });
         }
     }
-}
-
-/// The kinds that may carry a patch, found again for as long as a CRD could add one.
-fn annotated_kinds(client: &Client, plan: &FollowPlan) -> impl Stream<Item = Vec<Reference>> {
-    let kinds = stream::unfold(Some(Duration::ZERO), move |wait| async move {
-        sleep(wait?).await;
-        loop {
-            match Discovery::run(client).await {
-                Ok(discovery) => {
-                    let (kinds, may_grow) = plan.annotated_kinds(&discovery);
-                    return Some((kinds, may_grow.then_some(DISCOVERY_POLL)));
-                }
-                Err(error) => warn!(%error, "cannot discover the kinds; trying again"),
-            }
-            sleep(DISCOVERY_RETRY).await;
-        }
-    });
-    kinds.fuse()
 }
 
 impl<'a> Session<'a> {
@@ -133,6 +117,7 @@ impl<'a> Session<'a> {
                 let key = Key(Arc::new(resource.reference_to(&*object)));
                 if is_change {
                     self.index.source_changed(&key.0, now);
+                    self.discover_if_crd(&key.0);
                 }
                 match self.plan.observe(&resource, &object) {
                     Some(observed) => self.index.follow(key, observed, now),
@@ -142,11 +127,13 @@ impl<'a> Session<'a> {
             Event::Deleted(object) => {
                 self.index.source_changed(&object, now);
                 self.ensure_keys_in(&object);
+                self.discover_if_crd(&object);
                 self.forget(&Key(Arc::new(object)));
             }
             Event::Began(scope) => {
                 self.index.watch_began(&scope, now);
                 self.ensure_keys_in(&scope);
+                self.discover_if_crd(&scope);
             }
         }
     }
@@ -154,6 +141,12 @@ impl<'a> Session<'a> {
     fn forget(&mut self, key: &Key) {
         self.index.forget(key);
         self.reported.remove(key);
+    }
+
+    fn discover_if_crd(&self, changed: &Reference) {
+        if whole_kind(changed) == crds() {
+            self.crds_changed.send_replace(());
+        }
     }
 
     fn ensure_keys_in(&mut self, scope: &Reference) {
@@ -212,7 +205,9 @@ impl<'a> Session<'a> {
             let (reason, note) = ("RefreshLoop", note.to_owned());
             self.publish(&job, Warning { reason, note });
         }
-        if let Some(warning) = checked.warning {
+        // One failed read of the key looks the same as a receipt that is not signed.
+        let is_sure = state != State::Unauthenticated || finished.is_repeat;
+        if let Some(warning) = checked.warning.filter(|_| is_sure) {
             if self.reported.insert(job.key.clone(), warning.digest()) != Some(warning.digest()) {
                 self.publish(&job, warning);
             }

@@ -2,27 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::stream::{AbortHandle, BoxStream, SelectAll, abortable};
 use futures::{Stream, StreamExt};
 use inlay_cluster::{Client, Error, Metadata, Resource};
 use inlay_policy::Reference;
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview};
-use kube::Api;
-use kube::api::PostParams;
 use kube::runtime::{WatchStreamExt, watcher};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tracing::{info, warn};
 
+use crate::access::may_watch;
+use crate::kinds::{CrdChanges, MISSING_POLL, RETRY, wait_for_change};
 use crate::scope::{enclosing, whole_kind};
 
 /// With more scopes of one kind than this, a wider watch is used where it is allowed.
 const NARROW_WATCHES: usize = 16;
-/// How often a kind that the cluster does not serve is looked for.
-const KIND_POLL: Duration = Duration::from_secs(4);
 /// Metadata can hold a copy of the whole object, so pages are smaller than kubectl's.
 const PAGE_SIZE: u32 = 200;
 /// Events wait here for the main loop. Each holds an object's annotations, so they are few.
@@ -43,16 +39,18 @@ pub enum Event {
 /// The running watches. They stop when this is dropped.
 pub struct Watches {
     client: Client,
+    crd_changes: CrdChanges,
     events: mpsc::Sender<Event>,
     kinds: BTreeMap<Reference, watch::Sender<BTreeSet<Reference>>>,
     tasks: JoinSet<()>,
 }
 
 impl Watches {
-    pub fn new(client: Client) -> (Self, mpsc::Receiver<Event>) {
+    pub fn new(client: Client, crd_changes: CrdChanges) -> (Self, mpsc::Receiver<Event>) {
         let (events, receiver) = mpsc::channel(QUEUED_EVENTS);
         let watches = Self {
             client,
+            crd_changes,
             events,
             kinds: BTreeMap::new(),
             tasks: JoinSet::new(),
@@ -74,6 +72,7 @@ impl Watches {
                 let (sender, wanted) = watch::channel(BTreeSet::new());
                 let task = KindWatch {
                     client: self.client.clone(),
+                    crd_changes: self.crd_changes.clone(),
                     kind: kind.clone(),
                     wanted,
                     events: self.events.clone(),
@@ -90,6 +89,7 @@ impl Watches {
 
 struct KindWatch {
     client: Client,
+    crd_changes: CrdChanges,
     kind: Reference,
     wanted: watch::Receiver<BTreeSet<Reference>>,
     events: mpsc::Sender<Event>,
@@ -107,10 +107,13 @@ impl KindWatch {
                     // The kind's objects have gone with it.
                     let _ = self.events.send(Event::Began(self.kind.clone())).await;
                 }
-                Ok(None) => {}
+                Ok(None) => {
+                    wait_for_change(&mut self.crd_changes, MISSING_POLL).await;
+                    continue;
+                }
                 Err(error) => warn!(kind = self.kind.kind, %error, "cannot discover a kind"),
             }
-            sleep(KIND_POLL).await;
+            sleep(RETRY).await;
         }
     }
 
@@ -157,6 +160,9 @@ impl KindWatch {
                 }
                 Err(error) => match explain(&self.client, error) {
                     Some(error) if error.is_not_found() => return None,
+                    Some(error) if !error.is_forbidden() && self.is_kind_gone().await => {
+                        return None;
+                    }
                     Some(error) if failing.insert(scope.clone()) => {
                         warn!(%scope, %error, "cannot watch; trying again");
                         continue;
@@ -166,6 +172,10 @@ impl KindWatch {
             };
             self.events.send(event).await.ok()?;
         }
+    }
+
+    async fn is_kind_gone(&self) -> bool {
+        matches!(Resource::discover(&self.client, &self.kind).await, Ok(None))
     }
 
     /// The scopes to watch: those wanted, or a wider one where that saves watches and is allowed.
@@ -206,18 +216,7 @@ impl KindWatch {
         if let Some(known) = allowed.get(scope) {
             return *known;
         }
-        let mut review = SelfSubjectAccessReview::default();
-        review.spec.resource_attributes = Some(ResourceAttributes {
-            verb: Some("watch".to_owned()),
-            group: Some(resource.group().to_owned()),
-            resource: Some(resource.plural().to_owned()),
-            namespace: Some(scope.namespace.clone()),
-            name: Some(scope.name.clone()),
-            ..ResourceAttributes::default()
-        });
-        let (api, params) = (Api::all(self.client.kube()), PostParams::default());
-        let answer = self.client.call(api.create(&params, &review)).await;
-        let is_allowed = answer.is_ok_and(|review| review.status.is_some_and(|each| each.allowed));
+        let is_allowed = may_watch(&self.client, resource, scope).await;
         allowed.insert(scope.clone(), is_allowed);
         is_allowed
     }

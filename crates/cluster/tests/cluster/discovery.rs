@@ -1,4 +1,5 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use inlay_cluster::{Discovery, Error, Install, Selection};
 use serde_json::json;
@@ -41,6 +42,17 @@ fn a_passing_overload_is_retried() {
             .then(|| failure(429, "TooManyRequests"))
     });
     assert!(discover(&server).find("podmetrics").is_ok());
+}
+
+#[test]
+fn a_retry_waits_as_long_as_the_server_asks() {
+    let began = Instant::now();
+    let server = Server::start(move |request| {
+        (request.path == METRICS && began.elapsed() < Duration::from_secs(2))
+            .then_some(Answer::Text(429, "retry-after: 2\r\n", "Too many requests"))
+    });
+    assert!(discover(&server).find("podmetrics").is_ok());
+    assert!(server.requests_for(METRICS).len() <= 2);
 }
 
 #[test]

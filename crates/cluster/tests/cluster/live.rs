@@ -30,7 +30,7 @@ fn absences_are_told_apart() {
 }
 
 #[test]
-fn a_read_that_is_forbidden_to_the_caller_is_an_obstacle_each_time() {
+fn a_read_that_is_forbidden_to_the_caller_is_reported_each_time() {
     let server = Server::start(|request| {
         let is_secret = request.path.contains("/secrets/");
         is_secret.then(|| failure(403, "Forbidden"))

@@ -19,6 +19,8 @@ pub struct Request {
 
 pub enum Answer {
     Json(u16, Value),
+    /// The status line's code, further header lines, and a body that is not JSON.
+    Text(u16, &'static str, &'static str),
     /// Keeps the connection open, and says nothing.
     Never,
 }
@@ -114,14 +116,14 @@ fn serve(mut stream: &TcpStream, answer: &dyn Fn(Request) -> Answer) -> Option<(
             query: query.to_owned(),
             headers,
         };
-        if let Answer::Json(code, body) = answer(request) {
-            let body = body.to_string();
-            let reply = format!(
-                "HTTP/1.1 {code} -\r\ncontent-length: {}\r\n\r\n{body}",
-                body.len()
-            );
-            stream.write_all(reply.as_bytes()).ok()?;
-        }
+        let (code, headers, body) = match answer(request) {
+            Answer::Json(code, body) => (code, "", body.to_string()),
+            Answer::Text(code, headers, body) => (code, headers, body.to_owned()),
+            Answer::Never => continue,
+        };
+        let length = body.len();
+        let reply = format!("HTTP/1.1 {code} -\r\n{headers}content-length: {length}\r\n\r\n{body}");
+        stream.write_all(reply.as_bytes()).ok()?;
     }
 }
 
@@ -160,7 +162,8 @@ fn discovery(path: &str) -> Answer {
             kind("Deployment", "deployments", "secret"),
             kind("ConfigMap", "configmaps", ""),
         ],
-        _ => return failure(404, "NotFound"),
+        _ if path.starts_with("/api/") => return failure(404, "NotFound"),
+        _ => return Answer::Text(404, "", "404 page not found"),
     };
     Answer::Json(200, json!({"groupVersion": "", "resources": kinds}))
 }

@@ -26,6 +26,10 @@ const DEBOUNCE: Duration = Duration::from_millis(500);
 const UNAVAILABLE: Backoff = Backoff::new(1, 2, 30);
 const FAILED: Backoff = Backoff::new(5, 2, 600);
 const NOT_SEEN: Backoff = Backoff::new(2, 3, 3600);
+/// A receipt also counts as unauthenticated while the policy cannot read the key, which may pass.
+const UNAUTHENTICATED: Backoff = Backoff::new(2, 5, u64::MAX);
+/// Mostly the rule is indeed not for the object, so this is asked again only twice or so.
+const NOT_SELECTED: Backoff = Backoff::new(30, 15, u64::MAX);
 
 #[derive(Clone, Copy)]
 pub struct Timing {
@@ -73,6 +77,8 @@ pub enum State {
     Unavailable,
     /// No policy that should have seen the write did, perhaps since it is not serving yet.
     NotSeen,
+    /// A rule that may be for the object was not sent it.
+    NotSelected,
     /// Its receipt gives no rights, so its annotation is not followed.
     Unauthenticated,
     Gone,
@@ -84,6 +90,8 @@ pub struct Finished {
     /// The time from a source's change to the write that followed it.
     pub lag: Option<Duration>,
     pub began_to_slow: bool,
+    /// Whether the check before it ended in the same state.
+    pub is_repeat: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -220,8 +228,12 @@ impl<F: Clone> Index<F> {
             finished.lag = entry.stale_since.map(|since| now - since);
             finished.began_to_slow = entry.loops.record_write(cause, now);
         }
-        let is_repeat = entry.state.replace(result.state) == Some(result.state);
-        entry.repeats = if is_repeat { entry.repeats + 1 } else { 0 };
+        finished.is_repeat = entry.state.replace(result.state) == Some(result.state);
+        entry.repeats = if finished.is_repeat {
+            entry.repeats + 1
+        } else {
+            0
+        };
 
         let reads = entry.reads.iter();
         let last_change = reads.filter_map(|read| self.sources.unsure_until(read));
@@ -232,10 +244,12 @@ impl<F: Clone> Index<F> {
         }
         let wait = match result.state {
             _ if has_moved => DEBOUNCE,
-            State::Current | State::Unauthenticated | State::Gone => resync,
+            State::Current | State::Gone => resync,
+            State::Unauthenticated => UNAUTHENTICATED.wait(entry.repeats),
             State::Failed => FAILED.wait(entry.repeats),
             State::Unavailable => UNAVAILABLE.wait(entry.repeats),
             State::NotSeen => NOT_SEEN.wait(entry.repeats),
+            State::NotSelected => NOT_SELECTED.wait(entry.repeats),
         };
         let next = now + wait.min(resync);
         let next = [entry.due.take(), fresh_at]

@@ -194,6 +194,17 @@ fn an_outage_is_retried_ever_more_slowly() {
 }
 
 #[test]
+fn a_change_is_not_lost_while_the_policy_cannot_read_the_key() {
+    let mut simulation = Simulation::new(&[("app", named("source"))]);
+    simulation.state = State::Unauthenticated;
+    simulation.edit("source");
+    simulation.run(10);
+    simulation.state = State::Current;
+    simulation.run(600);
+    assert_eq!(simulation.seconds(), [5, 7, 17]);
+}
+
+#[test]
 fn two_objects_that_feed_each_other_are_slowed_and_reported_once() {
     let mut simulation = Simulation::new(&[("a", named("b")), ("b", named("a"))]);
     simulation.writes = true;
