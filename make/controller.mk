@@ -32,5 +32,7 @@ image-tests: programs ## Push the controller's image to a registry on loopback, 
 	@command -v docker-registry >/dev/null || { echo "'$@' needs Debian's package docker-registry" >&2; exit 1; }
 	bats --print-output-on-failure tests/image.bats
 
-bench-controller: $(CONTROLLER) annotated-policy.wasm testhost ## Measure the controller on TARGETS objects (10,000), on Linux
-	INLAY="$(CONTROLLER)" bats --setup-suite-file cluster-tests/setup_suite.bash bench/controller
+bench-controller: $(CONTROLLER) annotated-policy.wasm ## Measure the controller on TARGETS objects (10,000), on Linux
+	cargo build $(WORKSPACE) --profile measure --bin inlay-testhost
+	INLAY="$(CONTROLLER)" MEASURED_TESTHOST="$(CARGO_TARGET_DIR)/measure/inlay-testhost" \
+		bats --setup-suite-file cluster-tests/setup_suite.bash bench/controller
