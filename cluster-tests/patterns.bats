@@ -97,6 +97,17 @@ teardown_file() { uninstall_policies; }
   each_request needs_the_server_for
 }
 
+@test "the API server takes the conditions of hundreds of rules" {
+  jq -n '{rules: [range(250) | {
+    name: "map-\(.)", validate: "{{ fail `matched` }}",
+    targetObjectRef: {apiVersion: "v1", kind: "ConfigMap", namespace: "pattern-plain", name: "map-\(.)"}
+  }]}' >"$BATS_TEST_TMPDIR/many.json"
+  install "$BATS_TEST_TMPDIR/many.json"
+  is_refused_by map-249 map pattern-plain '{name: "map-249"}'
+  kill "$(<"$BATS_SUITE_TMPDIR/server.pid")"
+  map pattern-plain '{name: "map-250"}'
+}
+
 @test "a rule for everything is not sent the access reviews of a shared definition" {
   cd "$BATS_FILE_TMPDIR"
   kubectl -n pattern-plain create configmap facts --from-literal region=north

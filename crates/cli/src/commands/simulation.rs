@@ -85,7 +85,7 @@ impl Simulation {
 
     /// Admits the objects of `files`, and shows the warnings and refusals.
     pub fn run(&self, files: &[PathBuf], consume: Consumer<'_>) -> Result<Status> {
-        let policies = Policy::read_all(&self.settings)?;
+        let policies = Policy::all(read(|reader| reader.read(&self.settings))?)?;
         let (objects, saw_empty_stream) =
             read(|reader| Ok((reader.read_objects(files)?, reader.saw_empty_stream())))?;
         let stored = read_objects(&self.old)?;
