@@ -16,7 +16,7 @@ fn run(case: Value) -> Run {
 
 #[test]
 fn our_own_examples_and_cases_pass() {
-    let paths = "examples test_data/cases/admission.jsonl test_data/rbac test_data/rules";
+    let paths = "examples test_data/cases/admission.jsonl test_data/cases/field test_data/rbac test_data/rules";
     let mut command = Folder::new().command(&format!("test {paths}"));
     Run::of(command.current_dir(in_repository("")))
         .succeeds_quietly()

@@ -139,3 +139,29 @@ fn manifest_suggests_the_fields_of_a_listed_kind() {
     listing("{{ with .status }}{{ .phase }}{{ end }}{{ .status.phase }}")
         .prints("fields: [status]");
 }
+
+#[test]
+fn the_suggested_fields_are_enough_for_the_template_and_reach_the_policy() {
+    let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}, "spec": {"podCIDR": "10.0.0.0/24"}});
+    let folder = folder("{{ range (lookup `v1` `Node` `` ``).items }}{{ .spec.podCIDR }}{{ end }}")
+        .file("cluster", node);
+    let first = folder.run("manifest in").stdout;
+    let entry = first
+        .lines()
+        .find_map(|line| line.strip_prefix("#   {"))
+        .unwrap();
+    let folder = folder.file("kinds", format!("lookups:\n  kinds:\n  - {{{entry}"));
+    let second = folder.run("manifest in kinds").succeeds_quietly();
+    assert!(!second.stdout.contains("#   {"));
+    assert_eq!(
+        spec(&second, "inlay-annotations")["settings"]["lookups"]["kinds"][0]["fields"],
+        json!(["spec.podCIDR"])
+    );
+    let run = folder
+        .file("policy", second.stdout)
+        .run("preview in --settings policy --cluster cluster");
+    assert_eq!(
+        run.succeeds_quietly().documents()[0]["data"]["value"],
+        "10.0.0.0/24"
+    );
+}

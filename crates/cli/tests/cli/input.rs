@@ -225,8 +225,14 @@ fn comments_alone_are_an_empty_stream_but_no_text_at_all_is_a_failure() {
 
 #[test]
 fn an_empty_file_beside_others_gets_a_warning() {
-    let folder = Folder::new().file("in", config_map("app", "")).file("settings", "");
-    for command in ["manifest in settings", "lint in settings", "preview in --settings settings"] {
+    let folder = Folder::new()
+        .file("in", config_map("app", ""))
+        .file("settings", "");
+    for command in [
+        "manifest in settings",
+        "lint in settings",
+        "preview in --settings settings",
+    ] {
         folder.run(command).exits(0).says("settings is empty");
     }
 }
@@ -234,8 +240,13 @@ fn an_empty_file_beside_others_gets_a_warning() {
 #[test]
 fn a_position_is_counted_from_the_start_of_a_file_of_several_documents() {
     let object = "apiVersion: v1\nkind: ConfigMap\n";
-    let before = format!("%YAML 1.1\n---\n{object}...\n%YAML 1.1\n---\n{object}--- # third\n{object}");
+    let before =
+        format!("%YAML 1.1\n---\n{object}...\n%YAML 1.1\n---\n{object}--- # third\n{object}");
     for (last, position) in [("metadata: []\n", "in:13:1"), ("a: b: c\n", "in:13:5")] {
-        Folder::new().file("in", format!("{before}{last}")).run("preview in").exits(2).says(position);
+        Folder::new()
+            .file("in", format!("{before}{last}"))
+            .run("preview in")
+            .exits(2)
+            .says(position);
     }
 }

@@ -102,7 +102,8 @@ impl Reader {
             self.saw_empty_stream |= documents.is_empty();
         } else if !is_from_folder {
             // A failed export leaves such a file, and its rules would be missed without a word.
-            self.left_out.push(Diagnostic::warning(format!("{} is empty", file.name)));
+            self.left_out
+                .push(Diagnostic::warning(format!("{} is empty", file.name)));
         }
         let documents = documents.into_iter().map(|(value, place)| Document {
             value,
