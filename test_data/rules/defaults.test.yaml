@@ -91,6 +91,12 @@
   expect: {contains: {spec: {parts: [{id: a, size: 1}, {id: b, size: 1}]}}}
 
 - <<: *case
+  name: stringData does not overwrite a key that a Secret has
+  settings: {rules: [{<<: *rule, defaults: "stringData: {user: guest, port: '1'}"}]}
+  object: {apiVersion: v1, kind: Secret, metadata: *web, data: {user: YW5u}}
+  expect: {contains: {data: {user: YW5u, port: MQ==}}}
+
+- <<: *case
   name: the order is replace, defaults, patch, and each sees the result of the last
   settings:
     rules:

@@ -38,6 +38,14 @@
   expect: {contains: {spec: {template: {spec: {containers: [{env: [{name: SERVICE, value: web-b}]}]}}}}}
 
 - <<: *case
+  name: containers finds those of a further kind that is itself the target
+  settings:
+    podTemplateKinds: [{apiVersion: example.com/v1, kind: Widget, path: spec.worker}]
+    rules: [{<<: *rule, targetObjectRef: {apiVersion: example.com/v1, kind: Widget}}]
+  object: {apiVersion: example.com/v1, kind: Widget, metadata: *web, spec: {worker: {spec: {containers: [{name: b}]}}}}
+  expect: {contains: {spec: {worker: {spec: {containers: [{env: [{name: SERVICE, value: web-b}]}]}}}}}
+
+- <<: *case
   name: neighbouring items are removed, in every container
   settings:
     rules:
@@ -86,6 +94,11 @@
   expect: {unchanged: true, warnings: []}
 
 - <<: *case
+  name: a list in place of its items is refused
+  settings: {rules: [{<<: *rule, forEach: .spec.containers, patch: "tty: true"}]}
+  expect: {reject: spec.containers}
+
+- <<: *case
   name: a patch written for the whole Pod gets a warning
   settings: {rules: [{<<: *rule, patch: "spec: {hostNetwork: false}"}]}
   expect: {contains: {kind: Pod}, warnings: unknown field}
@@ -118,6 +131,11 @@
   settings: {rules: [{<<: *rule, patch: "{{ object.metadata.annotations.extra }}"}]}
   object: {<<: *pod, metadata: {<<: *web, annotations: {extra: "$patch: delete"}}}
   expect: {reject: 'rule "r"'}
+
+- <<: *case
+  name: a failure names its item
+  settings: {rules: [{<<: *rule, forEach: ".spec.containers[*]", patch: "workingDir: {{ (first .env).value }}"}]}
+  expect: {reject: "spec.containers[1]"}
 
 - <<: *case
   name: validate reports each item by its path

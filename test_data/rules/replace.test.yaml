@@ -126,6 +126,13 @@
   expect: {object: *deployment}
 
 - <<: *case
+  name: the same under forEach
+  settings: {rules: [{<<: *rule, forEach: .spec.template}]}
+  oldObject: *deployment
+  object: {<<: *deployment, spec: {template: {spec: {volumes: [{name: v-ID, emptyDir: {}}, {name: v-one, emptyDir: {}}]}}}}
+  expect: {object: *deployment}
+
+- <<: *case
   name: the same in a Secret
   oldObject: {<<: *secret, data: {one: YQ==}}
   object: {<<: *secret, data: {one: YQ==, ID: Yg==}}
@@ -203,3 +210,9 @@
   oldObject: *stored
   object: *later
   expect: {reject: lookups.public}
+
+- <<: *annotated
+  name: in a copy of the object it is replaced
+  user: colleague
+  object: *later
+  expect: {contains: {data: {a: heron, b: x-heron}}}
