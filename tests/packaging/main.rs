@@ -6,6 +6,7 @@ mod examples;
 mod files;
 mod form;
 mod layers;
+mod links;
 mod metadata;
 mod schema;
 mod snippets;
