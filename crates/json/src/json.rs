@@ -14,6 +14,9 @@ use crate::buffer::Buffer;
 use crate::split;
 use crate::{Error, tree_size};
 
+const ASSEMBLED_SIZE: usize = 96;
+const MOST_MEMBERS_SEARCHED_IN_ORDER: usize = 12;
+
 /// An immutable JSON value. Clones share its text and whatever of it has been split.
 #[derive(Clone)]
 pub struct Json(Rc<Node>);
@@ -38,8 +41,8 @@ pub enum Kind {
 enum Node {
     /// Valid JSON with no space around it.
     Text(Text, OnceCell<Children>),
-    /// An object put together from other values, and the length of its text.
-    Assembled(Members, usize),
+    /// An object or a list put together from other values, and the length of its text.
+    Assembled(Children, usize),
 }
 
 enum Children {
@@ -88,20 +91,14 @@ impl Json {
         Ok(Self::from_text(Text::whole(text)))
     }
 
-    /// A list of `items`, whose texts are copied.
+    /// A list that shares `items`.
     pub fn list(items: &[Json], budget: &Budget) -> Result<Self, Limit> {
-        let sizes = items.iter().map(|item| item.size() + 1);
-        let size = sizes.fold(2, usize::saturating_add);
-        budget.allocate(size)?;
-        budget.scan(size)?;
-        let mut text = String::with_capacity(size);
-        text.push('[');
-        for (index, item) in items.iter().enumerate() {
-            text.extend((index > 0).then_some(','));
-            item.write_to(&mut text);
-        }
-        text.push(']');
-        Ok(Self::from_text(Text::whole(text)))
+        budget.allocate(ASSEMBLED_SIZE + size_of::<u64>() * items.len())?;
+        // A comma or the closing bracket.
+        let sizes = items.iter().map(|item| item.size().saturating_add(1));
+        let size = sizes.fold(1, usize::saturating_add).max("[]".len());
+        let items = Children::Items(items.to_vec());
+        Ok(Self(Rc::new(Node::Assembled(items, size))))
     }
 
     fn from_text(text: Text) -> Self {
@@ -110,8 +107,10 @@ impl Json {
 
     /// The value's type.
     pub fn kind(&self) -> Kind {
-        let Node::Text(text, _) = &*self.0 else {
-            return Kind::Object;
+        let text = match &*self.0 {
+            Node::Text(text, _) => text,
+            Node::Assembled(Children::Members(_), _) => return Kind::Object,
+            Node::Assembled(Children::Items(_), _) => return Kind::List,
         };
         match text.buffer.text.as_bytes().get(text.range.start) {
             Some(b'{') => Kind::Object,
@@ -125,9 +124,6 @@ impl Json {
 
     /// The members, if this is an object. Only the first call is charged.
     pub fn members(&self, budget: &Budget) -> Result<Option<&Members>, Error> {
-        if let Node::Assembled(members, _) = &*self.0 {
-            return Ok(Some(members));
-        }
         Ok(match self.children(Kind::Object, budget)? {
             Some(Children::Members(members)) => Some(members),
             _ => None,
@@ -211,7 +207,15 @@ impl Json {
     pub fn write_to(&self, out: &mut String) {
         let members = match &*self.0 {
             Node::Text(text, _) => return out.push_str(text.as_str()),
-            Node::Assembled(members, _) => members,
+            Node::Assembled(Children::Members(members), _) => members,
+            Node::Assembled(Children::Items(items), _) => {
+                out.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    out.extend((index > 0).then_some(','));
+                    item.write_to(out);
+                }
+                return out.push(']');
+            }
         };
         out.push('{');
         for (index, (key, value)) in members.iter().enumerate() {
@@ -233,7 +237,7 @@ impl Json {
     }
 
     /// The text, unless the value was put together from others.
-    pub(crate) fn as_text(&self) -> Option<&str> {
+    pub fn as_text(&self) -> Option<&str> {
         match &*self.0 {
             Node::Text(text, _) => Some(text.as_str()),
             Node::Assembled(..) => None,
@@ -249,17 +253,22 @@ impl Json {
                 let found = text.children(budget)?;
                 Ok(Some(children.get_or_init(|| found)))
             }
-            _ => Ok(None),
+            Node::Assembled(children, _) => Ok(Some(children)),
+            Node::Text(..) => Ok(None),
         }
     }
 }
 
+/// Looks at every byte, which lets the compiler take many at once.
+fn needs_escapes(text: &str) -> bool {
+    let needs_escape = |byte| matches!(byte, ..b' ' | b'"' | b'\\');
+    text.bytes()
+        .fold(false, |any, byte| any | needs_escape(byte))
+}
+
 /// A key as it stands between its quotes.
 fn escaped(key: &str) -> Cow<'_, str> {
-    if !key
-        .bytes()
-        .any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'))
-    {
+    if !needs_escapes(key) {
         return key.into();
     }
     let quoted = Value::from(key).to_string();
@@ -276,7 +285,10 @@ impl From<&RawValue> for Json {
 impl From<&Value> for Json {
     fn from(value: &Value) -> Self {
         // A tree's keys are strings, so this cannot fail. It is faster than `Display`.
-        let text = serde_json::to_string(value).unwrap_or_default();
+        let text = match value {
+            Value::String(text) if !needs_escapes(text) => ["\"", text, "\""].concat(),
+            _ => serde_json::to_string(value).unwrap_or_default(),
+        };
         Self::from_text(Text::whole(text))
     }
 }
@@ -288,7 +300,7 @@ impl From<Members> for Json {
             .iter()
             .map(|(key, value)| value.size().saturating_add(escaped(key).len() + 4));
         let size = sizes.fold(1, usize::saturating_add).max("{}".len());
-        Self(Rc::new(Node::Assembled(members, size)))
+        Self(Rc::new(Node::Assembled(Children::Members(members), size)))
     }
 }
 
@@ -305,6 +317,11 @@ pub struct Members(Vec<(Rc<str>, Json)>);
 impl Members {
     /// The value of `key`.
     pub fn get(&self, key: &str) -> Option<&Json> {
+        // Most keys differ in length, which is faster to compare than their order.
+        if self.0.len() <= MOST_MEMBERS_SEARCHED_IN_ORDER {
+            let found = self.0.iter().find(|(known, _)| **known == *key);
+            return found.map(|(_, value)| value);
+        }
         let index = self.position(key).ok()?;
         self.0.get(index).map(|(_, value)| value)
     }

@@ -36,7 +36,7 @@ pub(crate) fn members<T>(
     budget: &Budget,
 ) -> Result<Vec<(Rc<str>, T)>, Error> {
     let mut cursor = Cursor::inside(buffer, range, budget);
-    let mut members = Vec::new();
+    let mut members = Vec::with_capacity((cursor.end - cursor.at).div_ceil(16).min(8));
     while cursor.finds_more() {
         let key = cursor.key()?;
         cursor.finds_more();

@@ -37,7 +37,7 @@ pub(crate) fn identify(
     budget: &Budget,
 ) -> Result<Identity, Error> {
     budget.steps(STEPS_PER_IDENTITY)?;
-    let mut text = String::new();
+    let mut text = String::with_capacity(32);
     match list_type {
         ListType::Keyed(keys) => write_keys(item, keys, required, &mut text, budget)?,
         ListType::Set | ListType::Whole => write_value(item, 0, &mut text, budget)?,
@@ -143,6 +143,11 @@ fn write_scalar(scalar: &Scalar, text: &mut String, budget: &Budget) -> Result<(
         Scalar::Null => text.write_char('n'),
         Scalar::Boolean(boolean) => text.write_char(if *boolean { 't' } else { 'f' }),
         Scalar::Number(number) => write!(text, "#{number};"),
+        // Most keys are short strings, and formatting their length would take longer than the rest.
+        Scalar::String(string) if length < 128 => {
+            text.extend(['S', char::from(length as u8)]);
+            text.write_str(string)
+        }
         Scalar::String(string) => write!(text, "s{length}:{string}"),
         Scalar::Unreadable(raw) => write!(text, "u{length}:{raw}"),
     };

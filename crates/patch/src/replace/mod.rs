@@ -2,7 +2,6 @@
 
 mod tokens;
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -15,8 +14,6 @@ use crate::Error;
 use crate::node::{ENTRY_SIZE, charge_list, charge_map};
 use crate::path::{Dotted, steps_of};
 
-/// A map that an earlier patch has changed has to write its text out to be searched.
-const COPIED_BYTES_PER_STEP: usize = 64;
 /// This field holds base64 in every kind that has it, so a token could occur there by chance.
 const BASE64_FIELD: &str = "/caBundle";
 /// A pointer with this ending stands for the values of a map, but not for its keys.
@@ -39,7 +36,10 @@ pub(crate) fn apply(
         depth: 0,
         changed: Vec::new(),
     };
-    let replaced = walk.value(object)?;
+    let replaced = match walk.may_hold_token(object)? {
+        true => walk.value(object)?,
+        false => None,
+    };
     Ok((replaced.unwrap_or_else(|| object.clone()), walk.changed))
 }
 
@@ -55,21 +55,22 @@ struct Walk<'w> {
 }
 
 impl Walk<'_> {
+    /// A value that an earlier patch has put together has no text to search, so it is entered.
+    fn may_hold_token(&self, value: &Json) -> Result<bool, Limit> {
+        self.budget.steps(1)?;
+        match (value.kind(), value.as_text()) {
+            (Kind::Null | Kind::Boolean | Kind::Number, _) => Ok(false),
+            (_, Some(text)) => self.tokens.may_be_in_json(text, self.budget),
+            (_, None) => Ok(true),
+        }
+    }
+
     /// The new value, if it differs.
     fn value(&mut self, value: &Json) -> Result<Option<Json>, Error> {
         let budget = self.budget;
-        if !matches!(value.kind(), Kind::String | Kind::List | Kind::Object) || self.is_left_alone()
-        {
+        if self.is_left_alone() {
             return Ok(None);
         }
-        let text = value.text();
-        if let Cow::Owned(written) = &text {
-            budget.steps(written.len() / COPIED_BYTES_PER_STEP)?;
-        }
-        if !self.tokens.may_be_in_json(&text, budget)? {
-            return Ok(None);
-        }
-        drop(text);
         if let Some(members) = value.members(budget)? {
             return self.map(members);
         }
@@ -97,7 +98,10 @@ impl Walk<'_> {
         let recorded = self.changed.len();
         let mut replaced = Vec::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
-            let new = self.under(&index.to_string(), |walk| walk.value(item))?;
+            let new = match self.may_hold_token(item)? {
+                true => self.under(&index.to_string(), |walk| walk.value(item))?,
+                false => None,
+            };
             replaced.push(new.unwrap_or_else(|| item.clone()));
         }
         if self.changed.len() == recorded {
@@ -113,8 +117,11 @@ impl Walk<'_> {
         let mut renamed = Vec::new();
         for (key, member) in members.iter() {
             let before = self.changed.len();
-            let (new_key, new) =
-                self.under(key, |walk| Ok((walk.key(key)?, walk.value(member)?)))?;
+            let new_key = self.key(key)?;
+            let new = match self.may_hold_token(member)? {
+                true => self.under(key, |walk| walk.value(member))?,
+                false => None,
+            };
             if let Some(new_key) = &new_key {
                 // The member is gone from one place and new in another, whatever changed in it.
                 self.changed.truncate(before);
@@ -131,17 +138,18 @@ impl Walk<'_> {
     }
 
     /// The new key, if it differs. A key on the way to what is left alone stays.
-    fn key(&self, key: &str) -> Result<Option<Rc<str>>, Error> {
+    fn key(&mut self, key: &str) -> Result<Option<Rc<str>>, Error> {
         let Some(replaced) = self.tokens.replace(key, self.budget)? else {
             return Ok(None);
         };
-        Ok((!self.leads_to_left_alone()).then(|| replaced.into()))
+        let stays = self.under(key, |walk| Ok(walk.leads_to_left_alone()))?;
+        Ok((!stays).then(|| replaced.into()))
     }
 
     fn is_left_alone(&self) -> bool {
-        let parent = self.pointer.rsplit_once('/').map(|(parent, _)| parent);
+        let parent = || self.pointer.rsplit_once('/').map(|(parent, _)| parent);
         let covers = |pointer: &String| match pointer.strip_suffix(EVERY_VALUE) {
-            Some(map) => parent == Some(map),
+            Some(map) => self.pointer.starts_with(map) && parent() == Some(map),
             None => *pointer == self.pointer,
         };
         self.left_alone.iter().any(covers)
@@ -160,6 +168,9 @@ impl Walk<'_> {
         members: &Members,
         renamed: &[(&Rc<str>, Rc<str>)],
     ) -> Result<(), Error> {
+        if renamed.is_empty() {
+            return Ok(());
+        }
         charge_list(4 * renamed.len(), self.budget)?;
         let gone: BTreeSet<&str> = renamed.iter().map(|(old, _)| &***old).collect();
         let mut taken = BTreeSet::new();

@@ -103,6 +103,10 @@ impl Fresh {
         charge_list(items.len(), budget)?;
         let mut nodes = Vec::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
+            if !self.leaves_out_any(item, budget)? {
+                nodes.push(Node::Given(item));
+                continue;
+            }
             let node = self
                 .value(item, budget)
                 .map_err(|error| error.under(index))?;
