@@ -6,11 +6,11 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result};
 use wapc::{HostCallback, ModuleState, WapcHost, WebAssemblyEngineProvider};
-use wasmtime_provider::wasmtime::{Cache, CacheConfig, Config, Engine};
+use wasmtime_provider::wasmtime::{Cache, CacheConfig, Config, Engine, ProfilingStrategy};
 use wasmtime_provider::{
     EpochDeadlines, ResourceLimits, WasmtimeEngineProvider, WasmtimeEngineProviderBuilder,
     WasmtimeEngineProviderPre,
@@ -101,6 +101,10 @@ fn ticking_engine() -> Result<Engine> {
     // Without a cache directory to write to, loading is only slower.
     let cache = Cache::new(CacheConfig::new()).ok();
     config.epoch_interruption(true).cache(cache);
+    // Lets Linux's perf name the module's functions.
+    if env::var_os("INLAY_PERF_MAP").is_some() {
+        config.profiler(ProfilingStrategy::PerfMap);
+    }
     let engine = Engine::new(&config).map_err(anyhow::Error::msg)?;
     let weak = engine.weak();
     thread::spawn(move || {
