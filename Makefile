@@ -51,7 +51,7 @@ e2e-tests: annotated-policy.wasm $(if $(KWCTL),,testhost) ## Test the annotated 
 	bats e2e.bats
 
 cluster-tests: programs annotated-policy.wasm ## Test the module as the webhook of a throw-away API server
-	$(call require,bats etcd jq kube-apiserver kube-controller-manager kubectl openssl python3,bats-core etcd jq kubernetes-client kubernetes-server openssl python)
+	$(call require,bats etcd helm jq kube-apiserver kube-controller-manager kubectl kustomize openssl python3,bats-core etcd jq kubernetes-client kubernetes-helm kubernetes-server kustomize openssl python)
 	bats --print-output-on-failure cluster-tests
 
 lint: wasm-target ## Check formatting, and run clippy natively and for wasm

@@ -9,10 +9,14 @@ GO_LIBRARIES ?= /usr/share/gocode
 GO_PACKAGES := golang-github-masterminds-sprig-dev golang-github-evanphx-json-patch-dev golang-k8s-sigs-yaml-dev
 GO_BENCH := "$(CARGO_TARGET_DIR)/bench-go"
 
-.PHONY: baselines bench bench-go bench-program soak
+.PHONY: baselines bench bench-cli bench-go bench-program soak
 
 bench: $(INLAY_MODULE) baselines bench-program ## Time the module beside two baseline modules, and on its costliest inputs
 	$(BENCH) measure --baselines $(BASELINES) $(ARGS)
+
+bench-cli: ## Time the command at two sizes, and beside the kyverno that is on PATH
+	cargo build --locked --release -p inlay-cli
+	python3 -B bench/cli.py "$(CARGO_TARGET_DIR)/release/inlay" $(shell command -v kyverno)
 
 bench-go: ## Time admission natively, beside a Go program that takes patch-operator's steps
 	$(call require,go,go)

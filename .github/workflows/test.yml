@@ -63,7 +63,8 @@ jobs:
           environment-name: tools
           create-args: >-
             --channel conda-forge
-            bats-core etcd jq kubernetes-client=1.34 kubernetes-server=1.34 openssl oras python
+            bats-core etcd jq kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34
+            kustomize openssl oras python
       - uses: kubewarden/github-actions/kwctl-installer@143b9e4b11ddc47370482267383586e6f1bc7efe # v7.0.1
         with:
           kwctl-version: v1.35.0
@@ -74,9 +75,9 @@ jobs:
       - name: Crates and module
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: make --keep-going test demo-wasm
-      - name: kwctl
+      - name: kwctl and the registry
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
-        run: make --keep-going e2e-tests push-tests
+        run: make --keep-going e2e-tests push-tests image-tests
       - name: API server
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: make --keep-going cluster-tests
