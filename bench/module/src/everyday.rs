@@ -51,7 +51,8 @@ pub fn strategic_machine_set() -> Result<Workload> {
 
 fn filling_machine_set(manifest: Value, definition: Option<Value>) -> Result<Workload> {
     let values = [CLUSTER_ID, ("REGION", "eu-west-1"), ("ZONE", "eu-west-1a")];
-    let expected = filled(&manifest, &values)?;
+    let mut expected = filled(&manifest, &values)?;
+    expected["metadata"]["annotations"] = manifest["metadata"]["annotations"].clone();
     Ok(on_openshift(manifest, definition)?.giving(expected))
 }
 
