@@ -160,10 +160,11 @@ enum Seen {
 }
 
 fn seen(dot: &Value, object: &Json, field: &str, budget: &Budget) -> Result<Seen, Problem> {
-    let (mut value, mut json, mut at) = (dot.clone(), Some(object), String::new());
-    for step in path::steps(field) {
+    let (mut value, mut json) = (dot.clone(), Some(object));
+    for (depth, step) in path::steps(field).enumerate() {
         if json.is_some_and(|json| json.kind() == Kind::List) {
-            return Ok(Seen::List(at));
+            let list = path::ancestor(field, depth).unwrap_or_default();
+            return Ok(Seen::List(list.to_owned()));
         }
         let Some(member) = value.member_if_read(&step) else {
             return Ok(Seen::No);
@@ -172,7 +173,7 @@ fn seen(dot: &Value, object: &Json, field: &str, budget: &Budget) -> Result<Seen
             .map(|json| json.get(&step, budget))
             .transpose()?
             .flatten();
-        (value, at) = (member, path::join(&at, &step));
+        value = member;
     }
     Ok(Seen::Field)
 }

@@ -38,6 +38,8 @@ pub(super) struct Reader<'a> {
     cluster: &'a mut dyn Cluster,
     lookups: &'a Lookups,
     budget: Budget,
+    /// Pays for taking in masked lists, so that a large cluster leaves templates their budget.
+    intake: Budget,
     pub volume: Volume,
     answers: BTreeMap<Reference, Answer>,
     /// Applies to every message about the read that is under way.
@@ -50,6 +52,7 @@ impl<'a> Reader<'a> {
             cluster,
             lookups,
             budget: budget.clone(),
+            intake: Budget::new(),
             volume: Volume::default(),
             answers: BTreeMap::new(),
             redaction: Redaction::default(),
@@ -110,7 +113,14 @@ impl<'a> Reader<'a> {
         match reply {
             Ok(reply) => {
                 self.count(read, reply.len(), mask.is_some());
-                self.decode(read, reply).map(Ok)
+                let payer = if mask.is_some() {
+                    &self.intake
+                } else {
+                    &self.budget
+                };
+                let found = self.decode(read, reply, payer);
+                payer.check().map_err(|limit| self.budget.exceed(limit))?;
+                found.map(Ok)
             }
             Err(ClusterError::OutOfTime) => Err(self.budget.exceed(Limit::Time).into()),
             Err(error) => Ok(Err(error)),
@@ -179,27 +189,31 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn decode(&self, read: &Reference, reply: String) -> Result<Found, Problem> {
-        self.budget.allocate(reply.len())?;
-        self.budget.scan(reply.len())?;
+    fn decode(&self, read: &Reference, reply: String, budget: &Budget) -> Result<Found, Problem> {
+        budget.allocate(reply.len())?;
+        budget.scan(reply.len())?;
         let reply = Json::parse(reply).map_err(|_| self.mismatch(read))?;
         if read.is_list() {
-            return self.decode_list(read, &reply);
+            return self.decode_list(read, &reply, budget);
         }
-        let namespace = text_at(&reply, ["metadata", "namespace"], &self.budget)?;
+        let namespace = text_at(&reply, ["metadata", "namespace"], budget)?;
         // Whether a reply may lack the namespace depends on the scope, which the gate knows.
         let as_asked = (namespace == read.namespace || namespace.is_empty())
-            && text_at(&reply, ["metadata", "name"], &self.budget)? == read.name
-            && text_at(&reply, ["apiVersion"], &self.budget)? == read.api_version
-            && text_at(&reply, ["kind"], &self.budget)? == read.kind;
+            && text_at(&reply, ["metadata", "name"], budget)? == read.name
+            && text_at(&reply, ["apiVersion"], budget)? == read.api_version
+            && text_at(&reply, ["kind"], budget)? == read.kind;
         if !as_asked {
             return Err(self.mismatch(read));
         }
         Ok(Found::Object(reply.clone()))
     }
 
-    fn decode_list(&self, read: &Reference, reply: &Json) -> Result<Found, Problem> {
-        let budget = &self.budget;
+    fn decode_list(
+        &self,
+        read: &Reference,
+        reply: &Json,
+        budget: &Budget,
+    ) -> Result<Found, Problem> {
         let items = reply
             .get("items", budget)?
             .ok_or_else(|| self.mismatch(read))?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use inlay_budget::Budget;
 
-use super::path::depth;
+use super::path::{ancestor, depth};
 use crate::problem::Problem;
 
 /// What a path takes in a JSON list besides its text: quotes and a comma.
@@ -33,16 +33,16 @@ pub(crate) fn condense(
 }
 
 fn drop_covered(paths: &mut BTreeSet<&str>, budget: &Budget) -> Result<(), Problem> {
-    let depths: BTreeSet<usize> = paths.iter().map(|path| depth(path)).collect();
-    budget.steps(4 * paths.len() * depths.len())?;
-    let covered = |path: &&str| {
-        let mut ancestors = depths.iter().filter_map(|&level| ancestor(path, level));
-        ancestors.any(|ancestor| paths.contains(ancestor))
-    };
-    let covered: Vec<&str> = paths.iter().copied().filter(covered).collect();
-    for path in covered {
-        paths.remove(path);
-    }
+    budget.scan(size(paths.iter().copied()))?;
+    // In sorted order, a text is followed by all that begin with it.
+    let mut prefixes: Vec<&str> = Vec::new();
+    paths.retain(|path| {
+        while prefixes.pop_if(|last| !path.starts_with(*last)).is_some() {}
+        let ends_step = |prefix: &&str| path.as_bytes().get(prefix.len()) == Some(&b'/');
+        let is_covered = prefixes.iter().any(ends_step);
+        prefixes.push(path);
+        !is_covered
+    });
     Ok(())
 }
 
@@ -84,12 +84,6 @@ fn size<'p>(paths: impl Iterator<Item = &'p str>) -> usize {
     paths.map(|path| path.len() + OVERHEAD).sum()
 }
 
-/// The first `level` steps of a path that has more.
-fn ancestor(path: &str, level: usize) -> Option<&str> {
-    let mut slashes = path.bytes().enumerate().filter(|&(_, byte)| byte == b'/');
-    path.get(..slashes.nth(level)?.0)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -97,8 +91,8 @@ mod tests {
     #[test]
     fn a_parent_covers_its_children_and_stands_for_too_many() {
         let condensed = |paths: Vec<String>| condense(&paths, 2048, &Budget::new()).unwrap();
-        let few = ["/a/b", "/a", "/ab", "/a"].map(str::to_owned);
-        assert_eq!(condensed(few.to_vec()), ["/a", "/ab"]);
+        let few = ["/a/b", "/a", "/ab", "/a-b", "/a"].map(str::to_owned);
+        assert_eq!(condensed(few.to_vec()), ["/a", "/a-b", "/ab"]);
         let many = (0..500).map(|key| format!("/data/{key}"));
         assert_eq!(
             condensed(many.chain(["/x/y".to_owned()]).collect()),

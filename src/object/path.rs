@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use crate::problem::Problem;
 
 /// The keys by which Kubernetes' own lists merge. Custom resources mostly follow them.
-const ITEM_KEYS: [&str; 10] = [
+pub(crate) const ITEM_KEYS: [&str; 10] = [
     "name",
     "mountPath",
     "devicePath",
@@ -56,6 +56,12 @@ pub(crate) fn outermost_field(path: &str) -> &str {
 
 pub(crate) fn parent(path: &str) -> Option<&str> {
     path.rsplit_once('/').map(|(parent, _)| parent)
+}
+
+/// The first `level` steps of a path that has more.
+pub(crate) fn ancestor(path: &str, level: usize) -> Option<&str> {
+    let mut slashes = path.bytes().enumerate().filter(|&(_, byte)| byte == b'/');
+    path.get(..slashes.nth(level)?.0)
 }
 
 /// Whether `path` is `ancestor` or lies below it.
@@ -99,7 +105,7 @@ fn key_value<'j>(
 
 pub(crate) fn step_by_key(item: &Json, key: &str, budget: &Budget) -> Result<String, Problem> {
     let value = key_value(item, key, budget)?.unwrap_or_default();
-    Ok(format!("{key}={value}"))
+    Ok([key, "=", &value].concat())
 }
 
 pub(crate) fn step_by_digest(item: &Json, budget: &Budget) -> Result<String, Problem> {

@@ -119,7 +119,7 @@ impl Walk<'_> {
         let budget = self.budget;
         let merged = result.map(|list| list.items(budget)).transpose()?;
         let merged = merged.flatten().unwrap_or_default();
-        // Only scalars can be keys, so the rest of each item is left out.
+        // Only these few scalars can be keys, so the rest of each item is left out.
         let heads: Vec<Json> = items
             .iter()
             .map(|item| Json::from(&scalars_of(item)))
@@ -133,10 +133,16 @@ impl Walk<'_> {
             self.found.push(at);
             return Ok(());
         };
-        for (item, head) in items.iter().zip(&heads) {
+        for (index, (item, head)) in items.iter().zip(&heads).enumerate() {
             let step = path::step_by_key(head, key, budget)?;
-            let in_result = path::select(merged, &step, budget)?;
-            let in_result = in_result.first().and_then(|&index| merged.get(index));
+            // Keys are unique, and a patch often names the items in their order.
+            let in_result = match merged.get(index) {
+                Some(item) if path::step_by_key(item, key, budget)? == step => Some(item),
+                _ => {
+                    let found = path::select(merged, &step, budget)?;
+                    found.first().and_then(|&index| merged.get(index))
+                }
+            };
             let at = path::join(&at, &step);
             match item.as_object() {
                 Some(members) if members.len() > 1 && !self.names_whole(members) => {
@@ -159,7 +165,9 @@ impl Walk<'_> {
 
 fn scalars_of(item: &Value) -> Value {
     let members = item.as_object().into_iter().flatten();
-    let scalars = members.filter(|(_, value)| value.is_string() || value.is_number());
+    let scalars = members.filter(|(key, value)| {
+        (value.is_string() || value.is_number()) && path::ITEM_KEYS.contains(&key.as_str())
+    });
     scalars
         .map(|(key, value)| (key.clone(), value.clone()))
         .collect()

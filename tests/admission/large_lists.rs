@@ -167,6 +167,33 @@ fn a_list_that_is_too_large_is_named_with_its_cure() {
     }
 }
 
+#[test]
+fn a_few_fields_of_each_of_5000_nodes_can_be_read() {
+    let labelled = |index| {
+        let label = |it| {
+            (
+                format!("topology.example.com/label-{it}"),
+                json!("a".repeat(40)),
+            )
+        };
+        node(index, 9000).with("metadata.labels", (0..20).map(label).collect::<Value>())
+    };
+    let world = World::holding((0..5000).map(labelled));
+    let mut world = world.with_settings(&settings("Node", json!(["status.addresses"])));
+    let body = r#"{{ .metadata.name }}={{ (first .status.addresses).address }}/{{ index .metadata.labels "topology.example.com/label-7" | len }} "#;
+    let answer = print(
+        &mut world,
+        &format!("{{{{ range {NODES} }}}}{body}{{{{ end }}}}"),
+    );
+    let mut expected: Vec<usize> = (0..5000).collect();
+    expected.sort_by_key(usize::to_string);
+    let expected: String = expected
+        .iter()
+        .map(|it| format!("n{it}=ip{it}/40 "))
+        .collect();
+    assert_eq!(printed(&answer), expected);
+}
+
 fn large_secrets(count: usize) -> World {
     let secret = |index: usize| {
         let data = json!({"large": "QUFB".repeat(25_000), "small": "QUFB"});

@@ -10,7 +10,7 @@ use crate::{Error, Json};
 /// no escape stands for itself.
 pub fn tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
     pointer.split('/').skip(1).map(|token| {
-        if token.bytes().any(|byte| byte == b'~') {
+        if token.contains('~') {
             Cow::Owned(token.replace("~1", "/").replace("~0", "~"))
         } else {
             Cow::Borrowed(token)
@@ -20,13 +20,8 @@ pub fn tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
 
 /// Appends one key or index to `pointer`.
 pub fn push(pointer: &mut String, token: &str) {
-    pointer.reserve(1 + token.len());
     pointer.push('/');
-    // Looking at every byte lets the compiler take many at once.
-    if !token
-        .bytes()
-        .fold(false, |any, it| any | matches!(it, b'~' | b'/'))
-    {
+    if !token.bytes().any(|byte| matches!(byte, b'~' | b'/')) {
         return pointer.push_str(token);
     }
     for character in token.chars() {

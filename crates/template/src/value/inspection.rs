@@ -5,7 +5,7 @@ use super::{Map, Value};
 impl Value {
     /// Whether the template has looked into this map, which was read from JSON.
     pub fn was_read(&self) -> bool {
-        self.as_map().is_some_and(Map::is_split)
+        self.as_map().is_some_and(Map::is_read)
     }
 
     /// The value of `key`, if the template has taken it from this map.

@@ -1,7 +1,7 @@
 //! JSON turned into values one level at a time. A failure leaves its limit in the budget.
 
 use inlay_budget::Budget;
-use inlay_json::{Json, Kind};
+use inlay_json::{Json, Kind, Members};
 
 use super::map::{Entries, Slot};
 use super::{ENTRY_SIZE, Fetched, Key, List, MAP_SIZE, Map, STRING_SIZE, VALUE_SIZE, Value};
@@ -12,6 +12,9 @@ const UNREAD_SIZE: usize = 80;
 /// The steps of making and freeing a container, and each value in it, besides their memory.
 const CONTAINER_STEPS: usize = 20;
 const CHILD_STEPS: usize = 4;
+/// The memory and the steps of taking one member out of a map that is not split.
+const PICKED_SIZE: usize = 224;
+const PICKED_STEPS: usize = 6;
 
 /// The parts of a JSON document that are a Secret's data.
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +117,22 @@ impl Unread {
         read(json, self.secrecy.of_member(key), fetched, &self.budget)
     }
 
+    /// `None` also for keys that must be mended, which [`Unread::entries`] does.
+    pub(super) fn members(&self) -> Option<&Members> {
+        self.json.members(&self.budget).ok()?
+    }
+
+    /// Like [`Unread::member`], for a map whose entries are not built.
+    pub(super) fn pick(&self, key: &[u8], json: &Json) -> Option<Value> {
+        self.budget.steps(PICKED_STEPS).ok()?;
+        self.budget.allocate(PICKED_SIZE + key.len()).ok()?;
+        self.is_fetched(key).then(|| self.member(key, json))
+    }
+
+    fn is_fetched(&self, key: &[u8]) -> bool {
+        self.fetched.as_ref().is_none_or(|it| it.has(key))
+    }
+
     fn charge(&self, children: usize, bytes: usize) -> Option<()> {
         self.budget
             .steps(CONTAINER_STEPS + children * CHILD_STEPS)
@@ -136,14 +155,9 @@ impl Unread {
         let split = |json: &Json| {
             let members = json.members(budget).ok()??;
             self.charge(members.len(), MAP_SIZE + members.len() * ENTRY_SIZE)?;
-            let is_fetched = |key: &str| {
-                self.fetched
-                    .as_ref()
-                    .is_none_or(|it| it.has(key.as_bytes()))
-            };
             let entries = members
                 .iter()
-                .filter(|(key, _)| is_fetched(key))
+                .filter(|(key, _)| self.is_fetched(key.as_bytes()))
                 .map(|(key, member)| (Key::from(key.clone()), Slot::Unread(member.clone())));
             Some(entries.collect())
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
 use inlay_budget::{Budget, Limit};
-use inlay_json::Json;
+use inlay_json::{Json, Members};
 
 use super::lazy::Unread;
 use super::{Fetched, Provenance, VALUE_SIZE, Value, release};
@@ -16,6 +16,9 @@ pub(crate) const MAP_SIZE: usize = 448;
 pub(crate) const ENTRY_SIZE: usize = 64;
 /// Bytes of keys that are compared in the time of one step.
 const COMPARED_BYTES_PER_STEP: usize = 16;
+
+/// The members that are taken out one by one before the map is split.
+const MOST_PICKED: usize = 4;
 
 pub(crate) type Key = Rc<[u8]>;
 pub(super) type Entries = BTreeMap<Key, Slot>;
@@ -46,7 +49,12 @@ struct Node {
     map_type: MapType,
     is_nil: bool,
     has_host_members: Cell<bool>,
+    /// Whether `entries` has all that `source` holds.
     is_split: Cell<bool>,
+    /// Whether a template has looked into `source`.
+    is_read: Cell<bool>,
+    /// The members that were taken out before the map was split.
+    picked: RefCell<Vec<(Key, Value)>>,
     not_found: Option<Rc<str>>,
     source: Option<Unread>,
     entries: RefCell<Entries>,
@@ -91,7 +99,17 @@ impl Map {
 
     /// The number of entries in memory, for charges. Unlike `len`, it does not use the whole map.
     pub(crate) fn held(&self) -> usize {
-        self.slots().len()
+        match self.unsplit() {
+            Some((source, members)) if source.fetched.is_none() => members.len(),
+            _ => self.slots().len(),
+        }
+    }
+
+    /// The members as JSON, while the map is not split. Most maps are only asked for a key or two.
+    fn unsplit(&self) -> Option<(&Unread, &Members)> {
+        let source = self.0.source.as_ref().filter(|_| !self.0.is_split.get())?;
+        self.0.is_read.set(true);
+        Some((source, source.members()?))
     }
 
     fn fetched(&self) -> Option<&Fetched> {
@@ -107,7 +125,10 @@ impl Map {
 
     /// Charges one search for `key`.
     pub(crate) fn charge_search(&self, key: &[u8], budget: &Budget) -> Result<(), Limit> {
-        let levels = self.held().max(1).ilog2() as usize;
+        let size = self
+            .unsplit()
+            .map_or_else(|| self.held(), |(_, members)| members.len());
+        let levels = size.max(1).ilog2() as usize;
         budget.steps((1 + levels * 2 / 3).saturating_mul(1 + key.len() / COMPARED_BYTES_PER_STEP))
     }
 
@@ -121,6 +142,18 @@ impl Map {
 
     /// Like `get`, for a caller that has somewhere else to look before it calls `note_absent`.
     pub(crate) fn get_held(&self, key: &[u8]) -> Option<Value> {
+        if let Some((source, members)) = self.unsplit() {
+            if let Some(value) = self.get_if_read(key) {
+                return Some(value);
+            }
+            let json = members.get(str::from_utf8(key).ok()?)?;
+            let mut picked = self.0.picked.borrow_mut();
+            if picked.len() < MOST_PICKED {
+                let value = source.pick(key, json)?;
+                picked.push((key.into(), value.clone()));
+                return Some(value);
+            }
+        }
         self.slots().get_mut(key).map(|slot| self.read(key, slot))
     }
 
@@ -173,14 +206,19 @@ impl Map {
             Slot::Read(value) => Some(value.clone()),
             Slot::Unread(_) => None,
         });
-        read.collect()
+        let picked = self.0.picked.borrow();
+        read.chain(picked.iter().map(|(_, value)| value.clone()))
+            .collect()
     }
 
-    pub(super) fn is_split(&self) -> bool {
-        self.0.is_split.get()
+    pub(super) fn is_read(&self) -> bool {
+        self.0.is_read.get()
     }
 
     pub(super) fn get_if_read(&self, key: &[u8]) -> Option<Value> {
+        if let Some((_, value)) = self.0.picked.borrow().iter().find(|it| *it.0 == *key) {
+            return Some(value.clone());
+        }
         match self.0.entries.borrow().get(key)? {
             Slot::Read(value) => Some(value.clone()),
             Slot::Unread(_) => None,
@@ -236,8 +274,8 @@ impl Map {
         budget: &Budget,
         copy: &mut dyn FnMut(&Value) -> Result<Value, Limit>,
     ) -> Result<Self, Limit> {
-        // `held` splits the map, so that a host sees it as read even if only the copy is.
-        budget.allocate(MAP_SIZE + self.held() * ENTRY_SIZE)?;
+        // `slots` splits the map, so that a host sees it as read even if only the copy is.
+        budget.allocate(MAP_SIZE + self.slots().len() * ENTRY_SIZE)?;
         let mut entries = self.0.entries.borrow().clone();
         for slot in entries.values_mut() {
             if let Slot::Read(value) = slot {
@@ -247,6 +285,8 @@ impl Map {
         Ok(Self(Rc::new(Node {
             has_host_members: self.0.has_host_members.clone(),
             is_split: self.0.is_split.clone(),
+            is_read: self.0.is_read.clone(),
+            picked: RefCell::default(),
             not_found: self.0.not_found.clone(),
             source: self.0.source.clone(),
             entries: entries.into(),
@@ -275,7 +315,10 @@ impl Map {
         if let Some(source) = &self.0.source
             && !self.0.is_split.replace(true)
         {
+            self.0.is_read.set(true);
             *slots = source.entries();
+            let picked = self.0.picked.take().into_iter();
+            slots.extend(picked.map(|(key, value)| (key, Slot::Read(value))));
         }
         slots
     }
@@ -302,9 +345,11 @@ impl WeakMap {
 
 impl Node {
     fn take_containers(&self) -> impl Iterator<Item = Value> + use<> {
+        let picked = self.picked.take().into_iter();
         self.entries
             .take()
             .into_values()
+            .chain(picked.map(|(_, value)| Slot::Read(value)))
             .filter_map(|slot| match slot {
                 Slot::Read(value) if value.holds_values() => Some(value),
                 _ => None,
