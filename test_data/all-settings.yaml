@@ -5,7 +5,7 @@ annotations:
 lookups:
   kinds:
   - {apiVersion: config.openshift.io/v1, kind: Infrastructure, resource: infrastructures, namespaced: false}
-  - {apiVersion: v1, kind: Node, list: true}
+  - {apiVersion: v1, kind: Node, list: true, fields: [status.addresses]}
   public:
   - {apiVersion: v1, kind: ConfigMap, namespace: platform, name: cluster-info}
   acrossNamespaces: ExceptSecrets

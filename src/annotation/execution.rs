@@ -102,10 +102,9 @@ impl Execution<'_, '_> {
         if let Some(stored) = &request.stored {
             (result, receipt.left) = self.without_leftovers(&pass, &footprint, stored, &budget)?;
             // Git's placeholders are meant to be overruled. A value that someone has just typed is not.
-            if self.plan.delivery == Delivery::Edit
-                && self.plan.is_same_patch
-                && self.form != Form::Tokens
-            {
+            let previews_manifest = request.is_preview() && self.patch.receipt_text.is_none();
+            let is_typed = self.plan.delivery == Delivery::Edit && !previews_manifest;
+            if is_typed && self.plan.is_same_patch && self.form != Form::Tokens {
                 self.warnings.extend(overruled::warning(
                     &footprint.changed,
                     stored,

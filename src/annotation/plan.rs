@@ -338,9 +338,8 @@ fn without_receipt(
     } else if is_refresh {
         optional(Reason::Refreshed, true, required)
     } else if is_changed {
-        // A request without options comes from no API server but from a preview, as a manifest.
-        let is_author = request.field_manager.is_none();
-        optional(Reason::ObjectChanged, is_author, required)
+        // What a preview sends is a manifest.
+        optional(Reason::ObjectChanged, request.is_preview(), required)
     } else {
         skip
     })

@@ -263,7 +263,7 @@ fn restore(
     Ok(Some(match kind {
         Some(Kind::List) => {
             let items: Vec<Json> = restored.into_iter().map(|(_, item)| item).collect();
-            path::list(&items, budget)?
+            Json::list(&items, budget)?
         }
         _ => restored.into_iter().collect::<Members>().into(),
     }))

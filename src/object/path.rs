@@ -10,23 +10,11 @@ use data_encoding::HEXLOWER;
 use inlay_budget::Budget;
 pub(crate) use inlay_json::pointer::tokens as steps;
 use inlay_json::{Json, Kind, Members, pointer};
+use inlay_patch::ITEM_KEYS;
 use sha2::{Digest, Sha256};
 
 use crate::problem::Problem;
 
-/// The keys by which Kubernetes' own lists merge. Custom resources mostly follow them.
-pub(crate) const ITEM_KEYS: [&str; 10] = [
-    "name",
-    "mountPath",
-    "devicePath",
-    "containerPort",
-    "port",
-    "ip",
-    "topologyKey",
-    "uid",
-    "key",
-    "type",
-];
 /// A longer value would crowd the other paths out of a receipt.
 const LONGEST_KEY_VALUE: usize = 255;
 const DIGEST_BYTES: usize = 6;
@@ -236,7 +224,7 @@ fn replace(
         let end = items.len();
         let replaced = found.and_then(|(_, index)| index);
         items.splice(replaced.map_or(end..end, |index| index..index + 1), new);
-        return list(&items, budget).map(Some);
+        return Ok(Some(Json::list(&items, budget)?));
     }
     let members = parent.members(budget)?;
     budget.steps(members.map_or(0, Members::len))?;
@@ -251,20 +239,6 @@ fn with_member(members: &Members, key: &str, value: Option<Json>) -> Json {
     let mut members = members.clone();
     members.set(key, value);
     members.into()
-}
-
-pub(crate) fn list(items: &[Json], budget: &Budget) -> Result<Json, Problem> {
-    let size = items.iter().map(|item| item.size() + 1).sum::<usize>() + 2;
-    budget.allocate(size)?;
-    budget.scan(size)?;
-    let mut text = String::with_capacity(size);
-    text.push('[');
-    for (index, item) in items.iter().enumerate() {
-        text.extend((index > 0).then_some(','));
-        item.write_to(&mut text);
-    }
-    text.push(']');
-    Ok(Json::parse(text)?)
 }
 
 /// Whether both are absent, or both are there and equal.

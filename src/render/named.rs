@@ -2,7 +2,7 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::{PatchType, is_directive};
+use inlay_patch::{ITEM_KEYS, PatchType, is_directive};
 use inlay_values::Form;
 use serde_json::{Map, Value};
 
@@ -166,7 +166,7 @@ impl Walk<'_> {
 fn scalars_of(item: &Value) -> Value {
     let members = item.as_object().into_iter().flatten();
     let scalars = members.filter(|(key, value)| {
-        (value.is_string() || value.is_number()) && path::ITEM_KEYS.contains(&key.as_str())
+        (value.is_string() || value.is_number()) && ITEM_KEYS.contains(&key.as_str())
     });
     scalars
         .map(|(key, value)| (key.clone(), value.clone()))

@@ -117,7 +117,7 @@ impl Walk<'_> {
             return Ok(None);
         }
         let items: Vec<Json> = items.into_iter().map(|(_, item)| item).collect();
-        path::list(&items, budget).map(Some)
+        Ok(Some(Json::list(&items, budget)?))
     }
 
     /// `name` with its tokens replaced, if it has any.

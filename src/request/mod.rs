@@ -67,6 +67,11 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// Whether it has no options, which an API server always sends.
+    pub fn is_preview(&self) -> bool {
+        self.field_manager.is_none()
+    }
+
     /// Whether it asks for the patch to be run again, though it may change nothing.
     pub fn is_refresh(&self) -> bool {
         self.is_unattended || matches!(self.field_manager, Some(REFRESH_MANAGER | TRACE_MANAGER))

@@ -1,5 +1,7 @@
 //! Decodes settings and finds everything that is wrong with them, each with its place.
 
+use std::collections::BTreeSet;
+
 use inlay_budget::Budget;
 use inlay_patch::built_in_resource;
 use serde::Deserialize;
@@ -36,11 +38,12 @@ impl Settings {
         if let Some(Err(problem)) = raw.templates.as_deref().map(check_library) {
             problems.push(problem.about(&Origin::Settings("templates".to_owned())));
         }
-        let mut rules: Vec<Rule> = Vec::new();
+        let (mut rules, mut names) = (Vec::new(), BTreeSet::new());
         for (index, rule) in raw.rules.iter().enumerate() {
             match Rule::decode(rule, index) {
                 Ok(rule) => {
-                    check_rule(&rule, &rules, &mut problems);
+                    let is_name_taken = !names.insert(rule.name.clone());
+                    check_rule(&rule, is_name_taken, &mut problems);
                     rules.push(rule);
                 }
                 Err(problem) => problems.push(problem),
@@ -196,12 +199,12 @@ fn check_controller(controller: &Controller, problems: &mut Vec<Problem>) {
     }
 }
 
-fn check_rule(rule: &Rule, earlier: &[Rule], problems: &mut Vec<Problem>) {
+fn check_rule(rule: &Rule, is_name_taken: bool, problems: &mut Vec<Problem>) {
     let mut report = |field: &str, fault: Option<&str>| {
         problems.extend(fault.map(|fault| Problem::new(fault).about(&rule.origin(field))));
     };
     let target = &rule.target_object_ref;
-    report("name", name_fault(rule, earlier));
+    report("name", name_fault(rule, is_name_taken));
     report("", purpose_fault(rule));
     report("operations", operations_fault(rule));
     report("targetObjectRef", target_fault(target));
@@ -236,10 +239,10 @@ fn check_rule(rule: &Rule, earlier: &[Rule], problems: &mut Vec<Problem>) {
     }
 }
 
-fn name_fault(rule: &Rule, earlier: &[Rule]) -> Option<&'static str> {
+fn name_fault(rule: &Rule, is_name_taken: bool) -> Option<&'static str> {
     if rule.name.trim().is_empty() || rule.name.contains(|c: char| c == ',' || c.is_control()) {
         Some("must be one line of text with no comma")
-    } else if earlier.iter().any(|other| other.name == rule.name) {
+    } else if is_name_taken {
         Some("is repeated: an earlier rule has the same name")
     } else {
         None

@@ -143,3 +143,11 @@ fn only_a_typed_value_is_said_to_be_overruled() {
     let applied = world().send(by("kubectl-replace", TENANT, &stored, &manifest()));
     assert_eq!(applied.warnings(), [""; 0]);
 }
+
+#[test]
+fn a_previewed_manifest_is_not_said_to_be_overruled() {
+    let without_receipt = manifest().with("data.url", "earlier");
+    let previewed = world().update(TENANT, &without_receipt, &manifest());
+    assert!(previewed.object()["data"]["url"] != manifest()["data"]["url"]);
+    assert_eq!(previewed.warnings(), [""; 0]);
+}

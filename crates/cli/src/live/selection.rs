@@ -116,7 +116,9 @@ impl SelectionFlags {
                 }
             },
         };
-        Ok(Install::new(policies.into_iter().map(|policy| policy.settings)))
+        Ok(Install::new(
+            policies.into_iter().map(|policy| policy.settings),
+        ))
     }
 
     async fn find(
