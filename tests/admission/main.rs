@@ -1,5 +1,6 @@
 //! The admission code, run natively against a cluster in memory.
 #![allow(
+    clippy::expect_used,
     clippy::indexing_slicing,
     clippy::panic,
     clippy::unwrap_used,

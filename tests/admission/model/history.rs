@@ -59,7 +59,8 @@ impl History {
         self.seconds += 1;
         self.sources.reviews_fail = self.rng.u8(..12) == 0;
         self.sources.reads_fail = self.rng.u8(..12) == 0;
-        let actions: [(&str, fn(&mut Self, &'static str)); 13] = [
+        type Action = fn(&mut History, &'static str);
+        let actions: [(&str, Action); 13] = [
             ("apply", Self::apply),
             ("apply", Self::apply),
             ("apply", Self::apply),

@@ -11,10 +11,13 @@ use crate::node::{Node, describe};
 /// The bytes that are passed over in the time of one step, where none starts a token.
 const SKIPPED_BYTES_PER_STEP: usize = 24;
 
+/// A token and its text.
+type Entry = (String, String);
+
 #[derive(Clone, Debug)]
 pub(crate) struct Tokens {
-    /// Each token and its text, by first byte and then longest first.
-    entries: Vec<(String, String)>,
+    /// Sorted by first byte and then longest first.
+    entries: Vec<Entry>,
     /// Whether any token starts with this byte.
     starts: Box<[bool; 256]>,
 }
@@ -95,7 +98,7 @@ impl Tokens {
         text: &str,
         mut from: usize,
         budget: &Budget,
-    ) -> Result<Option<(usize, &(String, String))>, Limit> {
+    ) -> Result<Option<(usize, &Entry)>, Limit> {
         let may_start = |byte: &u8| self.starts.get(usize::from(*byte)) == Some(&true);
         loop {
             let rest = text.as_bytes().get(from..).unwrap_or_default();

@@ -117,7 +117,7 @@ pub(super) fn selected_from(
 }
 
 fn is_absent_object(map: &Map) -> bool {
-    map.not_found_description().is_some() && map.len() == 0
+    map.not_found_description().is_some() && map.is_empty()
 }
 
 fn can_hold_null(result: &Value) -> bool {

@@ -69,7 +69,7 @@ impl Merger<'_> {
         let budget = &self.context.budget;
         let depth = depth.deeper(budget)?;
         // The keys come from the source too. Its flaws stay with its values.
-        if !provenance.is_empty() && source.len() > 0 {
+        if !provenance.is_empty() && !source.is_empty() {
             let mut of_keys = provenance.clone();
             if !of_keys.flaws().is_empty() {
                 of_keys.change(budget, |marks| marks.flaws.clear());

@@ -60,7 +60,7 @@ impl Source for Context {
     fn show(
         &self,
         value: &Value,
-        write: &mut dyn FnMut(View<'_, Value>) -> Result<(), inlay_yaml::Error>,
+        write: inlay_yaml::Sink<'_, Value>,
     ) -> Result<(), inlay_yaml::Error> {
         match &value.0 {
             Data::List(list) if !list.is_nil() => write(View::List(list.items())),

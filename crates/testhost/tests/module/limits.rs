@@ -91,14 +91,16 @@ fn a_json_patch_may_hold_10000_operations() {
 }
 
 #[test]
-fn the_patched_object_may_take_2_mib() {
+fn the_patched_object_may_take_half_of_what_kubewarden_takes() {
     let with_text = |length: usize| {
         let mut object = annotated("data:\n  copy: {{ .data.text }}");
         object["data"]["text"] = json!("x".repeat(length));
         Request::create(object)
     };
-    let data = &policy().admit(&with_text(1_000_000)).admitted()["data"];
+    let data = &policy().admit(&with_text(500_000)).admitted()["data"];
     assert!(data["copy"] == data["text"]);
+    let outcome = policy().admit(&with_text(520_000));
+    outcome.assert_refused(&["too large to be updated later"]);
     assert_stopped(&with_text(1_100_000), "object size limit");
 }
 

@@ -16,7 +16,7 @@ use crate::{Error, Style, number};
 use order::Member;
 use output::Output;
 use source::JsonSource;
-pub use source::{Source, View};
+pub use source::{Sink, Source, View};
 use string::Role;
 
 const INDENT: usize = 2;

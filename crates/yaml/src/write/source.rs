@@ -24,17 +24,16 @@ pub enum View<'v, T> {
     Unwritable,
 }
 
+/// Writes the value that it is shown.
+pub type Sink<'s, T> = &'s mut dyn FnMut(View<'_, T>) -> Result<(), Error>;
+
 /// Shows values of one type to the writer.
 pub trait Source {
     /// The type of the values.
     type Value;
 
     /// Calls `write` once, with the first level of `value`.
-    fn show(
-        &self,
-        value: &Self::Value,
-        write: &mut dyn FnMut(View<'_, Self::Value>) -> Result<(), Error>,
-    ) -> Result<(), Error>;
+    fn show(&self, value: &Self::Value, write: Sink<'_, Self::Value>) -> Result<(), Error>;
 }
 
 pub(super) struct JsonSource;
@@ -42,11 +41,7 @@ pub(super) struct JsonSource;
 impl Source for JsonSource {
     type Value = Value;
 
-    fn show(
-        &self,
-        value: &Value,
-        write: &mut dyn FnMut(View<'_, Value>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    fn show(&self, value: &Value, write: Sink<'_, Value>) -> Result<(), Error> {
         write(match value {
             Value::Null => View::Null,
             Value::Bool(truth) => View::Bool(*truth),
