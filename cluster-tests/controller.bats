@@ -34,6 +34,8 @@ receipt_of() { kubectl -n "$NS" get "configmap/$1" -o json | jq -r --arg key "$P
 
 has_other_receipt() { [[ $(receipt_of "$1") != "$2" ]]; }
 
+has_ended() { ! kill -0 "$1"; }
+
 restarts() { holds "$NS" replicasets '.items | length' "$(($1 + 1))"; }
 
 setup_file() {
@@ -248,7 +250,10 @@ teardown_file() {
 }
 
 @test "it carries on after the API server restarts" {
-  kill -KILL "$(<"$CONTROL_PLANE_DIR/kube-apiserver.pid")"
+  server=$(<"$CONTROL_PLANE_DIR/kube-apiserver.pid")
+  kill -KILL "$server"
+  # Until then it holds the port.
+  eventually has_ended "$server"
   "$CONTROL_PLANE_DIR/start-kube-apiserver" </dev/null >/dev/null 2>&1 3>&- 4>&- &
   eventually kubectl get --raw /readyz
   eventually rotate fifth

@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
+use http::Response;
 use http::header::WARNING;
+use http_body_util::BodyExt;
 use kube::Config;
-use kube::client::ClientBuilder;
 use kube::client::retry::RetryPolicy;
+use kube::client::{ClientBuilder, DynBody};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::{DynamicObject, Status};
 use tower::ServiceBuilder;
@@ -89,6 +92,7 @@ impl Client {
         let rate = options.requests_per_second;
         let rate = rate.map(|rate| RateLimitLayer::new(rate.get().into(), Duration::from_secs(1)));
         let layers = ServiceBuilder::new()
+            .map_response(with_error_on_one_line)
             .retry(retry)
             .buffer(QUEUED_REQUESTS)
             .option_layer(rate);
@@ -167,6 +171,19 @@ impl Client {
         let object = self.call(exchange).await?;
         Ok(Reply { object, warnings })
     }
+}
+
+/// kube takes each line of a refused watch for a failure of its own, and backs off after each. An
+/// API server that is starting indents its errors, which would stop a watch for minutes.
+fn with_error_on_one_line(response: Response<Box<DynBody>>) -> Response<Box<DynBody>> {
+    if response.status().is_success() {
+        return response;
+    }
+    let join = |text: Bytes| -> Bytes {
+        let unbroken = |byte| if byte == b'\n' { b' ' } else { byte };
+        text.into_iter().map(unbroken).collect()
+    };
+    response.map(|body| Box::new(body.map_frame(move |frame| frame.map_data(join))) as _)
 }
 
 /// The quoted text of a header such as `299 - "text"`.

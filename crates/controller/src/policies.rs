@@ -20,7 +20,7 @@ use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
 use crate::plan::FollowPlan;
-use crate::watches::explain;
+use crate::watches::{backoff, explain};
 
 const FILE_POLL: Duration = Duration::from_secs(2);
 /// A file does not show when the policy server has taken in its settings. This mostly covers that.
@@ -57,7 +57,7 @@ pub async fn follow_cluster(client: &Client, user: &str, plans: &Plans) {
     let api = Api::<DynamicObject>::all_with(client.kube(), &resource);
     let writer = Writer::new(resource);
     let store = writer.as_reader();
-    let events = watcher(api, watcher::Config::default()).default_backoff();
+    let events = watcher(api, watcher::Config::default()).backoff(backoff());
     let (mut events, mut known) = (pin!(events.reflect(writer)), None);
     while let Some(event) = events.next().await {
         match event {

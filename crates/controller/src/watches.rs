@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
+use backon::ExponentialBuilder;
 use futures::stream::{AbortHandle, BoxStream, SelectAll, abortable};
 use futures::{Stream, StreamExt};
 use inlay_cluster::{Client, Error, Metadata, Resource};
 use inlay_policy::Reference;
+use kube::runtime::utils::{Backoff, ResetTimerBackoff};
 use kube::runtime::{WatchStreamExt, watcher};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
@@ -23,6 +26,10 @@ const NARROW_WATCHES: usize = 16;
 const PAGE_SIZE: u32 = 200;
 /// Events wait here for the main loop. Each holds an object's annotations, so they are few.
 const QUEUED_EVENTS: usize = 64;
+/// Jitter can double it. kube's default would let a watch sleep for a minute after an outage.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// After this long without a failure, a watch's pauses start short again.
+const RECOVERY: Duration = Duration::from_secs(60);
 
 pub enum Event {
     /// An object exists. `is_change` is false if a listing merely shows it.
@@ -230,9 +237,18 @@ impl KindWatch {
         }
         let scope = scope.clone();
         watcher(resource.api(&self.client, &scope.namespace), config)
-            .default_backoff()
+            .backoff(backoff())
             .map(move |seen| (scope.clone(), seen))
     }
+}
+
+/// The pauses of a watch that keeps failing.
+pub fn backoff() -> impl Backoff {
+    let pauses = ExponentialBuilder::new()
+        .with_max_delay(LONGEST_PAUSE)
+        .with_jitter()
+        .without_max_times();
+    ResetTimerBackoff::new(watcher::ExponentialBackoff::from(pauses), RECOVERY)
 }
 
 /// Why a watch failed. `None` is the routine expiry of its place in the history.

@@ -1,10 +1,13 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+use futures::StreamExt;
 use inlay_cluster::{ConnectOptions, Discovery, Error};
+use k8s_openapi::api::core::v1::Secret;
+use kube::Api;
 use serde_json::{Value, json};
 
-use crate::server::{Server, connect};
+use crate::server::{Answer, Server, connect};
 
 /// The headers of the first request that this user sends.
 fn headers_of(user: Value, options: ConnectOptions) -> Result<Vec<String>, Error> {
@@ -63,4 +66,20 @@ fn a_socks5_proxy_carries_the_requests() {
     runtime.block_on(Discovery::run(&client)).unwrap();
     assert_eq!(proxy.requests_for("/apis").len(), 1);
     assert!(direct.requests_for("/apis").is_empty());
+}
+
+#[test]
+fn an_indented_refusal_of_a_watch_is_one_error() {
+    let status = "{\n  \"kind\": \"Status\",\n  \"status\": \"Failure\",\n  \"code\": 403\n}\n";
+    let server = Server::start(move |_| Some(Answer::Text(403, "", status)));
+    let (runtime, client) = server.connect();
+    let events: Vec<_> = runtime.block_on(async {
+        let secrets = Api::<Secret>::all(client.kube());
+        let watch = secrets.watch(&Default::default(), "1").await;
+        watch.unwrap().collect().await
+    });
+    assert!(
+        matches!(&events[..], [Err(kube::Error::Api(status))] if status.code == 403),
+        "{events:?}"
+    );
 }
