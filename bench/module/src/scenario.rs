@@ -72,11 +72,10 @@ impl Scenario {
             .cluster(remembering(MemoryCluster::new(self.cluster.clone())))
     }
 
-    /// The UPDATE that the author makes by applying the same manifest again.
+    /// The UPDATE that the author makes by replacing the object with the same manifest.
     pub fn applied_again(self, module: &Module) -> Result<Self> {
         let stored = admitted(&self.policy(module), &self.request)?;
-        let mut manifest = self.request.object().context("no object")?.clone();
-        manifest["metadata"]["annotations"] = stored["metadata"]["annotations"].clone();
+        let manifest = self.request.object().context("no object")?.clone();
         let request = Request::update(stored, manifest);
         Ok(Self { request, ..self })
     }
