@@ -116,17 +116,25 @@ fn changed_members<'j>(
     new: &'j Members,
     budget: &Budget,
 ) -> Result<Option<Vec<Pair<'j>>>, Problem> {
-    let kept = new.iter().map(|(key, member)| {
-        let earlier = old.and_then(|old| old.get(key));
-        (&**key, earlier, Some(member))
-    });
-    let gone = old.into_iter().flat_map(Members::iter);
-    let gone = gone.filter(|(key, _)| new.get(key).is_none());
     budget.steps(new.len() + old.map_or(0, Members::len))?;
-    differing(
-        kept.chain(gone.map(|(key, member)| (&**key, Some(member), None))),
-        budget,
-    )
+    let kept = beside(Some(new), old).map(|(key, new, old)| (key, old, Some(new)));
+    let gone = beside(old, Some(new)).filter(|(_, _, new)| new.is_none());
+    let gone = gone.map(|(key, old, _)| (key, Some(old), None));
+    differing(kept.chain(gone), budget)
+}
+
+/// Each member, with the value that `others` has for its key. Both are sorted, so this is one pass.
+fn beside<'j>(
+    members: Option<&'j Members>,
+    others: Option<&'j Members>,
+) -> impl Iterator<Item = (&'j str, &'j Json, Option<&'j Json>)> {
+    let mut others = others.into_iter().flat_map(Members::iter).peekable();
+    let members = members.into_iter().flat_map(Members::iter);
+    members.map(move |(key, member)| {
+        while others.next_if(|(other, _)| *other < key).is_some() {}
+        let other = others.next_if(|(other, _)| *other == key);
+        (&**key, member, other.map(|(_, value)| value))
+    })
 }
 
 fn changed_items<'j>(

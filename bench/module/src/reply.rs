@@ -29,6 +29,9 @@ impl Reply {
 
     /// The limit that refused the request, or that dropped its patch with a warning.
     pub fn limit(&self) -> Option<String> {
+        if self.message.contains("too large to be updated later") {
+            return Some("update size limit".to_owned());
+        }
         let mut said = self.warnings.iter().chain([&self.message]);
         let (before, _) = said.find_map(|text| text.split_once(" limit exceeded"))?;
         Some(format!("{} limit", before.rsplit(": ").next()?))

@@ -22,7 +22,8 @@ use crate::scenario::Scenario;
 use crate::timing::{Figures, Job, mebibytes, milliseconds};
 use crate::verdict;
 
-const MOST_TIME: Duration = Duration::from_millis(250);
+/// Kubewarden's default timeout can cut a request off this early.
+const SHORTEST_DEADLINE: Duration = Duration::from_secs(1);
 const MOST_MEMORY: usize = 128 << 20;
 /// policy-server takes no larger request.
 const LARGEST_REQUEST: usize = 2 << 20;
@@ -56,8 +57,10 @@ fn print_worst(mut costs: Vec<Cost>, shows_all: bool) -> Result<()> {
     println!("\nThe slowest of {} costly inputs:", costs.len());
     let shown = if shows_all { costs.len() } else { SHOWN };
     costs.iter().take(shown).for_each(Cost::print);
-    let too_slow = costs.iter().filter(|it| it.figures.median() >= MOST_TIME);
-    summarise(too_slow.count(), &format!("{MOST_TIME:?}"));
+    for bound in [SHORTEST_DEADLINE / 4, SHORTEST_DEADLINE] {
+        let too_slow = costs.iter().filter(|it| it.figures.median() >= bound);
+        summarise(too_slow.count(), &format!("{bound:?}"));
+    }
 
     println!("\nThe largest:");
     costs.sort_by_key(|cost| Reverse(cost.figures.memory));
