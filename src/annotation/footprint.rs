@@ -1,7 +1,5 @@
 //! What one run did to the object, and how that goes into the receipt.
 
-use std::collections::BTreeMap;
-
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
 use inlay_template::Value;
@@ -9,7 +7,7 @@ use inlay_values::Form;
 
 use super::guard::{MOST_BYTES, NEW_ITEM};
 use super::receipt::Receipt;
-use super::replacement;
+use super::replacement::Replacements;
 use crate::object::condense::{OVERHEAD, condense};
 use crate::object::diff::{self, ChangeKind};
 use crate::object::path;
@@ -29,7 +27,7 @@ pub(super) struct Footprint {
     guarded: Vec<String>,
     added: Vec<String>,
     reads_object: bool,
-    tokens: BTreeMap<String, bool>,
+    replacements: Replacements,
 }
 
 /// One pass of the patch over an object.
@@ -75,8 +73,8 @@ impl Footprint {
         match form {
             Form::Patch(_) => footprint.guard_fields(dot, given, budget)?,
             // A token is guarded wherever it turns up, and a field that no longer holds one is free.
-            Form::Tokens => match replacement::tokens_to_guard(notes, given, result) {
-                Some(tokens) => footprint.tokens = tokens,
+            Form::Tokens => match Replacements::of(notes, given, result) {
+                Some(replacements) => footprint.replacements = replacements,
                 None => footprint.reads_object = true,
             },
             // Anyone may put a value in a default's place, and the next run fills what they remove.
@@ -140,11 +138,7 @@ impl Footprint {
         }
         receipt.paths = condense(&guarded, MOST_BYTES, budget)?;
         receipt.added = outermost_that_fit(added);
-        let mut tokens = self.tokens.clone();
-        for (token, is_replaced) in &mut tokens {
-            *is_replaced |= !is_from_manifest && receipt.tokens.get(token) == Some(&true);
-        }
-        receipt.tokens = tokens;
+        self.replacements.record(receipt, is_from_manifest);
         receipt.reads_object |= self.reads_object;
         receipt.mark_complete();
         Ok(())

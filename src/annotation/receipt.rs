@@ -50,6 +50,8 @@ pub struct Receipt {
     pub earlier: Vec<String>,
     /// The tokens of a patch of type `replace`, each with whether the object held it.
     pub tokens: BTreeMap<String, bool>,
+    /// A digest of the text that last took each token's place, unless it may be from a Secret.
+    pub texts: BTreeMap<String, String>,
     /// Authenticates the digest, the author, the groups and the reads for one object.
     pub mac: Option<String>,
 }
@@ -79,6 +81,8 @@ struct Stored {
     earlier: Vec<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     tokens: BTreeMap<String, bool>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    texts: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mac: Option<String>,
 }
@@ -109,6 +113,7 @@ impl Receipt {
             left: stored.left,
             earlier: stored.earlier,
             tokens: stored.tokens,
+            texts: stored.texts,
             mac: stored.mac,
         })
     }
@@ -128,6 +133,7 @@ impl Receipt {
             added: Vec::new(),
             left: Vec::new(),
             tokens: BTreeMap::new(),
+            texts: BTreeMap::new(),
             earlier: Vec::new(),
         }
     }
@@ -163,6 +169,7 @@ impl Receipt {
             left: self.left.clone(),
             earlier: self.earlier.clone(),
             tokens: self.tokens.clone(),
+            texts: self.texts.clone(),
             mac: self.mac.clone(),
         };
         serde_json::to_string(&stored).unwrap_or_default()

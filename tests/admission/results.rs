@@ -205,6 +205,34 @@ fn a_refresh_says_when_it_cannot_bring_a_tokens_new_text() {
 }
 
 #[test]
+fn a_new_text_is_noticed_even_if_the_object_holds_it_by_chance() {
+    let stored = world_with("heron").create(TENANT, &tagged()).object();
+    let labelled = stored.with("metadata.labels.team", "shop");
+    let stored = world_with("hero")
+        .update(TENANT, &stored, &labelled)
+        .object();
+    let refresh =
+        |stored: &Value| world_with("hero").update(TENANT, stored, &stored.annotated(REFRESH, "1"));
+    refresh(&stored).assert_warned(&["token ID", "apply its manifest"]);
+    let applied = world_with("hero")
+        .update(TENANT, &stored, &tagged())
+        .object();
+    assert_eq!(refresh(&applied).warnings(), [""; 0]);
+}
+
+#[test]
+fn a_text_from_a_secret_leaves_no_digest() {
+    let receipt_with = |encoded: &str| {
+        let secret = source("Secret", "shop", "login", json!({"id": encoded}));
+        let manifest = tagged().patched_by(r#"ID: {{ fromSecret "shop" "login" "id" | b64dec }}"#);
+        let stored = World::holding([secret]).create(TENANT, &manifest).object();
+        stored["metadata"]["annotations"][RECEIPT].clone()
+    };
+    assert!(receipt_with("aGVyb24=").is_string());
+    assert_eq!(receipt_with("aGVyb24="), receipt_with("c3Rvcms="));
+}
+
+#[test]
 fn a_token_is_replaced_in_a_secrets_decoded_data() {
     // The values are "db.ID", and bytes that are no text.
     let secret = object(
