@@ -73,7 +73,7 @@ impl Footprint {
         match form {
             Form::Patch(_) => footprint.guard_fields(dot, given, budget)?,
             // A token is guarded wherever it turns up, and a field that no longer holds one is free.
-            Form::Tokens => match Replacements::of(notes, given, result) {
+            Form::Tokens => match Replacements::of(notes) {
                 Some(replacements) => footprint.replacements = replacements,
                 None => footprint.reads_object = true,
             },

@@ -28,17 +28,16 @@ pub(super) struct Replacements {
 impl Replacements {
     /// `None` if the tokens cannot be guarded: they are secret, too many, or still in the result
     /// because a text holds one.
-    pub fn of(notes: &Notes, given: &Json, result: &Json) -> Option<Self> {
+    pub fn of(notes: &Notes) -> Option<Self> {
         let tokens = || notes.tokens.iter().map(|(token, _)| token);
         let size: usize = tokens().map(|token| token.len() + OVERHEAD).sum();
         let is_in_text = |token: &String| notes.tokens.iter().any(|(_, text)| text.contains(token));
         if notes.has_secret_tokens || size > MOST_BYTES || tokens().any(is_in_text) {
             return None;
         }
-        let (given, result) = (given.text(), result.text());
         let mut found = Self::default();
         for (token, text) in &notes.tokens {
-            let is_replaced = given.matches(token).count() > result.matches(token).count();
+            let is_replaced = notes.replaced_tokens.contains(token);
             found.tokens.insert(token.clone(), is_replaced);
             if is_replaced && !notes.has_secret_keys {
                 found.texts.insert(token.clone(), digest(token, text));

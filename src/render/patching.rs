@@ -245,6 +245,7 @@ impl Run<'_, '_> {
         let Some(patched) = patched.filter(|patched| !patched.changed.is_empty()) else {
             return Ok(Applied::Unchanged);
         };
+        self.notes.replaced_tokens.extend(patched.replaced_tokens);
         if self.lists_named_fields && self.scope.old_object.is_some() {
             let field = |pointer: &String| path::from_pointer(&patched.object, pointer, &budget);
             self.note_named(

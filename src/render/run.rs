@@ -78,6 +78,8 @@ pub(crate) struct Notes {
     pub named: Vec<String>,
     /// Each token of a `replace`, with its text.
     pub tokens: Vec<(String, String)>,
+    /// Those of them that the object held.
+    pub replaced_tokens: BTreeSet<String>,
     /// Whether a token itself was made from a Secret's data.
     pub has_secret_tokens: bool,
     /// Whether a template has called `object`.

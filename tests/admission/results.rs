@@ -221,6 +221,21 @@ fn a_new_text_is_noticed_even_if_the_object_holds_it_by_chance() {
 }
 
 #[test]
+fn a_new_text_is_noticed_however_the_token_was_encoded() {
+    let patch = r#"'"ID"': {{ fromConfigMap "shop" "facts" "value" | int }}"#;
+    // The Secret's value is the token too.
+    let secret = object("v1", "Secret", json!({"data": {"id": "IklEIg=="}}));
+    for object in [config_map(json!({"id": "\"ID\""})), secret] {
+        let manifest = object.patched_by(patch).annotated(TYPE, "replace");
+        let stored = world_with("12").create(TENANT, &manifest).object();
+        let refresh =
+            |value| world_with(value).update(TENANT, &stored, &stored.annotated(REFRESH, "1"));
+        assert_eq!(refresh("12").warnings(), [""; 0]);
+        refresh("1").assert_warned(&["apply its manifest"]);
+    }
+}
+
+#[test]
 fn a_text_from_a_secret_leaves_no_digest() {
     let receipt_with = |encoded: &str| {
         let secret = source("Secret", "shop", "login", json!({"id": encoded}));

@@ -160,11 +160,11 @@ impl Patch {
         let (merger, document) = match &self.0 {
             Change::Merge(merger, document) => (*merger, document),
             Change::Replace { tokens, left_alone } => {
-                let (result, changed) = replace::apply(target, tokens, left_alone, prefix, budget)?;
-                if !changed.is_empty() {
-                    check_envelope(&Node::Moved(&result))?;
+                let patched = replace::apply(target, tokens, left_alone, prefix, budget)?;
+                if !patched.changed.is_empty() {
+                    check_envelope(&Node::Moved(&patched.object))?;
                 }
-                return Patched::new(result, changed, budget);
+                return Ok(patched);
             }
         };
         let result = merger.merge(Node::Kept(target), document, schema, budget)?;

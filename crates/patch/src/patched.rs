@@ -18,6 +18,8 @@ pub struct Patched {
     pub changed: Vec<String>,
     /// The fields that the patch adds and the schema does not know. They are in `object`.
     pub unknown_fields: Vec<UnknownField>,
+    /// The tokens that a [`replace`](crate::Patch::replace) found, in sorted order.
+    pub replaced_tokens: Vec<String>,
 }
 
 impl Patched {
@@ -29,6 +31,7 @@ impl Patched {
             object,
             changed,
             unknown_fields: Vec::new(),
+            replaced_tokens: Vec::new(),
         })
     }
 }

@@ -10,23 +10,23 @@ use inlay_json::{Json, Kind, Members, pointer};
 use serde_json::Value;
 
 pub(crate) use self::tokens::Tokens;
-use crate::Error;
 use crate::node::{ENTRY_SIZE, charge_list, charge_map};
 use crate::path::{Dotted, steps_of};
+use crate::{Error, Patched};
 
 /// This field holds base64 in every kind that has it, so a token could occur there by chance.
 const BASE64_FIELD: &str = "/caBundle";
 /// A pointer with this ending stands for the values of a map, but not for its keys.
 const EVERY_VALUE: &str = "/*";
 
-/// The result, and JSON pointers to what differs. `object` lies at `prefix`, for messages.
+/// `object` lies at `prefix`, for messages.
 pub(crate) fn apply(
     object: &Json,
     tokens: &Tokens,
     left_alone: &[String],
     prefix: &str,
     budget: &Budget,
-) -> Result<(Json, Vec<String>), Error> {
+) -> Result<Patched, Error> {
     let mut walk = Walk {
         tokens,
         left_alone,
@@ -35,12 +35,17 @@ pub(crate) fn apply(
         pointer: String::new(),
         depth: 0,
         changed: Vec::new(),
+        found: BTreeSet::new(),
     };
     let replaced = match walk.may_hold_token(object)? {
         true => walk.value(object)?,
         false => None,
     };
-    Ok((replaced.unwrap_or_else(|| object.clone()), walk.changed))
+    let result = replaced.unwrap_or_else(|| object.clone());
+    Ok(Patched {
+        replaced_tokens: walk.found.into_iter().map(str::to_owned).collect(),
+        ..Patched::new(result, walk.changed, budget)?
+    })
 }
 
 struct Walk<'w> {
@@ -52,6 +57,7 @@ struct Walk<'w> {
     pointer: String,
     depth: usize,
     changed: Vec<String>,
+    found: BTreeSet<&'w str>,
 }
 
 impl Walk<'_> {
@@ -84,7 +90,7 @@ impl Walk<'_> {
         if self.pointer.ends_with(BASE64_FIELD) && !self.tokens.has(&text, budget)? {
             return Ok(None);
         }
-        let Some(replaced) = self.tokens.replace(&text, budget)? else {
+        let Some(replaced) = self.tokens.replace(&text, &mut self.found, budget)? else {
             return Ok(None);
         };
         self.record()?;
@@ -139,11 +145,15 @@ impl Walk<'_> {
 
     /// The new key, if it differs. A key on the way to what is left alone stays.
     fn key(&mut self, key: &str) -> Result<Option<Rc<str>>, Error> {
-        let Some(replaced) = self.tokens.replace(key, self.budget)? else {
+        let mut found = BTreeSet::new();
+        let Some(replaced) = self.tokens.replace(key, &mut found, self.budget)? else {
             return Ok(None);
         };
-        let stays = self.under(key, |walk| Ok(walk.leads_to_left_alone()))?;
-        Ok((!stays).then(|| replaced.into()))
+        if self.under(key, |walk| Ok(walk.leads_to_left_alone()))? {
+            return Ok(None);
+        }
+        self.found.extend(found);
+        Ok(Some(replaced.into()))
     }
 
     fn is_left_alone(&self) -> bool {

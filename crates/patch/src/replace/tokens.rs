@@ -1,6 +1,7 @@
 //! A map from token to text, and its replacement in one string.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use inlay_budget::{Budget, Limit, MAX_OBJECT_SIZE};
 use serde_json::Value;
@@ -73,13 +74,20 @@ impl Tokens {
     }
 
     /// `text` with each token replaced, if that changes it. What is put in is not searched again.
-    pub(super) fn replace(&self, text: &str, budget: &Budget) -> Result<Option<String>, Limit> {
+    /// The tokens that it holds are added to `found`.
+    pub(super) fn replace<'t>(
+        &'t self,
+        text: &str,
+        found: &mut BTreeSet<&'t str>,
+        budget: &Budget,
+    ) -> Result<Option<String>, Limit> {
         let (mut replaced, mut copied) = (String::new(), 0);
         while let Some((start, (token, value))) = self.find(text, copied, budget)? {
             budget.allocate(2 * (start - copied + value.len()))?;
             replaced.push_str(text.get(copied..start).unwrap_or_default());
             replaced.push_str(value);
             copied = start + token.len();
+            found.insert(token);
             if replaced.len() > MAX_OBJECT_SIZE {
                 return Err(budget.exceed(Limit::ObjectSize));
             }
