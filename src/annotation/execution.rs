@@ -116,7 +116,7 @@ impl Execution<'_, '_> {
         if let Some(step) = step {
             report::record_fields(
                 step,
-                &footprint.named,
+                &pass.notes.set_fields(),
                 (&object, &result),
                 pass.notes.has_secret_keys,
             )?;

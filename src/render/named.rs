@@ -13,21 +13,30 @@ use crate::problem::Problem;
 /// Other parties add their own items to this list, and the patch's are merged with them.
 const FINALIZERS: &str = "/metadata/finalizers";
 
-/// The [paths](path) that a patch `document` sets or removes in its `result`. Items that a JSON patch inserts
+/// The [paths](path) that a patch names.
+pub(super) struct Named {
+    pub all: Vec<String>,
+    /// Those of them for which it has a default, and the object a value of its own.
+    pub unused_defaults: Vec<String>,
+}
+
+/// What a patch `document` sets or removes in its `result`. Items that a JSON patch inserts
 /// or removes are left out: those always show as changes.
 pub(super) fn fields(
     document: &Value,
     form: Form,
     result: &Json,
     budget: &Budget,
-) -> Result<Vec<String>, Problem> {
+) -> Result<Named, Problem> {
     let mut walk = Walk {
         merges_lists: matches!(
             form,
             Form::Patch(PatchType::Strategic | PatchType::Apply) | Form::Defaults
         ),
         has_directives: form == Form::Patch(PatchType::Strategic),
+        is_defaults: form == Form::Defaults,
         found: Vec::new(),
+        unused_defaults: Vec::new(),
         budget,
     };
     match document {
@@ -38,13 +47,18 @@ pub(super) fn fields(
         }
         document => walk.value(String::new(), document, Some(result))?,
     }
-    Ok(walk.found)
+    Ok(Named {
+        all: walk.found,
+        unused_defaults: walk.unused_defaults,
+    })
 }
 
 struct Walk<'b> {
     merges_lists: bool,
     has_directives: bool,
+    is_defaults: bool,
     found: Vec<String>,
+    unused_defaults: Vec<String>,
     budget: &'b Budget,
 }
 
@@ -81,11 +95,16 @@ impl Walk<'_> {
             Value::Array(items) if self.merges_lists && items.len() <= MOST_CHILDREN => {
                 self.items(at, items, result)
             }
-            _ => {
-                self.found.push(at);
-                Ok(())
-            }
+            _ => self.whole(at, value, result),
         }
+    }
+
+    fn whole(&mut self, at: String, value: &Value, result: Option<&Json>) -> Result<(), Problem> {
+        if self.is_defaults && !path::same(Some(&Json::from(value)), result, self.budget)? {
+            self.unused_defaults.push(at.clone());
+        }
+        self.found.push(at);
+        Ok(())
     }
 
     fn names_whole(&self, members: &Map<String, Value>) -> bool {
@@ -130,8 +149,7 @@ impl Walk<'_> {
             if at == FINALIZERS {
                 return self.by_digest(&at, items);
             }
-            self.found.push(at);
-            return Ok(());
+            return self.whole(at, &items.into(), result);
         };
         for (index, (item, head)) in items.iter().zip(&heads).enumerate() {
             let step = path::step_by_key(head, key, budget)?;

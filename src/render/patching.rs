@@ -152,7 +152,11 @@ impl Run<'_, '_> {
             located(problem, template, document.source_of(field.patch_path()))
         }));
         if let Some(document) = patch.document().filter(|_| self.lists_named_fields) {
-            self.note_named(named::fields(document, form, &patched.object, &budget)?);
+            let named = named::fields(document, form, &patched.object, &budget)?;
+            self.notes.named.extend(self.real_paths(named.all));
+            self.notes
+                .unused_defaults
+                .extend(self.real_paths(named.unused_defaults));
         }
         Ok(match patched.changed.is_empty() {
             true => Applied::Unchanged,
@@ -248,13 +252,12 @@ impl Run<'_, '_> {
         self.notes.replaced_tokens.extend(patched.replaced_tokens);
         if self.lists_named_fields && self.scope.old_object.is_some() {
             let field = |pointer: &String| path::from_pointer(&patched.object, pointer, &budget);
-            self.note_named(
-                patched
-                    .changed
-                    .iter()
-                    .map(field)
-                    .collect::<Result<_, _>>()?,
-            );
+            let fields = patched
+                .changed
+                .iter()
+                .map(field)
+                .collect::<Result<_, _>>()?;
+            self.notes.named.extend(self.real_paths(fields));
         }
         Ok(Applied::Changed(patched.object))
     }
@@ -268,16 +271,16 @@ impl Run<'_, '_> {
         twins::remove(&patch, stored, &self.scope.object, &self.budget)
     }
 
-    fn note_named(&mut self, fields: Vec<String>) {
+    /// Where the `fields` of the scope's item are in the stored object.
+    fn real_paths(&self, fields: Vec<String>) -> Vec<String> {
         let prefix = format!("{}{}", self.scope.pod_template, self.scope.item);
         let is_secret = self.request().kind.is("", "Secret");
-        self.notes.named.extend(fields.into_iter().map(|field| {
-            match field.strip_prefix("/stringData") {
-                Some(rest) if is_secret => format!("/data{rest}"),
-                _ if prefix.is_empty() => field,
-                _ => format!("{prefix}{field}"),
-            }
-        }));
+        let real = |field: String| match field.strip_prefix("/stringData") {
+            Some(rest) if is_secret => format!("/data{rest}"),
+            _ if prefix.is_empty() => field,
+            _ => format!("{prefix}{field}"),
+        };
+        fields.into_iter().map(real).collect()
     }
 }
 

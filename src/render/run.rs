@@ -76,6 +76,8 @@ pub(crate) struct Notes {
     pub reads: BTreeSet<Reference>,
     /// The fields that the patches name, whether or not they had to change them.
     pub named: Vec<String>,
+    /// Those of them where `defaults` left the object's own value.
+    pub unused_defaults: BTreeSet<String>,
     /// Each token of a `replace`, with its text.
     pub tokens: Vec<(String, String)>,
     /// Those of them that the object held.
@@ -86,6 +88,17 @@ pub(crate) struct Notes {
     pub has_read_object: bool,
     /// Whether the patch made a key or a path from a Secret's data, so that none may be shown.
     pub has_secret_keys: bool,
+}
+
+impl Notes {
+    /// The fields whose values are the patches'.
+    pub fn set_fields(&self) -> Vec<String> {
+        let named = self.named.iter();
+        named
+            .filter(|field| !self.unused_defaults.contains(*field))
+            .cloned()
+            .collect()
+    }
 }
 
 impl<'c, 'a> Run<'c, 'a> {

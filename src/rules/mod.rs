@@ -151,12 +151,17 @@ impl Pipeline<'_, '_> {
         let mut execution = Execution::new(self.renderer, selected, self.budget);
         execution.run.lists_named_fields = self.report.steps.is_some();
         let result = execution.patch(object);
-        let (notes, invalidity) = execution.finish();
+        let (mut notes, invalidity) = execution.finish();
         self.refusals.extend(invalidity);
-        self.report.warn_of_all(notes.warnings);
+        self.report.warn_of_all(std::mem::take(&mut notes.warnings));
         let result = result?;
         if self.report.steps.is_some() {
-            report::record_fields(step, &notes.named, (object, &result), notes.has_secret_keys)?;
+            report::record_fields(
+                step,
+                &notes.set_fields(),
+                (object, &result),
+                notes.has_secret_keys,
+            )?;
         }
         if result.is_same_node(object) {
             return Ok(result);

@@ -115,3 +115,12 @@ fn a_misspelt_file_is_not_taken_for_an_object_of_the_cluster() {
         .exits(2)
         .says("deployment/web is no file");
 }
+
+#[test]
+fn a_default_does_not_claim_a_field_that_has_its_own_value() {
+    let rule = json!({"name": "fill", "targetObjectRef": {"apiVersion": "v1", "kind": "ConfigMap"}, "defaults": "data: {own: other, kept: as-it-is}"});
+    let folder = folder("x").file("settings", json!({"rules": [rule]}));
+    let of = |field: &str| folder.run(&format!("{EXPLAIN} --field {field}"));
+    of("data.own").prints("data.own is set by no patch that ran\n");
+    of("data.kept").prints("data.kept is set by rule \"fill\"\n");
+}
