@@ -205,6 +205,24 @@ teardown_file() {
   holds "$NS" configmap/reader-3 '[.data.value, .metadata.annotations["inlay/trace"]]' '["third",null]'
 }
 
+@test "a replaced token whose source has changed is reported until the manifest is applied" {
+  jq -n --arg namespace "$NS" --arg key "$PATCH" --arg patch "<ID>: {{ fromConfigMap \"$SOURCES\" \"rotated\" \"key\" }}" '{
+    apiVersion: "v1", kind: "ConfigMap", data: {value: "web-<ID>"},
+    metadata: {name: "tokens", $namespace, annotations: {($key): $patch, "\($key)-type": "replace"}}
+  }' >"$BATS_TEST_TMPDIR/tokens.json"
+  as admin apply -f "$BATS_TEST_TMPDIR/tokens.json"
+  at_once 0 diff configmap/tokens -n "$NS"
+  # The object holds this text too, as a part of the old one.
+  set_source rotated thi
+  exits 1 diff configmap/tokens -n "$NS"
+  said "token <ID> has changed"
+  as admin apply -f "$BATS_TEST_TMPDIR/tokens.json"
+  holds "$NS" configmap/tokens .data.value web-thi
+  at_once 0 diff configmap/tokens -n "$NS"
+  kubectl -n "$NS" delete configmap tokens
+  set_source rotated third
+}
+
 @test "--source finds a rule's targets, and says when the source does not exist" {
   listed=$(inlay refresh serviceaccounts --source "cm/$SOURCES/fixed" --dry-run)
   [[ $listed == "$(printf "ServiceAccount $NS/%s\n" new older)" ]] || fail "listed: $listed"
