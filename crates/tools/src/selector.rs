@@ -52,11 +52,6 @@ impl Selector {
             .all(|each| each.holds(labels.get(&each.key).and_then(Value::as_str)))
     }
 
-    /// Whether only an object that carries some label can match.
-    pub fn needs_a_label(&self) -> bool {
-        !self.matches(&Value::Null)
-    }
-
     /// Selects what both select, unless nothing can match both.
     pub fn and(&self, other: &Self) -> Option<Self> {
         let both = Self(&self.0 | &other.0);

@@ -44,7 +44,8 @@ fn a_rule_for_pod_templates_is_sent_workloads_whatever_their_own_labels() {
         "manifest",
         rule(target, json!({"podTemplates": true, "validate": ""})),
     )
-    .succeeds_quietly();
+    .exits(0)
+    .says("it covers kube-system");
     let spec = spec(&run, "inlay-rules");
     assert_eq!(
         resources(&spec),

@@ -195,3 +195,17 @@ fn a_rule_that_would_stop_kubernetes_gets_the_line_that_cures_it() {
     planned("Pod", json!({ "namespaceSelector": opt_out })).says("kube-system");
     manifest(json!({"rules": [in_tier("r", "Pod", "a")]})).succeeds_quietly();
 }
+
+#[test]
+fn a_rule_that_selects_system_objects_by_their_labels_is_warned_of_too() {
+    for selector in ["labelSelector", "annotationSelector"] {
+        let planned = |kind, key: &str| {
+            let mut rule = rule("r", "v1", kind, json!({}));
+            rule["targetObjectRef"][selector] =
+                json!({"matchExpressions": [{"key": key, "operator": "Exists"}]});
+            manifest(json!({"rules": [rule]}))
+        };
+        planned("Node", "kubernetes.io/os").says("it covers Nodes");
+        planned("Pod", "k8s-app").says("it covers kube-system");
+    }
+}

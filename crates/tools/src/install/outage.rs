@@ -13,11 +13,8 @@ const KUBELETS: &str = "system:nodes";
 const WHILE_DOWN: &str = "while the policy server is down";
 const FAIL_OPEN: &str = "set `failurePolicy: Ignore` in the spec of its ClusterAdmissionPolicy";
 
-/// A rule that needs a label on its object covers only what has opted in, so it gets no warning.
+/// Selectors on the object spare no rule a warning: Nodes and system Pods have labels too.
 pub(super) fn warnings(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Diagnostic> {
-    if rule.labels.needs_a_label() || rule.annotations.needs_a_label() {
-        return Vec::new();
-    }
     let messages = [
         system_namespaces(rule, kinds),
         own_policies(rule).or_else(|| nodes(rule)),
