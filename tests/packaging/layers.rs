@@ -67,30 +67,36 @@ fn a_module_of_the_policy_imports_only_from_those_before_it() {
 }
 
 #[test]
-fn no_two_files_of_the_policy_import_each_other() {
+fn no_two_files_import_each_other() {
     let mut imports: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for file in under("src", ".rs") {
+    for file in [under("src", ".rs"), under("crates", ".rs")].concat() {
         let (folder, name) = file.rsplit_once('/').unwrap();
         let folder = if name == "mod.rs" {
             folder.rsplit_once('/').unwrap().0
         } else {
             folder
         };
-        let siblings = named_after("super::", &file).into_iter();
+        let mut siblings = named_after("super::", &file);
+        if folder.ends_with("/src") {
+            siblings.extend(named_after("crate::", &file));
+        }
         imports.insert(
             file.clone(),
             siblings
+                .iter()
                 .map(|sibling| format!("{folder}/{sibling}.rs"))
                 .collect(),
         );
     }
     for (file, siblings) in &imports {
         for sibling in siblings {
-            let back = imports
-                .get(sibling)
-                .unwrap_or_else(|| panic!("{file} imports from its parent: {sibling}"));
+            let back = imports.get(sibling);
             assert!(
-                !back.contains(file),
+                back.is_some() || !file.starts_with("src/"),
+                "{file} imports from its parent: {sibling}"
+            );
+            assert!(
+                sibling == file || back.is_none_or(|back| !back.contains(file)),
                 "{file} and {sibling} import each other"
             );
         }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use inlay_budget::{Budget, Limit};
 
 use super::joined::{Joined, Part};
-use super::lazy::Unread;
+use super::unread::Unread;
 use super::{VALUE_SIZE, Value, release};
 
 /// The memory charged for a list besides its items.
@@ -170,7 +170,7 @@ impl Part for List {
 
     fn as_slice(&self) -> &[Value] {
         self.0.items.get_or_init(|| match &self.0.source {
-            Some(Source::Json(unread)) => unread.items(),
+            Some(Source::Json(unread)) => Value::items_of(unread).unwrap_or_default(),
             Some(Source::Lists(joined)) => joined.read(),
             None => Vec::new(),
         })

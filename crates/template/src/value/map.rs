@@ -7,7 +7,7 @@ use std::rc::{Rc, Weak};
 use inlay_budget::{Budget, Limit};
 use inlay_json::{Json, Members};
 
-use super::lazy::Unread;
+use super::unread::{Unread, mended};
 use super::{Fetched, Provenance, VALUE_SIZE, Value, release};
 
 /// The memory charged for a map with its first node.
@@ -21,7 +21,7 @@ const COMPARED_BYTES_PER_STEP: usize = 16;
 const MOST_PICKED: usize = 4;
 
 pub(crate) type Key = Rc<[u8]>;
-pub(super) type Entries = BTreeMap<Key, Slot>;
+type Entries = BTreeMap<Key, Slot>;
 
 /// A shared, mutable map, sorted by key.
 #[derive(Clone)]
@@ -39,7 +39,7 @@ pub(crate) enum MapType {
 }
 
 #[derive(Clone)]
-pub(super) enum Slot {
+enum Slot {
     Unread(Json),
     Read(Value),
 }
@@ -149,7 +149,10 @@ impl Map {
             let json = members.get(str::from_utf8(key).ok()?)?;
             let mut picked = self.0.picked.borrow_mut();
             if picked.len() < MOST_PICKED {
-                let value = source.pick(key, json)?;
+                source.charge_pick(key)?;
+                let value = source
+                    .is_fetched(key)
+                    .then(|| Value::member_of(source, key, json))?;
                 picked.push((key.into(), value.clone()));
                 return Some(value);
             }
@@ -316,7 +319,7 @@ impl Map {
             && !self.0.is_split.replace(true)
         {
             self.0.is_read.set(true);
-            *slots = source.entries();
+            *slots = entries_of(source).unwrap_or_default();
             let picked = self.0.picked.take().into_iter();
             slots.extend(picked.map(|(key, value)| (key, Slot::Read(value))));
         }
@@ -326,12 +329,25 @@ impl Map {
     fn read(&self, key: &[u8], slot: &mut Slot) -> Value {
         let value = match (&*slot, &self.0.source) {
             (Slot::Read(value), _) => return value.clone(),
-            (Slot::Unread(json), Some(source)) => source.member(key, json),
+            (Slot::Unread(json), Some(source)) => Value::member_of(source, key, json),
             (Slot::Unread(_), None) => Value::nil(),
         };
         *slot = Slot::Read(value.clone());
         value
     }
+}
+
+fn entries_of(source: &Unread) -> Option<Entries> {
+    let split = |json: &Json| {
+        let members = json.members(&source.budget).ok()??;
+        source.charge_split(members.len(), MAP_SIZE + members.len() * ENTRY_SIZE)?;
+        let entries = members
+            .iter()
+            .filter(|(key, _)| source.is_fetched(key.as_bytes()))
+            .map(|(key, member)| (Key::from(key.clone()), Slot::Unread(member.clone())));
+        Some(entries.collect())
+    };
+    split(&source.json).or_else(|| split(&mended(&source.json, &source.budget)?))
 }
 
 impl WeakMap {

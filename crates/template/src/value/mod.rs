@@ -16,6 +16,7 @@ mod provenance;
 mod release;
 mod string;
 mod tracing;
+mod unread;
 
 use std::fmt;
 use std::rc::Rc;
@@ -24,7 +25,6 @@ use inlay_budget::{Budget, Limit, MAX_NESTING};
 use inlay_json::Json;
 
 pub(crate) use absence::Absence;
-pub use lazy::Secrecy;
 pub(crate) use list::{LIST_SIZE, List, ListType};
 pub(crate) use map::{ENTRY_SIZE, Key, MAP_SIZE, Map, MapType, WeakMap};
 pub(crate) use object::Object;
@@ -32,6 +32,7 @@ pub use partial::{Fetched, Overreach};
 pub use provenance::REDACTED;
 pub(crate) use provenance::{Provenance, Source};
 pub(crate) use string::{STRING_SIZE, Str};
+pub use unread::Secrecy;
 
 /// The memory charged for a value's place in a list.
 pub(crate) const VALUE_SIZE: usize = 32;
