@@ -63,7 +63,12 @@ impl Selection {
                 // It has been deleted since.
                 Ok(_) => {}
                 // The policy server may be allowed to list the kind and not to get it.
-                Err(_) => return Ok(None),
+                Err(error) => {
+                    if matches!(error, ClusterError::Forbidden) {
+                        reader.volume.note_forbidden_gets();
+                    }
+                    return Ok(None);
+                }
             }
         }
         Ok(Some(Found::List(objects.into())))

@@ -13,6 +13,8 @@ const NOTABLE_BYTES: usize = 2 * MIB;
 pub(super) struct Volume {
     total: usize,
     largest: Option<Largest>,
+    /// Whether a list was read whole because its matches could not be got by name.
+    lacks_gets: bool,
 }
 
 struct Largest {
@@ -34,6 +36,10 @@ impl Volume {
         }
     }
 
+    pub fn note_forbidden_gets(&mut self) {
+        self.lacks_gets = true;
+    }
+
     /// The refusal for `limit`, if the size of the reads is its likely cause.
     pub fn refusal(&self, limit: Limit) -> Option<Problem> {
         let name = match limit {
@@ -51,8 +57,15 @@ impl Volume {
                 mebibytes(self.total)
             ),
         };
+        let cure = if self.lacks_gets {
+            "grant the policy server's service account get beside list and watch, so that only \
+             what a selector matches is read"
+                .to_owned()
+        } else {
+            largest.cure()
+        };
         Some(Problem {
-            message: format!("{name} limit exceeded: {what}; {}", largest.cure()),
+            message: format!("{name} limit exceeded: {what}; {cure}"),
             ..limit.into()
         })
     }

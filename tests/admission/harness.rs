@@ -101,7 +101,7 @@ impl Edit for Value {
 pub struct World {
     pub objects: Vec<Value>,
     pub settings: Value,
-    /// Reads of these kinds fail; `can_i` stands for access reviews.
+    /// Reads of these kinds fail; `can_i` stands for access reviews, and `get` for every get.
     pub failing: Vec<(&'static str, ClusterError)>,
     /// These users may read nothing any more.
     pub revoked: Vec<&'static str>,
@@ -146,8 +146,10 @@ impl World {
     }
 
     fn record(&mut self, call: String, kind: &str) -> Result<Snapshot, ClusterError> {
+        let names = [kind, call.split(' ').next().unwrap()];
+        let failure = self.failing.iter().find(|(it, _)| names.contains(it));
         self.calls.push(call);
-        match self.failing.iter().find(|(failing, _)| *failing == kind) {
+        match failure {
             Some((_, error)) => Err(error.clone()),
             None => Ok(Snapshot::new(self.objects.clone())),
         }

@@ -1,5 +1,6 @@
 //! Lists in a large cluster: `lookups.kinds[].fields`, selectors, and refusals for size.
 
+use inlay_kubernetes::ClusterError;
 use inlay_policy::settings::Settings;
 use serde_json::{Value, json};
 
@@ -225,4 +226,15 @@ fn a_large_selection_is_read_as_a_list() {
     let answer = print(&mut world, &selecting("index", "x"));
     assert_eq!(printed(&answer), format!("[{}]", "x".repeat(60)));
     assert!(!world.calls.iter().any(|call| call.starts_with("get")));
+}
+
+#[test]
+fn without_the_right_to_get_a_list_is_read_whole_or_that_right_is_named() {
+    let selected = |count| {
+        let mut world = large_secrets(count);
+        world.failing = vec![("get", ClusterError::Forbidden)];
+        print(&mut world, &selecting("index=7", "{{ .metadata.name }}"))
+    };
+    assert_eq!(printed(&selected(60)), "[s7]");
+    selected(300).assert_refused(&["every Secret in namespace shop", "account get beside list"]);
 }

@@ -23,6 +23,7 @@ pub(crate) struct Read {
     pub kind: GroupVersionKind,
     pub namespace: Option<String>,
     pub name: Option<String>,
+    pub has_selector: bool,
 }
 
 /// A call of a function that reads.
@@ -95,6 +96,7 @@ impl Read {
             kind,
             namespace: None,
             name: None,
+            has_selector: false,
         }
     }
 
@@ -110,6 +112,7 @@ impl Read {
             kind,
             namespace,
             name,
+            has_selector: arguments.next().is_some(),
         })
     }
 
@@ -124,6 +127,7 @@ impl Read {
             kind: GroupVersionKind::new(&source.api_version, &source.kind),
             namespace: literal(&source.namespace),
             name: literal(&source.name),
+            has_selector: false,
         }
     }
 

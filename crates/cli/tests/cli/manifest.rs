@@ -55,6 +55,20 @@ fn each_read_that_is_not_static_is_named() {
 }
 
 #[test]
+fn a_list_with_a_selector_may_get_its_matches() {
+    for list in [
+        r#"{{ lookup "v1" "Secret" "a" "" "team=shop" }}"#,
+        r#"{{ lookup "v1" "Secret" "a" "" .metadata.name }}"#,
+        r#"{{ printf "team=%s" .metadata.name | lookup "v1" "Secret" "a" "" }}"#,
+    ] {
+        assert_eq!(
+            rights(&for_template(list)),
+            [REVIEWS, "* list,watch secrets", "a get secrets"]
+        );
+    }
+}
+
+#[test]
 fn an_annotation_may_list_anywhere_but_a_rule_only_where_it_does() {
     let list = r#"{{ lookup "v1" "Service" "a" "" }}"#;
     let entry = json!([{"apiVersion": "v1", "kind": "Service", "list": true}]);

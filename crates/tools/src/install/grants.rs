@@ -146,6 +146,7 @@ impl<'a> Grants<'a> {
                 kind: GroupVersionKind::new(&entry.api_version, &entry.kind),
                 namespace: entry.namespace.clone(),
                 name: entry.name.clone(),
+                has_selector: false,
             }));
             let own_kinds: BTreeSet<GroupVersionKind> =
                 reads.iter().map(|read| read.kind.clone()).collect();
@@ -199,6 +200,9 @@ impl<'a> Grants<'a> {
             };
             if !read.is_list() {
                 allow(Access::Get, name);
+            } else if read.has_selector {
+                // The policy gets the few matches of a large list by name.
+                allow(Access::Get, None);
             }
             if read.is_list() || (is_listable && name.is_none()) {
                 allow(Access::List, None);

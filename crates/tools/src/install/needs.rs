@@ -121,6 +121,7 @@ impl Needs {
                 kind: GroupVersionKind::new("v1", "Namespace"),
                 namespace: Some(String::new()),
                 name: rule.only_namespace().map(str::to_owned),
+                has_selector: false,
             });
         }
         for each in &rule.kinds {
