@@ -11,7 +11,7 @@ EXAMPLE=$ROOT/examples/machineset
 # It can reach only the suite's cluster.
 inlay() {
   HOME=$BATS_FILE_TMPDIR KUBECONFIG=$CONTROL_PLANE_DIR/kubeconfig \
-    "${CARGO_TARGET_DIR:-$ROOT/target}/debug/inlay" "$@"
+    "$INLAY" "$@"
 }
 
 # exits CODE ARGUMENT... runs inlay, and leaves all that it wrote in $output.

@@ -1,6 +1,5 @@
 # Runs `inlay controller` against the suite's cluster, as the account that `inlay manifest` writes.
 
-INLAY=${INLAY:-${CARGO_TARGET_DIR:-$ROOT/target}/debug/inlay}
 CONTROLLER_ACCOUNT=inlay/inlay-controller
 
 # install_with_controller MANIFEST-ARGUMENT... installs all that `inlay manifest` writes for them.

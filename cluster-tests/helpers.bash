@@ -9,6 +9,7 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 FIXTURES=$ROOT/cluster-tests/fixtures
+INLAY=${INLAY:-${CARGO_TARGET_DIR:-$ROOT/target}/debug/inlay}
 PATCH=redhat-cop.redhat.io/patch
 PATIENCE_SECONDS=120
 

@@ -3,8 +3,6 @@
 
 load helpers
 
-INLAY=${INLAY:-${CARGO_TARGET_DIR:-$ROOT/target}/debug/inlay}
-
 setup_file() {
   namespace large
   kubectl -n large create serviceaccount policy-server

@@ -1,6 +1,6 @@
 # What the tests of the webhooks that `inlay manifest` writes share.
 
-inlay() { "${CARGO_TARGET_DIR:-$ROOT/target}/debug/inlay" "$@"; }
+inlay() { "$INLAY" "$@"; }
 
 # create APIVERSION KIND NAMESPACE METADATA SPEC [FLAG...] makes a dry run.
 create() {
