@@ -39,6 +39,7 @@ mod replace;
 mod rfc;
 mod schema;
 mod strategic;
+pub mod token;
 mod write;
 
 pub use check::UnknownField;

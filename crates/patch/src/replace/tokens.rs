@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use inlay_budget::{Budget, Limit, MAX_OBJECT_SIZE};
 use serde_json::Value;
 
-use crate::Error;
 use crate::node::{Node, describe};
+use crate::{Error, token};
 
 /// The bytes that are passed over in the time of one step, where none starts a token.
 const SKIPPED_BYTES_PER_STEP: usize = 24;
@@ -61,7 +61,7 @@ impl Tokens {
 
     /// Whether a string or a key in this JSON text may hold a token. An escape may hide one.
     pub(super) fn may_be_in_json(&self, text: &str, budget: &Budget) -> Result<bool, Limit> {
-        if self.find(text, 0, budget)?.is_some() {
+        if self.find(text, 0, |_, _| true, budget)?.is_some() {
             return Ok(true);
         }
         Ok(!self.entries.is_empty() && text.contains('\\'))
@@ -69,7 +69,7 @@ impl Tokens {
 
     /// Whether all of `text` is one token.
     pub(super) fn has(&self, text: &str, budget: &Budget) -> Result<bool, Limit> {
-        let first = self.find(text, 0, budget)?;
+        let first = self.find(text, 0, |_, _| true, budget)?;
         Ok(first.is_some_and(|(_, (token, _))| token == text))
     }
 
@@ -82,7 +82,9 @@ impl Tokens {
         budget: &Budget,
     ) -> Result<Option<String>, Limit> {
         let (mut replaced, mut copied) = (String::new(), 0);
-        while let Some((start, (token, value))) = self.find(text, copied, budget)? {
+        let all = self.entries.iter().map(|(token, _)| token.as_str());
+        let counts = |at: usize, token: &str| token::counts(text, at, token, all.clone());
+        while let Some((start, (token, value))) = self.find(text, copied, counts, budget)? {
             budget.allocate(2 * (start - copied + value.len()))?;
             replaced.push_str(text.get(copied..start).unwrap_or_default());
             replaced.push_str(value);
@@ -100,11 +102,12 @@ impl Tokens {
         Ok((replaced != text).then_some(replaced))
     }
 
-    /// The longest of the tokens that start first, from the offset `from` on.
+    /// The longest of the tokens that start first, from the offset `from` on, and that `counts`.
     fn find(
         &self,
         text: &str,
         mut from: usize,
+        counts: impl Fn(usize, &str) -> bool,
         budget: &Budget,
     ) -> Result<Option<(usize, &Entry)>, Limit> {
         let may_start = |byte: &u8| self.starts.get(usize::from(*byte)) == Some(&true);
@@ -124,7 +127,10 @@ impl Tokens {
             {
                 budget.steps(1 + entry.0.len().min(rest.len()) / 64)?;
                 if rest.starts_with(entry.0.as_bytes()) {
-                    return Ok(Some((from + skipped, entry)));
+                    budget.steps(2 + self.entries.len() / 4)?;
+                    if counts(from + skipped, &entry.0) {
+                        return Ok(Some((from + skipped, entry)));
+                    }
                 }
             }
             from += skipped + 1;
