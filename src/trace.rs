@@ -59,6 +59,9 @@ pub struct Step {
     /// JSON pointers to what its patch names, whether or not that had to change.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sets: Vec<String>,
+    /// The immutable fields that keep their stored value, although the patch gives another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub held: Vec<String>,
     /// Why it failed, whether or not that refuses the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
@@ -201,6 +204,7 @@ impl Step {
             reads: Vec::new(),
             changed: Vec::new(),
             sets: Vec::new(),
+            held: Vec::new(),
             failure: None,
         }
     }

@@ -16,5 +16,5 @@ pub(crate) use document::RawSettings;
 pub use document::{FieldValidation, Settings};
 pub use lookups::{AcrossNamespaces, KindEntry, Lookups, PublicEntry};
 pub use pod_templates::PodTemplateKind;
-pub use rule::{EACH_CONTAINER, Exclude, FailurePolicy, Rule, SourceRef, TargetRef};
+pub use rule::{EACH_CONTAINER, Exclude, FailurePolicy, RULES_RECEIPT, Rule, SourceRef, TargetRef};
 pub use target::{Candidate, Coverage, Target, TargetKind};

@@ -11,6 +11,8 @@ use inlay_kubernetes::Operation;
 
 /// The `forEach` that names a Pod's containers and init containers.
 pub const EACH_CONTAINER: &str = "containers";
+/// The annotation in which rules record how to take their changes back.
+pub const RULES_RECEIPT: &str = "inlay/receipt";
 
 /// An administrator's patch and check for some objects.
 #[derive(Clone, Debug, Deserialize)]

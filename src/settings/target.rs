@@ -175,6 +175,17 @@ impl Target<'_> {
 }
 
 impl TargetKind {
+    /// Whether `rule` records its changes to objects of this kind in [`RULES_RECEIPT`], and takes
+    /// them back at the next update.
+    ///
+    /// [`RULES_RECEIPT`]: super::RULES_RECEIPT
+    pub fn keeps_receipt(&self, rule: &Rule) -> bool {
+        rule.patches()
+            && rule.target_object_ref.subresource.is_empty()
+            && self.operations.contains(&Operation::Update)
+            && !self.kind.is("", "Pod")
+    }
+
     /// Whether the rule leaves an object of `kind` alone because its controller, of
     /// `controller_kind`, makes it from a template and would make it again if it differed.
     pub fn leaves_to_controller(

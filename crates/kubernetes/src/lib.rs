@@ -16,6 +16,7 @@ pub mod names;
 mod operation;
 mod plural;
 mod reference;
+pub mod share;
 pub mod wildcard;
 
 pub use cluster::{AccessReview, Cluster, ClusterError};

@@ -104,6 +104,12 @@ impl Schema {
         }
     }
 
+    /// Whether this is a list whose items have keys, so that defaults fill it item by item.
+    pub fn has_keyed_items(&self) -> bool {
+        let is_keyed = |patch_type| matches!(self.list_type(patch_type), ListType::Keyed(_));
+        is_keyed(PatchType::Apply) || is_keyed(PatchType::Strategic)
+    }
+
     pub(crate) fn shape(&self) -> Shape {
         let known = match &self.0 {
             Cursor::BuiltIn(known) => known.bare(),
