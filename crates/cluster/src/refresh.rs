@@ -143,7 +143,7 @@ impl SelectedObject {
             failures.extend(is_missed.then_some(Failure::NoTrace));
             let idle = annotations
                 .iter()
-                .filter(|step| self.has_patch && !step.ran());
+                .filter(|step| self.has_patch && !step.ran() && step.reason != Reason::Copy);
             failures.extend(idle.map(|step| Failure::NotRun(step.reason)));
         }
         failures

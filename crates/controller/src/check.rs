@@ -3,7 +3,7 @@
 use hyper::StatusCode;
 use inlay_cluster::{Client, Error, Failure, RuleMatch, retry_on_conflict};
 use inlay_policy::Reference;
-use inlay_policy::trace::{Access, Reason, Rights, Step, Subject, Trace};
+use inlay_policy::trace::{Access, Reason, Step, Subject, Trace};
 use kube::ResourceExt;
 
 use crate::events::Warning;
@@ -46,7 +46,7 @@ async fn try_check(
     }
     let mut checked = Checked::of_trace(trace, facts);
     let (read, denied) = reads_of(trace, plan);
-    checked.result.reads = Some([read, implied_reads(plan, object, facts)].concat());
+    checked.result.reads = Some([read, implied_reads(object, facts)].concat());
     checked.result.denied = denied;
     if !traced.is_changed() {
         return Ok(checked);
@@ -74,20 +74,13 @@ async fn try_check(
 /// A policy that does not know its controller yet would lend an annotation the controller's
 /// rights, and would change the object for an unfollowed rule alone. Nothing is written until it does.
 fn is_unattended(trace: &Trace, plan: &FollowPlan) -> bool {
-    let lends_our_rights = |step: &Step| match &step.rights {
-        None | Some(Rights::Policy) => false,
-        Some(Rights::Receipt(users)) => users.contains(&plan.user),
-        Some(Rights::Requester(user)) => *user == plan.user,
-        Some(_) => true,
-    };
     // An annotation's run may change only the receipt, which is not among the step's paths.
     let may_change = |step: &&Step| match step.subject {
         Subject::Annotation(_) => step.ran(),
         _ => !step.changed.is_empty(),
     };
     let changers = Vec::from_iter(trace.steps().filter(may_change));
-    !trace.steps().any(lends_our_rights)
-        && (changers.is_empty() || changers.iter().any(|step| is_followed(step, plan)))
+    changers.is_empty() || changers.iter().any(|step| is_followed(step, plan))
 }
 
 fn is_followed(step: &Step, plan: &FollowPlan) -> bool {
@@ -111,11 +104,10 @@ fn reads_of(trace: &Trace, plan: &FollowPlan) -> (Vec<Reference>, Vec<Reference>
 }
 
 /// What decides about the object, though no template reads it.
-fn implied_reads(plan: &FollowPlan, object: &Reference, facts: &Followed) -> Vec<Reference> {
-    let keys = plan.receipt_keys.iter().filter(|_| facts.has_patch);
+fn implied_reads(object: &Reference, facts: &Followed) -> Vec<Reference> {
     let namespace = (facts.selects_namespace && !object.namespace.is_empty())
         .then(|| Reference::new("v1", "Namespace", "", &object.namespace));
-    keys.cloned().chain(namespace).collect()
+    Vec::from_iter(namespace)
 }
 
 impl Checked {
@@ -160,9 +152,6 @@ impl Checked {
             }
             None if facts.has_patch => Self::new(State::NotSeen),
             _ if missed == Some(RuleMatch::Yes) => Self::new(State::NotSeen),
-            Some(reason @ (Reason::Unauthenticated | Reason::NoReceipt)) if facts.has_patch => {
-                current.with_warning(State::Unauthenticated, "NotFollowed", reason.to_string())
-            }
             _ if missed.is_some() => Self::new(State::NotSelected),
             _ => current,
         }

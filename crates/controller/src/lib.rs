@@ -15,7 +15,6 @@ mod metrics;
 mod plan;
 mod policies;
 mod process;
-mod receipt_key;
 mod scope;
 mod session;
 mod watches;

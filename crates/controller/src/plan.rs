@@ -16,14 +16,11 @@ use crate::index::{Fingerprint, Observed};
 
 /// The part of an install that names one controller.
 pub struct FollowPlan {
-    /// The controller's user name.
-    pub user: String,
     /// Only the rules with `follow` are among its rules.
     install: Install,
     followed_rules: BTreeSet<String>,
     /// The webhook rules of the policies that run annotations.
     annotated: Vec<Value>,
-    pub receipt_keys: BTreeSet<Reference>,
 }
 
 /// What a check needs to know of a followed object.
@@ -41,16 +38,15 @@ pub struct Followed {
 impl FollowPlan {
     /// There is no plan if no policy names this user as its controller.
     pub fn new(policies: &[Policy], user: &str) -> Option<Self> {
-        let (mut ours, mut annotated, mut receipt_keys) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let (mut ours, mut annotated) = (Vec::new(), Vec::new());
         for policy in policies {
             let controller = policy.settings.controller.as_ref();
-            let Some(controller) = controller.filter(|each| each.username() == user) else {
+            if controller.is_none_or(|each| each.username() != user) {
                 continue;
-            };
+            }
             let mut settings = policy.settings.clone();
             settings.rules.retain(|rule| rule.follow);
             if settings.annotations.enabled {
-                receipt_keys.insert(controller.key_secret());
                 annotated.extend(match &policy.manifest {
                     Some(manifest) => manifest.value.items("/spec/rules").to_vec(),
                     None => vec![json!({"apiGroups": [ANY], "resources": [ANY]})],
@@ -61,11 +57,9 @@ impl FollowPlan {
         let rules = ours.iter().flat_map(|settings| &settings.rules);
         let followed_rules = rules.map(|rule| rule.name.clone()).collect();
         (!ours.is_empty()).then(|| Self {
-            user: user.to_owned(),
             install: Install::new(ours),
             followed_rules,
             annotated,
-            receipt_keys,
         })
     }
 

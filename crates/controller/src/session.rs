@@ -13,7 +13,6 @@ use inlay_cluster::Client;
 use inlay_policy::Reference;
 use kube::runtime::scheduler::{ScheduleRequest, scheduler};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval};
 use tracing::{info, warn};
 
@@ -23,8 +22,7 @@ use crate::index::{Index, Job, Key, State, Timing};
 use crate::kinds::{crds, target_scopes};
 use crate::metrics::Metrics;
 use crate::plan::{FollowPlan, Followed};
-use crate::receipt_key;
-use crate::scope::{overlap, whole_kind};
+use crate::scope::whole_kind;
 use crate::watches::{Event, Watches};
 
 /// How often the watches and the gauges are brought up to date.
@@ -58,7 +56,6 @@ struct Session<'a> {
     running: FuturesUnordered<LocalBoxFuture<'a, Done>>,
     /// The digest of the Event that each troubled object has had.
     reported: HashMap<Key, u64>,
-    key_makers: JoinSet<()>,
     outage_logged: Option<Instant>,
 }
 
@@ -72,7 +69,6 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
         index: Index::new(context.timing),
         running: FuturesUnordered::new(),
         reported: HashMap::new(),
-        key_makers: JoinSet::new(),
         outage_logged: None,
     };
     let (mut watches, mut events) = Watches::new(context.client.clone(), crd_changes.clone());
@@ -80,7 +76,7 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
     let mut due = pin!(scheduler(requests));
     let mut target_scopes = pin!(target_scopes(&context.client, plan, crd_changes));
     let (mut targets, mut are_targets_new) = (BTreeSet::new(), true);
-    let always = Vec::from_iter(plan.receipt_keys.iter().cloned().chain([crds()]));
+    let always = [crds()];
     let mut tick = interval(TICK);
     tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
@@ -95,7 +91,6 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
                     watches.set(always.iter().chain(&targets).chain(session.index.sources()));
                 }
                 context.metrics.set_counts(&session.index.tidy(Instant::now()));
-                while session.key_makers.try_join_next().is_some() {}
             }
         }
         for (message, run_at) in session.index.take_wakeups() {
@@ -126,13 +121,11 @@ impl<'a> Session<'a> {
             }
             Event::Deleted(object) => {
                 self.index.source_changed(&object, now);
-                self.ensure_keys_in(&object);
                 self.discover_if_crd(&object);
                 self.forget(&Key(Arc::new(object)));
             }
             Event::Began(scope) => {
                 self.index.watch_began(&scope, now);
-                self.ensure_keys_in(&scope);
                 self.discover_if_crd(&scope);
             }
         }
@@ -146,16 +139,6 @@ impl<'a> Session<'a> {
     fn discover_if_crd(&self, changed: &Reference) {
         if whole_kind(changed) == crds() {
             self.crds_changed.send_replace(());
-        }
-    }
-
-    fn ensure_keys_in(&mut self, scope: &Reference) {
-        for key in &self.plan.receipt_keys {
-            if overlap(key, scope) && whole_kind(key) == whole_kind(scope) {
-                let client = self.context.client.clone();
-                self.key_makers
-                    .spawn(receipt_key::ensure(client, key.clone()));
-            }
         }
     }
 

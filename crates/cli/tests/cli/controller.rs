@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, config_map, rights, spec};
+use crate::support::{Folder, rights, spec};
 
 fn controller() -> Value {
     json!({"controller": {"serviceAccount": "inlay/controller", "receiptKey": "kubewarden/key"}})
@@ -38,30 +38,6 @@ fn the_controller_gets_rights_only_for_what_it_follows() {
         controller()["controller"]
     );
     assert_eq!(run.documents().last().unwrap()["kind"], "Deployment");
-}
-
-#[test]
-fn the_annotations_policy_may_read_the_key_and_no_other_secret() {
-    let run = Folder::new()
-        .file("in", json!([controller(), config_map("app", "")]))
-        .run("manifest in")
-        .succeeds_quietly();
-    let policy = spec(&run, "inlay-annotations");
-    assert_eq!(
-        policy["contextAwareResources"],
-        json!([{"apiVersion": "v1", "kind": "Secret"}])
-    );
-    assert_eq!(policy["settings"]["controller"], controller()["controller"]);
-    let mut on_secrets = rights(&run);
-    on_secrets.retain(|right| right.contains("secrets"));
-    assert_eq!(
-        on_secrets,
-        [
-            "kubewarden get secrets key",
-            "kubewarden get,create,patch secrets key",
-            "kubewarden list,watch secrets key"
-        ]
-    );
 }
 
 #[test]

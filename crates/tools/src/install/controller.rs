@@ -20,7 +20,6 @@ pub(super) struct Controller<'a> {
     policy: &'a Policy,
     kinds: &'a Kinds,
     account: Account,
-    receipt_key: Reference,
     rbac: Rbac,
     pub warnings: Vec<Diagnostic>,
 }
@@ -62,7 +61,6 @@ impl<'a> Controller<'a> {
             policy,
             kinds,
             account,
-            receipt_key: settings.key_secret(),
             rbac,
             warnings: Vec::new(),
         })
@@ -74,13 +72,6 @@ impl<'a> Controller<'a> {
         whole_kinds: &[GroupVersionKind],
         any_kind: bool,
     ) {
-        let Reference {
-            namespace, name, ..
-        } = &self.receipt_key;
-        for access in [Access::Apply, Access::List] {
-            self.rbac
-                .allow(namespace, "", "secrets", access, Some(name));
-        }
         let patched = needs.targets.iter().filter(|(_, target)| target.is_patched);
         let everything = any_kind.then(|| GroupVersionKind::new("*/*", "*"));
         match &everything {
