@@ -1,6 +1,8 @@
 # Lets an annotation on any object read the ConfigMap platform/cluster-info. That namespace must exist.
 # Put your own reference in `module` before you apply it. `make deploy` writes it with:
 # inlay manifest --any-kind examples/host-name/ingress.yaml examples/host-name/settings.yaml
+# The policy server is taken to run as this account:
+#   kubewarden/policy-server
 # The account that applies this file must be allowed to:
 #   get, create, patch clusteradmissionpolicies.policies.kubewarden.io
 #   get, create, patch clusterrolebindings.rbac.authorization.k8s.io
@@ -95,6 +97,8 @@ spec:
       && has(oldObject.metadata.annotations) && ('redhat-cop.redhat.io/patch' in oldObject.metadata.annotations
       || 'redhat-cop.redhat.io/patch-receipt' in oldObject.metadata.annotations))
     name: annotated
+  - expression: '!(request.resource.group in [''authentication.k8s.io'', ''authorization.k8s.io''])'
+    name: not-a-review
   module: registry://registry.example.com/policies/inlay:v0.1.0
   mutating: true
   policyServer: default

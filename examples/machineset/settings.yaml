@@ -6,7 +6,7 @@ lookups:
       kind: Infrastructure
       resource: infrastructures
       namespaced: false
-    # This entry saves `inlay manifest` from guessing the plural for the webhook.
+    # This entry saves `inlay manifest` from guessing the plural for the RBAC of the CRD.
     - apiVersion: machine.openshift.io/v1beta1
       kind: MachineSet
       resource: machinesets

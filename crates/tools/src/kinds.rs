@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_kubernetes::wildcard::ANY;
-use inlay_kubernetes::{GroupVersionKind, likely_plurals, split_api_version};
+use inlay_kubernetes::{GroupVersionKind, likely_plurals, names, split_api_version};
 use inlay_patch::{Resource, built_in_kinds, built_in_resource};
 use inlay_policy::settings::Settings;
 use serde_json::Value;
@@ -52,7 +52,8 @@ impl Kinds {
     fn learn_from_crd(&mut self, crd: &Value) {
         let (group, kind) = (crd.text("/spec/group"), crd.text("/spec/names/kind"));
         let plural = crd.text("/spec/names/plural");
-        if plural.is_empty() {
+        // Anything else could be a wildcard in the RBAC that is written for it.
+        if !names::is_dns_label(plural) {
             return;
         }
         self.learn(group, kind, plural, crd.text("/spec/scope") != "Cluster");

@@ -29,6 +29,14 @@ pub(crate) struct Action<'a> {
     blocks: Vec<&'a str>,
 }
 
+impl Action<'_> {
+    /// Whether an offset in the template is inside one of this action's strings.
+    pub fn is_in_string(&self, offset: usize) -> bool {
+        let before = self.code.get(..offset.saturating_sub(self.code_start));
+        code_length(&format!("{}}}}}", before.unwrap_or_default())).is_none()
+    }
+}
+
 impl<'a> Outline<'a> {
     pub fn of(source: &'a str) -> Self {
         let (mut actions, mut text, mut blocks) = (Vec::new(), String::new(), Vec::new());

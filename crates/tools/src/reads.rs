@@ -2,12 +2,16 @@
 
 use inlay_budget::Budget;
 use inlay_kubernetes::GroupVersionKind;
+use inlay_kubernetes::names::is_object_name;
 use inlay_policy::settings::{Lookups, SourceRef};
 use inlay_template::{Call, Position, Template};
+use serde_json::Value;
 
 use crate::definitions::Definitions;
 use crate::diagnostic::Location;
+use crate::fields::Fields;
 use crate::input::Place;
+use crate::outline::{Outline, keyword};
 
 /// The functions that read, each with the kind that it implies. Text given to `tpl` may call any.
 const READERS: [(&str, Option<&str>); 4] = [
@@ -47,6 +51,39 @@ pub(crate) fn lookups(template: Template, definitions: &Definitions) -> Vec<Look
         found.extend(shared_lookups(definitions));
     }
     found
+}
+
+/// The template with the object's namespace and name as literals, so that reads named after them are known.
+pub(crate) fn with_own_names(source: &str, object: &Value) -> String {
+    let (outline, mut text, mut copied) = (Outline::of(source), String::new(), 0);
+    for action in &outline.actions {
+        let before = action.range.start.checked_sub(1);
+        let blocks = before.map_or(&[][..], |offset| outline.blocks_at(offset));
+        let mut openers = blocks.iter().map(|opener| keyword(opener));
+        let has_root_dot = openers.clone().all(|opener| opener == "if");
+        let has_root_variable = !openers.any(|opener| matches!(opener, "define" | "block"));
+        let mut offset = action.code_start;
+        for operand in action.code.split([' ', '\t', '\n', '(', ')', '|']) {
+            let path = match operand.strip_prefix('$') {
+                Some(path) => Some(path).filter(|_| has_root_variable),
+                None => Some(operand).filter(|_| has_root_dot),
+            };
+            let value = match path {
+                Some(".metadata.namespace") => object.namespace(),
+                Some(".metadata.name") => object.name(),
+                _ => "",
+            };
+            let head = source.get(..offset).unwrap_or_default();
+            // After a parenthesis it is a field of something else.
+            if is_object_name(value) && !head.ends_with(')') && !action.is_in_string(offset) {
+                text.push_str(head.get(copied..).unwrap_or_default());
+                text.push_str(&format!("\"{value}\""));
+                copied = offset + operand.len();
+            }
+            offset += operand.len() + 1;
+        }
+    }
+    text + source.get(copied..).unwrap_or_default()
 }
 
 /// The reads of all the shared definitions.

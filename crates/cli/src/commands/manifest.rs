@@ -20,14 +20,14 @@ const EXAMPLE_IMAGE: &str = concat!(
     env!("CARGO_PKG_VERSION")
 );
 
-/// Write the ClusterAdmissionPolicies and the least RBAC for manifests and settings
+/// Write the ClusterAdmissionPolicies, the least RBAC and the shares for manifests and settings
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   inlay manifest manifests/ settings.yaml --module registry.example.com/inlay:v1 > inlay.yaml
   kubectl get crds -o yaml | inlay manifest manifests/ --cluster -")]
 pub struct Manifest {
-    /// Files or folders of objects, CRDs and settings; - is standard input
+    /// Files or folders of objects and CRDs, and files of settings; - is standard input
     #[arg(value_name = "FILE", required_unless_present_any = ["settings", "any_kind"])]
     files: Vec<PathBuf>,
     /// More settings: bare, or in ClusterAdmissionPolicies [repeatable]
@@ -51,23 +51,32 @@ pub struct Manifest {
     /// That server's service account [default: the PolicyServer's, if it is in the input, or else kubewarden/policy-server]
     #[arg(long, value_name = "NAMESPACE/NAME")]
     service_account: Option<Account>,
-    /// Let future annotations read any object of this kind that their requester may [repeatable]
+    /// Let the policy server read any object of this kind, for future annotations [repeatable]
     #[arg(long = "grant", value_name = "[APIVERSION/]KIND")]
     grants: Vec<String>,
-    /// Run annotations on every kind, not only on the kinds that carry one in the input
+    /// Provide for annotations that are not in the input: the policy server may read every CRD
     #[arg(long)]
     any_kind: bool,
+    /// The namespace of objects that name none, which their sources are shared with [default: default]
+    #[arg(short, long, value_parser = parse_name)]
+    namespace: Option<String>,
+    /// List the shares that the patches need, and leave it to the sources' owners to make them
+    #[arg(long)]
+    no_shares: bool,
 }
 
 impl Manifest {
     pub fn run(self) -> Result<Status> {
-        let sources = read(|reader| Sources::read(reader, &self.files, &self.settings))?;
+        let sources =
+            read(|reader| Sources::read_for_install(reader, &self.files, &self.settings))?;
         let options = Options {
             name: self.name,
             module: self.module,
             controller_image: self.controller_image,
             policy_server: self.policy_server,
             service_account: self.service_account,
+            namespace: self.namespace,
+            writes_shares: !self.no_shares,
             any_kind: self.any_kind,
             grants: self.grants,
         };

@@ -20,7 +20,7 @@ fn the_controller_gets_rights_only_for_what_it_follows() {
     let run = Folder::new()
         .file("in", input)
         .run("manifest in")
-        .succeeds_quietly();
+        .plans_without_doubt();
     let expected = [
         "* list,watch clusteradmissionpolicies",
         "* list,watch customresourcedefinitions",

@@ -22,7 +22,7 @@ fn folder(template: &str) -> Folder {
 fn manifest_grants_the_reads_of_the_definitions_that_are_called() {
     let run = folder("{{ include `region` . }}")
         .run("manifest in settings")
-        .succeeds_quietly();
+        .plans_without_doubt();
     assert_eq!(rights(&run), [REVIEWS, "platform get configmaps facts"]);
     let own =
         folder("{{ define `facts` }}x{{ end }}{{ template `region` }}").run("manifest in settings");
@@ -44,7 +44,7 @@ fn annotations_to_come_get_only_the_reads_that_are_named_in_full() {
     let rights = rights(
         &folder("")
             .run("manifest settings --any-kind")
-            .succeeds_quietly(),
+            .plans_without_doubt(),
     );
     assert_eq!(
         rights[2..],
@@ -68,7 +68,7 @@ fn reads_in_replace_and_defaults_are_granted_and_each_policy_has_the_shared_sett
     let run = folder("")
         .file("rules", &shared)
         .run("manifest settings rules")
-        .succeeds_quietly();
+        .plans_without_doubt();
     assert_eq!(
         rights(&run),
         [
@@ -151,7 +151,7 @@ fn the_suggested_fields_are_enough_for_the_template_and_reach_the_policy() {
         .find_map(|line| line.strip_prefix("#   {"))
         .unwrap();
     let folder = folder.file("kinds", format!("lookups:\n  kinds:\n  - {{{entry}"));
-    let second = folder.run("manifest in kinds").succeeds_quietly();
+    let second = folder.run("manifest in kinds").plans_without_doubt();
     assert!(!second.stdout.contains("#   {"));
     assert_eq!(
         spec(&second, "inlay-annotations")["settings"]["lookups"]["kinds"][0]["fields"],

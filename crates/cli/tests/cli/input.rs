@@ -180,7 +180,7 @@ fn a_closed_pipe_is_no_error() {
     for arguments in [
         "preview in",
         "preview in -o diff",
-        "manifest in",
+        "manifest in --service-account a/b",
         "completions zsh",
     ] {
         let (reader, writer) = std::io::pipe().unwrap();

@@ -13,6 +13,7 @@ mod lint;
 mod manifest;
 mod manual;
 mod preview;
+mod shares;
 mod support;
 mod targets;
 mod webhooks;

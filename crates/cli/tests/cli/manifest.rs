@@ -33,7 +33,7 @@ fn static_reads_are_granted_by_namespace_and_name() {
     let granted =
         ["ConfigMap", "Node", "Secret"].map(|kind| json!({"apiVersion": "v1", "kind": kind}));
     assert_eq!(
-        spec(&run.succeeds_quietly(), "inlay-annotations")["contextAwareResources"],
+        spec(&run, "inlay-annotations")["contextAwareResources"],
         json!(granted)
     );
 }
@@ -100,7 +100,9 @@ fn custom_kinds_take_their_plural_from_a_crd_or_a_declared_guess() {
                 crd("Proxy", "proxen", "Namespaced")
             ]),
         );
-    let run = folder.run("manifest in --cluster crds").succeeds_quietly();
+    let run = folder
+        .run("manifest in --cluster crds")
+        .plans_without_doubt();
     assert_eq!(
         rights(&run),
         [
@@ -110,7 +112,6 @@ fn custom_kinds_take_their_plural_from_a_crd_or_a_declared_guess() {
         ]
     );
     let spec = spec(&run, "inlay-annotations");
-    assert_eq!(spec["rules"][0]["resources"], json!(["proxen"]));
     let entry = json!({"apiVersion": "example.com/v1", "kind": "Mouse", "resource": "mice", "namespaced": false});
     assert_eq!(spec["settings"]["lookups"]["kinds"], json!([entry]));
     folder
@@ -176,7 +177,7 @@ fn settings_provide_for_annotations_yet_to_be_written() {
     folder.run("manifest settings").exits(2).says("--any-kind");
     let run = folder
         .run("manifest settings --any-kind")
-        .succeeds_quietly();
+        .plans_without_doubt();
     let expected = [
         REVIEWS,
         "* get customresourcedefinitions",
@@ -199,7 +200,10 @@ fn its_output_previews_and_is_reproduced_from_itself() {
     let folder = Folder::new()
         .file("in", config_map("app", count))
         .file("settings", json!({ "rules": [rule] }));
-    let written = folder.run("manifest in settings").succeeds_quietly().stdout;
+    let written = folder
+        .run("manifest in settings")
+        .plans_without_doubt()
+        .stdout;
     let folder = folder.file("out", &written);
     let admitted = folder
         .run("preview in --settings out")
@@ -254,7 +258,7 @@ fn a_whole_kind_can_be_granted_beside_the_objects_that_are_read() {
     for kind in ["v1/ConfigMap", "ConfigMap", "configmaps"] {
         let run = folder
             .run(&format!("manifest in --grant {kind}"))
-            .succeeds_quietly();
+            .plans_without_doubt();
         assert_eq!(rights(&run), [REVIEWS, "* get configmaps"]);
     }
     folder
@@ -295,10 +299,10 @@ fn another_policy_server_has_another_account() {
         .says("--service-account");
     folder
         .run("manifest in --policy-server own --service-account a/b")
-        .succeeds_quietly();
+        .plans_without_doubt();
     let run = folder
         .run("manifest in server --policy-server own")
-        .succeeds_quietly();
+        .plans_without_doubt();
     assert_eq!(run.documents()[1]["subjects"][0]["name"], "its-account");
 }
 

@@ -97,6 +97,20 @@ impl Run {
         self.exits(0)
     }
 
+    /// `manifest` also notes the account that it binds, and announces shares.
+    #[track_caller]
+    pub fn plans_without_doubt(self) -> Self {
+        let is_message = |line: &&str| line.starts_with(char::is_alphabetic);
+        for message in self.stderr.lines().filter(is_message) {
+            let is_expected = message.starts_with("note: the rights go to")
+                || message == "note: in the template"
+                || message.contains(": the install shares ")
+                || message.contains(" names no namespace, so ");
+            assert!(is_expected, "{}", self.stderr);
+        }
+        self.exits(0)
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }
@@ -148,8 +162,13 @@ pub fn deployment(patch: &str) -> Value {
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {"template": pod}})
 }
 
-/// Each rule of each role, as `NAMESPACE VERBS RESOURCE NAMES`.
+/// Each rule of each role but the shares, as `NAMESPACE VERBS RESOURCE NAMES`.
 pub fn rights(run: &Run) -> Vec<String> {
+    rules_of(run, |role| !role.contains("-share:"))
+}
+
+/// The same, for the roles whose name `is_wanted`.
+pub fn rules_of(run: &Run, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     let words = |list: &Value| {
         let words = list
             .as_array()
@@ -159,7 +178,9 @@ pub fn rights(run: &Run) -> Vec<String> {
         words.collect::<Vec<_>>().join(",")
     };
     let mut rights = Vec::new();
-    for role in run.documents() {
+    let mut roles = run.documents();
+    roles.retain(|role| is_wanted(role["metadata"]["name"].as_str().unwrap()));
+    for role in roles {
         let namespace = role["metadata"]["namespace"].as_str().unwrap_or("*");
         for rule in role["rules"].as_array().into_iter().flatten() {
             let [verbs, resources, names] =

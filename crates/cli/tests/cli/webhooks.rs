@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, config_map, deployment, object};
+use crate::support::{Folder, Run, config_map, deployment, object, rights};
 
 fn rule(name: &str, api_version: &str, kind: &str, more: Value) -> Value {
     let mut rule = json!({"name": name, "targetObjectRef": {"apiVersion": api_version, "kind": kind}, "validate": ""});
@@ -147,21 +147,15 @@ fn no_webhook_lists_two_versions_of_a_kind() {
 }
 
 #[test]
-fn the_annotations_policy_also_sees_revisions_and_templated_pods() {
-    let covered = |object| resources(&specs(&manifest(object))[0]);
-    assert_eq!(
-        covered(object("apps/v1", "Deployment", "web", "{}")),
-        "v1 deployments, v1 replicasets"
-    );
-    assert_eq!(
-        covered(object("apps/v1", "DaemonSet", "web", "{}")),
-        "v1 controllerrevisions, v1 daemonsets"
-    );
-    assert_eq!(
-        covered(object("apps/v1", "StatefulSet", "web", "{}")),
-        "v1 controllerrevisions, v1 statefulsets"
-    );
-    assert_eq!(covered(deployment("{}")), "v1 pods");
+fn the_annotations_policy_is_sent_every_kind_and_reads_no_more_for_it() {
+    for annotated in [
+        object("apps/v1", "Deployment", "web", "{}"),
+        deployment("{}"),
+    ] {
+        let run = manifest(annotated);
+        assert_eq!(resources(&specs(&run)[0]), "* *");
+        assert_eq!(rights(&run), ["* create subjectaccessreviews"]);
+    }
 }
 
 #[test]
@@ -188,12 +182,12 @@ fn timeouts_and_other_settings_reach_every_policy() {
 fn a_rule_that_would_stop_kubernetes_gets_the_line_that_cures_it() {
     let planned = |kind, more| manifest(json!({"rules": [rule("r", "v1", kind, more)]}));
     planned("Pod", json!({})).says("`exclude: {namespaces: [kube-system]}`");
-    planned("Pod", json!({"exclude": {"namespaces": ["kube-system"]}})).succeeds_quietly();
+    planned("Pod", json!({"exclude": {"namespaces": ["kube-system"]}})).plans_without_doubt();
     planned("Node", json!({})).says(r#"`exclude: {groups: ["system:nodes"]}`"#);
-    planned("Node", json!({"exclude": {"groups": ["system:nodes"]}})).succeeds_quietly();
+    planned("Node", json!({"exclude": {"groups": ["system:nodes"]}})).plans_without_doubt();
     let opt_out = json!({"matchExpressions": [{"key": "skip", "operator": "DoesNotExist"}]});
     planned("Pod", json!({ "namespaceSelector": opt_out })).says("kube-system");
-    manifest(json!({"rules": [in_tier("r", "Pod", "a")]})).succeeds_quietly();
+    manifest(json!({"rules": [in_tier("r", "Pod", "a")]})).plans_without_doubt();
 }
 
 #[test]

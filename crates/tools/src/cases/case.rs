@@ -1,6 +1,7 @@
 //! Reads one case, and admits its object.
 
 use inlay_policy::Cluster;
+use inlay_policy::settings::RULES_RECEIPT;
 use serde_json::Value;
 
 use super::expectation::Expectation;
@@ -121,6 +122,7 @@ fn change_on_second_run(
     };
     let bookkeeping: Vec<String> = all_keys()
         .flat_map(|keys| [keys.receipt_key(), keys.refresh_key()])
+        .chain([RULES_RECEIPT.to_owned()])
         .collect();
     let result = without_annotations(admitted.clone(), &bookkeeping);
     let (object, action) = match first.action {

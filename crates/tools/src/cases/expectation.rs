@@ -1,5 +1,6 @@
 //! What a case expects, and how a result differs from it.
 
+use inlay_policy::settings::RULES_RECEIPT;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -142,6 +143,7 @@ fn compare_whole(mut expected: Value, admitted: &Value, simulator: &Simulator) -
     let policies = simulator.policies.iter();
     let receipts: Vec<String> = policies
         .map(|each| each.settings.annotations.receipt_key())
+        .chain([RULES_RECEIPT.to_owned()])
         .collect();
     compare(
         &without_annotations(expected, &receipts),

@@ -22,6 +22,12 @@ pub(super) fn difference(one: (&str, &Value), other: (&str, &Value)) -> Option<S
 pub(super) fn without_annotations(mut object: Value, keys: &[String]) -> Value {
     if let Some(annotations) = object.map_mut("/metadata/annotations") {
         annotations.retain(|key, _| !keys.contains(key));
+        // The API server stores no empty map, and a receipt may be the only annotation.
+        if annotations.is_empty() {
+            object
+                .map_mut("/metadata")
+                .map(|it| it.remove("annotations"));
+        }
     }
     object
 }

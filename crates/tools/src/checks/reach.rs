@@ -1,7 +1,7 @@
 //! Finds kinds that cannot exist, and kinds that the policy can never be sent.
 
 use inlay_kubernetes::wildcard::ANY;
-use inlay_kubernetes::{GroupVersionKind, split_api_version};
+use inlay_kubernetes::{GroupVersionKind, Reference, split_api_version};
 use inlay_patch::{built_in_kinds, check_kind};
 
 /// The API server calls no webhook for these, so that a broken webhook can always be removed.
@@ -33,6 +33,10 @@ pub(super) fn reaches_no_webhook(kind: &GroupVersionKind) -> Option<String> {
 
 /// Why no object can be of this kind.
 pub(super) fn cannot_exist(kind: &GroupVersionKind) -> Option<String> {
+    // No wildcard may reach the RBAC that is written for a read.
+    if let Some(fault) = Reference::new(&kind.api_version(), &kind.kind, "", "").fault() {
+        return Some(fault.to_owned());
+    }
     check_kind(&kind.api_version(), &kind.kind)
         .err()
         .map(|fault| fault.to_string())

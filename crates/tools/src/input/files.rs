@@ -9,6 +9,7 @@ use std::{fs, io, iter};
 use crate::diagnostic::{Diagnostic, Location};
 
 const STANDARD_INPUT: &str = "-";
+pub(crate) const STANDARD_INPUT_NAME: &str = "<stdin>";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -42,7 +43,10 @@ impl File {
                 let message = "`-` is given twice, but standard input can be read only once";
                 return Err(Diagnostic::error(message));
             }
-            ("<stdin>".to_owned(), io::read_to_string(io::stdin()))
+            (
+                STANDARD_INPUT_NAME.to_owned(),
+                io::read_to_string(io::stdin()),
+            )
         } else {
             (path.display().to_string(), fs::read_to_string(path))
         };
@@ -127,6 +131,23 @@ pub(crate) fn holds_cases(path: &Path) -> bool {
 pub(crate) fn holds_manifests(path: &Path) -> bool {
     let stem = path.file_stem().unwrap_or_default();
     stem != "kustomization" && stem != "Chart"
+}
+
+/// Kustomize's files under a folder.
+pub(crate) fn kustomizations(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_kustomization = |path: &Path| path.file_stem().is_some_and(|it| it == "kustomization");
+    let found = path.is_dir().then(|| find(path, is_kustomization));
+    found.into_iter().flatten().flatten()
+}
+
+/// Whether it is named like `values.yaml`, `values-prod.yaml` or `ci-values.yaml`.
+pub(crate) fn is_named_as_helm_values(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.split(['-', '_', '.']).any(|word| word == "values")
+}
+
+pub(crate) fn is_values_of_chart(path: &Path) -> bool {
+    is_named_as_helm_values(path) && path.with_file_name("Chart.yaml").exists()
 }
 
 /// Whether a file that is not valid YAML is meant to go through Helm first.

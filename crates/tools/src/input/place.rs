@@ -79,6 +79,11 @@ impl Place {
         self.under("metadata.annotations").child(key)
     }
 
+    /// The name of its file.
+    pub fn file(&self) -> &str {
+        &self.root.file.name
+    }
+
     /// Its location or, if the path does not exist, that of the longest part that does.
     pub fn location(&self) -> Location {
         self.root.file.location(self.reach().start)

@@ -30,6 +30,10 @@ impl Reader {
         std::mem::take(&mut self.left_out)
     }
 
+    pub(crate) fn warn(&mut self, warning: Diagnostic) {
+        self.left_out.push(warning);
+    }
+
     /// Whether some file had text but no document, as when Helm prints only comments. Unlike a file
     /// with no text at all, that does not suggest that the program before `inlay` has failed.
     pub fn saw_empty_stream(&self) -> bool {

@@ -8,13 +8,14 @@ use inlay_json::pointer;
 use inlay_kubernetes::wildcard::ANY;
 use inlay_kubernetes::{GroupVersionKind, Operation};
 use inlay_patch::is_built_in_group;
-use inlay_policy::settings::{Annotations, TargetKind};
+use inlay_policy::settings::{Annotations, RULES_RECEIPT, TargetKind};
 use serde_json::{Value, json};
 
 use super::cel::{Path, all, any, matches_any, negated_if, one_of, quoted};
 use crate::fields::NAMESPACE_NAME_LABEL;
 use crate::kinds::Kinds;
 use crate::policy::LocatedRule;
+use crate::policy::webhook::{WITH_RECEIPT, WITHOUT_RECEIPT};
 
 /// The API server parses expressions of up to 100,000 characters.
 const LONGEST_EXPRESSION: usize = 90_000;
@@ -52,6 +53,23 @@ pub(super) fn in_a_namespace() -> Value {
     )
 }
 
+/// Updates of an object that has the rules' receipt.
+pub(super) fn with_receipt() -> Value {
+    condition(WITH_RECEIPT, &updates_with_receipt())
+}
+
+/// All other requests.
+pub(super) fn without_receipt() -> Value {
+    condition(WITHOUT_RECEIPT, &negated_if(true, updates_with_receipt()))
+}
+
+/// It looks at the stored object, which no earlier webhook can change.
+fn updates_with_receipt() -> String {
+    let annotations = Path::of("oldObject").field("metadata").field("annotations");
+    let has_receipt = annotations.passes(|map| format!("{} in {map}", quoted(RULES_RECEIPT)));
+    format!("request.operation == 'UPDATE' && oldObject != null && {has_receipt}")
+}
+
 /// Requests that meet any of the clauses. `None` if that is too long to say.
 pub(super) fn any_of<'a>(clauses: impl IntoIterator<Item = &'a Clause>) -> Option<Value> {
     let mut seen = BTreeSet::new();
@@ -64,33 +82,69 @@ pub(super) fn any_of<'a>(clauses: impl IntoIterator<Item = &'a Clause>) -> Optio
 pub(super) fn clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
     let sides = [(false, "object"), (true, "oldObject")].into_iter();
     let clauses = sides.filter_map(|(is_delete, object)| {
-        // Kinds that are tested alike share their tests, or a rule for pod templates would have eight copies.
-        let mut alike = BTreeMap::<Clause, Vec<&GroupVersionKind>>::new();
-        for target in &rule.kinds {
+        let targets = rule.kinds.iter().filter_map(|target| {
             let operations = target
                 .operations
                 .iter()
                 .filter(|each| (**each == Operation::Delete) == is_delete);
             let operations: BTreeSet<&str> = operations.map(|each| each.as_str()).collect();
-            if !operations.is_empty() {
-                let tests = [
-                    vec![one_of("request.operation", operations)],
-                    content_tests(rule, target, object),
-                ];
-                alike.entry(tests.concat()).or_default().push(&target.kind);
-            }
-        }
-        let alternatives = alike
-            .into_iter()
-            .map(|(tests, of_kinds)| [kind_tests(rule, &of_kinds, kinds), tests].concat());
-        let of_kinds = match Vec::from_iter(alternatives).as_slice() {
-            [] => return None,
-            [only] => only.clone(),
-            several => vec![any(several.iter().map(|tests| all(tests)).collect())],
-        };
-        Some([of_kinds, request_tests(rule), name_tests(rule, object)].concat())
+            let tests = [
+                vec![one_of("request.operation", operations.iter().copied())],
+                selector_tests(rule, target, object),
+                owner_tests(target),
+            ];
+            (!operations.is_empty()).then(|| (target, tests.concat()))
+        });
+        let tests = [
+            of_targets(rule, targets, kinds)?,
+            request_tests(rule),
+            namespace_name_tests(rule),
+            name_tests(rule, object),
+        ];
+        Some(tests.concat())
     });
     clauses.collect()
+}
+
+/// The updates in which a rule may have something to take back. No selector has a say in them.
+pub(super) fn receipt_clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
+    let selectors = [&rule.labels, &rule.annotations, &rule.namespace_labels];
+    if selectors.iter().all(|selector| selector.0.is_empty()) {
+        return Vec::new();
+    }
+    let keepers = rule.kinds.iter().filter(|it| it.keeps_receipt(rule.rule));
+    let targets = keepers.map(|target| (target, owner_tests(target)));
+    let clause = of_targets(rule, targets, kinds).map(|of_targets| {
+        let tests = [
+            vec![updates_with_receipt()],
+            of_targets,
+            request_tests(rule),
+            name_tests(rule, "object"),
+        ];
+        tests.concat()
+    });
+    Vec::from_iter(clause)
+}
+
+/// Requests for any of the targets that pass its tests. `None` if there is no target.
+fn of_targets<'a>(
+    rule: &LocatedRule<'_>,
+    targets: impl Iterator<Item = (&'a TargetKind, Clause)>,
+    kinds: &Kinds,
+) -> Option<Clause> {
+    // Kinds that are tested alike share their tests, or a rule for pod templates would have eight copies.
+    let mut alike = BTreeMap::<Clause, Vec<&GroupVersionKind>>::new();
+    for (target, tests) in targets {
+        alike.entry(tests).or_default().push(&target.kind);
+    }
+    let alternatives = alike
+        .into_iter()
+        .map(|(tests, of_kinds)| [kind_tests(rule, &of_kinds, kinds), tests].concat());
+    match Vec::from_iter(alternatives).as_slice() {
+        [] => None,
+        [only] => Some(only.clone()),
+        several => Some(vec![any(several.iter().map(|tests| all(tests)).collect())]),
+    }
 }
 
 /// The version is left out: the API server converts a request to the one that the webhook lists.
@@ -147,19 +201,24 @@ fn request_tests(rule: &LocatedRule<'_>) -> Clause {
         let is_excluded = matches_any("group", exclude.groups.iter().map(String::as_str));
         tests.push(format!("!(has(request.userInfo.groups) && request.userInfo.groups.exists(group, {is_excluded}))"));
     }
+    tests
+}
+
+/// What the `namespaceSelector` says of a namespace's name.
+fn namespace_name_tests(rule: &LocatedRule<'_>) -> Clause {
     let by_name = rule
         .namespace_labels
         .0
         .iter()
         .filter(|each| each.key == NAMESPACE_NAME_LABEL && !each.values.is_empty());
-    tests.extend(by_name.map(|each| {
+    let tests = by_name.map(|each| {
         let is_listed = one_of(NAMESPACE, each.values.iter().map(String::as_str));
         format!(
             "({NAMESPACE} == '' || {IS_A_NAMESPACE} || {})",
             negated_if(each.is_negated, is_listed)
         )
-    }));
-    tests
+    });
+    tests.collect()
 }
 
 /// No wildcard matches the empty namespace of a cluster-scoped object.
@@ -203,8 +262,8 @@ fn name_tests(rule: &LocatedRule<'_>, object: &str) -> Clause {
     is_wanted.into_iter().chain(is_not_excluded).collect()
 }
 
-/// The selectors, which for a pod template see its own labels, and whether a controller owns it.
-fn content_tests(rule: &LocatedRule<'_>, target: &TargetKind, object: &str) -> Clause {
+/// The selectors, which for a pod template see its own labels.
+fn selector_tests(rule: &LocatedRule<'_>, target: &TargetKind, object: &str) -> Clause {
     let mut selected = Path::of(object);
     if let Some(template) = &target.pod_template {
         if !is_built_in_group(&target.kind.group) {
@@ -227,6 +286,12 @@ fn content_tests(rule: &LocatedRule<'_>, target: &TargetKind, object: &str) -> C
             own_labels.map(|each| format!("(!{IS_A_NAMESPACE} || {})", labels.meets(each))),
         );
     }
+    tests
+}
+
+/// Whether no controller owns it, where a rule leaves such an object to its controller.
+fn owner_tests(target: &TargetKind) -> Clause {
+    let mut tests = Clause::new();
     if target.pod_template.is_some() && target.leaves_to_controller(&target.kind, Some(ANY)) {
         let [is_owned, was_owned] = ["object", "oldObject"].map(|object| {
             let owners = Path::of(object).field("metadata").field("ownerReferences");

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use inlay_kubernetes::GroupVersionKind;
 use inlay_kubernetes::wildcard::ANY;
-use inlay_kubernetes::{GroupVersionKind, Reference};
 use inlay_patch::{built_in_resource, is_built_in_group};
 use inlay_policy::settings::KindEntry;
 use serde_json::{Value, json};
@@ -62,21 +62,15 @@ impl<'a> Grants<'a> {
         }
     }
 
-    /// Grants one policy what it needs, every object of `whole_kinds`, and the key that signs receipts.
+    /// Grants one policy what it needs, and every object of `whole_kinds`.
     pub fn grant(
         &mut self,
         needs: &Needs,
         whole_kinds: &[GroupVersionKind],
         templates: Templates,
-        receipt_key: Option<Reference>,
     ) -> Granted {
         let (mut granted, lookups_kinds) = self.grant_reads(needs, whole_kinds, templates);
         granted.extend(self.grant_crds(needs, templates));
-        if let Some(key) = receipt_key {
-            self.rbac
-                .allow(&key.namespace, "", "secrets", Access::Get, Some(&key.name));
-            granted.insert(key.group_version_kind());
-        }
         if templates != Templates::Known {
             self.rbac.allow(
                 "",

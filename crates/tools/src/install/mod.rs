@@ -1,4 +1,4 @@
-//! Plans an install: the ClusterAdmissionPolicies, and the RBAC that their reads need.
+//! Plans an install: the ClusterAdmissionPolicies, the RBAC that their reads need, and the shares.
 
 mod cel;
 mod conditions;
@@ -12,6 +12,7 @@ mod partition;
 mod plan;
 mod prerequisites;
 mod rbac;
+mod shares;
 mod spec;
 
 pub use options::Options;

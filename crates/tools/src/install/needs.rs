@@ -19,18 +19,11 @@ use crate::policy::{LocatedRule, Policy};
 use crate::reads::{Read, lookups, shared_lookups};
 
 const WRITES: [Operation; 2] = [Operation::Create, Operation::Update];
-/// Workloads, each with the kind that keeps its revisions. A rollback copies a revision's
-/// annotations back, so the policy must see who writes them.
-const REVISIONS: [(&str, &str); 3] = [
-    ("Deployment", "ReplicaSet"),
-    ("DaemonSet", "ControllerRevision"),
-    ("StatefulSet", "ControllerRevision"),
-];
 
 /// What the annotations, or some rules, need of the cluster.
 #[derive(Default)]
 pub(super) struct Needs {
-    /// The kinds that the policy must be sent.
+    /// The kinds that are patched or checked.
     pub targets: BTreeMap<GroupVersionKind, Requests>,
     pub reads: BTreeSet<Read>,
     /// The fields that templates seem to use, of each kind that they list.
@@ -57,7 +50,7 @@ impl Needs {
         let (mut needs, keys) = (Self::default(), &policy.settings.annotations);
         let mut add = |object: &Document| {
             if let Some(source) = object.value.annotation(&keys.key).and_then(Value::as_str) {
-                needs.add_annotated_kind(object.value.kind());
+                needs.add_target(object.value.kind(), "", &WRITES, true);
                 needs.add_template(
                     source,
                     &object.place.annotation(&keys.key),
@@ -94,21 +87,6 @@ impl Needs {
         self.reads.extend(
             reads.filter(|read| read.namespace.is_some() && read.name.is_some() && !read.is_list()),
         );
-    }
-
-    fn add_annotated_kind(&mut self, kind: GroupVersionKind) {
-        if let Some((_, revision)) = REVISIONS
-            .iter()
-            .find(|(workload, _)| kind.is("apps", workload))
-        {
-            self.add_target(
-                GroupVersionKind::new("apps/v1", revision),
-                "",
-                &WRITES,
-                false,
-            );
-        }
-        self.add_target(kind, "", &WRITES, true);
     }
 
     fn add_rule(&mut self, rule: &LocatedRule<'_>, definitions: &Definitions, kinds: &Kinds) {
@@ -210,7 +188,7 @@ impl Needs {
         };
         let message = format!(
             "cannot tell {what} before admission, so nothing is granted for it; \
-             name each kind that it may read in lookups.kinds"
+             name each kind that it may read in lookups.kinds, and share what is not public"
         );
         self.warnings
             .push(Diagnostic::warning(message).at(location));

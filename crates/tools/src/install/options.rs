@@ -24,7 +24,11 @@ pub struct Options {
     pub policy_server: String,
     /// That server's service account, if the user named it.
     pub service_account: Option<Account>,
-    /// Whether annotations run on every kind.
+    /// The namespace of objects that name none, if the user gave one.
+    pub namespace: Option<String>,
+    /// Whether the shares are written, and not only listed.
+    pub writes_shares: bool,
+    /// Whether the install provides for annotations that are not in the input, on any kind.
     pub any_kind: bool,
     /// The kinds that annotations may read whole, each as `KIND` or `APIVERSION/KIND`.
     pub grants: Vec<String>,
@@ -32,36 +36,41 @@ pub struct Options {
 
 impl Options {
     /// The account that was named, or else that of the PolicyServer among `objects`, or else the
-    /// chart's. For another server than the chart's, the last is a guess and comes with a warning.
-    pub(super) fn account<'a>(
+    /// chart's. Whatever is assumed comes with a message. An object in a folder may be a tenant's,
+    /// and must not choose who gets the rights.
+    pub(super) fn account(
         &self,
-        mut objects: impl Iterator<Item = &'a Document>,
+        cluster: &[Document],
+        objects: &[Document],
     ) -> (Account, Option<Diagnostic>) {
-        let account = |name: &str| Account {
-            namespace: DEFAULT_NAMESPACE.to_owned(),
-            name: name.to_owned(),
-        };
+        if let Some(named) = &self.service_account {
+            return (named.clone(), None);
+        }
         let name = &self.policy_server;
-        let server = objects.find(|each| {
+        let named_directly = objects.iter().filter(|each| !each.is_from_folder);
+        let server = cluster.iter().chain(named_directly).find(|each| {
             each.value.is("policies.kubewarden.io", "PolicyServer") && each.value.name() == name
         });
-        match (
-            &self.service_account,
-            server.map(|server| server.value.text("/spec/serviceAccountName")),
-        ) {
-            (Some(named), _) => (named.clone(), None),
-            (None, Some("")) => (account("default"), None),
-            (None, Some(stated)) => (account(stated), None),
-            (None, None) if name == "default" => (account(DEFAULT_ACCOUNT), None),
-            (None, None) => {
-                let warning = Diagnostic::warning(format!(
-                    "the rights go to {DEFAULT_NAMESPACE}/{DEFAULT_ACCOUNT}, the default PolicyServer's \
-                     account; if PolicyServer {name} has another spec.serviceAccountName, give it \
-                     with --service-account NAMESPACE/NAME"
-                ));
-                (account(DEFAULT_ACCOUNT), Some(warning))
+        let account = Account {
+            namespace: DEFAULT_NAMESPACE.to_owned(),
+            name: match server.map(|server| server.value.text("/spec/serviceAccountName")) {
+                Some("") => "default",
+                stated => stated.unwrap_or(DEFAULT_ACCOUNT),
             }
-        }
+            .to_owned(),
+        };
+        let cure = "give it with --service-account NAMESPACE/NAME";
+        let doubt = match server.is_none() && name != "default" {
+            true => Diagnostic::warning(format!(
+                "the rights go to {account}, the default PolicyServer's account; if PolicyServer \
+                 {name} has another spec.serviceAccountName, {cure}"
+            )),
+            false => Diagnostic::note(format!(
+                "the rights go to the account {account}; if the policy server has another, as \
+                 Rancher's in cattle-kubewarden-system does, {cure}"
+            )),
+        };
+        (account, Some(doubt))
     }
 
     pub(super) fn whole_kinds(&self) -> Result<Vec<GroupVersionKind>, Diagnostic> {

@@ -1,4 +1,4 @@
-//! Shares the rules out among as few policies as their webhooks allow.
+//! Divides the rules among as few policies as their webhooks allow.
 //!
 //! A webhook has one `namespaceSelector`, and its `matchConditions` cannot see a namespace's
 //! labels. So rules with different selectors need policies of their own. Yet all the rules for
@@ -7,6 +7,10 @@
 //!
 //! Rules for different API versions of a kind are the exception. The API server converts a request
 //! only if the webhook does not list its version, so those rules go in successive policies.
+//!
+//! A rule takes back what it added when a namespace loses its label, and no selector finds such a
+//! namespace. So one more policy, with no selector, is sent the updates of objects that have the
+//! rules' receipt, and the others are not.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,6 +30,8 @@ const MOST_REGIONS: usize = 8;
 pub(super) struct Member<'a> {
     pub rule: &'a LocatedRule<'a>,
     pub clauses: Vec<Clause>,
+    /// The updates in which it may have something to take back, whatever their labels.
+    pub receipt_clauses: Vec<Clause>,
     /// Its position in the settings.
     index: usize,
     /// The part of its `namespaceSelector` that the clauses do not make needless.
@@ -39,11 +45,20 @@ impl Member<'_> {
 }
 
 /// The rules of one policy.
-pub(super) struct Share<'a> {
+pub(super) struct Part<'a> {
     pub members: Vec<&'a Member<'a>>,
     pub region: Region,
+    pub receipts: Receipts,
     /// Policies of a later round run later. There are several only for several API versions.
     pub round: usize,
+}
+
+/// Whether a policy is sent the updates of objects that have the rules' receipt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Receipts {
+    Too,
+    Only,
+    Never,
 }
 
 /// The namespaces that one policy is responsible for.
@@ -68,6 +83,7 @@ pub(super) fn members<'a>(rules: &'a [LocatedRule<'a>], kinds: &Kinds) -> Vec<Me
         Member {
             rule,
             clauses: conditions::clauses(rule, kinds),
+            receipt_clauses: conditions::receipt_clauses(rule, kinds),
             index,
             selector,
         }
@@ -75,10 +91,26 @@ pub(super) fn members<'a>(rules: &'a [LocatedRule<'a>], kinds: &Kinds) -> Vec<Me
     members.collect()
 }
 
-/// The shares, in the order in which their policies must run.
-pub(super) fn partition<'a>(members: &'a [Member<'a>], kinds: &Kinds) -> Vec<Share<'a>> {
-    let mut shares = Vec::new();
+/// The parts, in the order in which their policies must run.
+pub(super) fn partition<'a>(members: &'a [Member<'a>], kinds: &Kinds) -> Vec<Part<'a>> {
+    let mut parts = Vec::new();
     for (round, members) in rounds(members).into_iter().enumerate() {
+        let outlasts_selector = |Member { rule, .. }: &&Member| {
+            rule.keeps_receipt()
+                && !rule.namespace_labels.0.is_empty()
+                && !ignores_namespace_selectors(rule, kinds)
+        };
+        let mut receipts = Receipts::Too;
+        if members.iter().any(outlasts_selector) {
+            receipts = Receipts::Never;
+            // It holds every rule, or writing a receipt by hand would be a way round the rest.
+            parts.push(Part {
+                members: members.clone(),
+                region: Region::default(),
+                receipts: Receipts::Only,
+                round,
+            });
+        }
         let (mut by_region, mut anywhere) = (BTreeMap::<Region, Vec<&Member>>::new(), Vec::new());
         for family in families(members) {
             if family
@@ -99,24 +131,26 @@ pub(super) fn partition<'a>(members: &'a [Member<'a>], kinds: &Kinds) -> Vec<Sha
                 .or_default()
                 .extend(anywhere);
         }
-        shares.extend(by_region.into_iter().map(|(region, mut members)| {
+        parts.extend(by_region.into_iter().map(|(region, mut members)| {
             members.sort_by_key(|member| member.index);
-            Share {
+            Part {
                 members,
                 region,
+                receipts,
                 round,
             }
         }));
     }
     // The policy with the most rules comes first, so that settings read back keep their order.
-    shares.sort_by_key(|share| {
+    parts.sort_by_key(|part| {
         (
-            share.round,
-            share.region.is_namespaced_only,
-            usize::MAX - share.members.len(),
+            part.round,
+            part.receipts == Receipts::Only,
+            part.region.is_namespaced_only,
+            usize::MAX - part.members.len(),
         )
     });
-    shares
+    parts
 }
 
 /// Whether it is only for cluster-scoped kinds other than Namespace.

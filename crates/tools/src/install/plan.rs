@@ -6,9 +6,10 @@ use super::controller::Controller;
 use super::grants::Grants;
 use super::needs::Needs;
 use super::options::Options;
-use super::partition::{Share, members, partition};
+use super::partition::{Part, members, partition};
 use super::prerequisites::Prerequisites;
-use super::rbac::Right;
+use super::rbac::{Account, Right};
+use super::shares::Shares;
 use super::spec::{Spec, SpecWriter};
 use super::{masks, outage};
 use crate::checks::{RuleChecker, check_definitions, check_object, follows_without_controller};
@@ -26,6 +27,14 @@ const INSTALL_LABEL: &str = "app.kubernetes.io/part-of";
 pub struct Plan {
     /// The objects. The rights come first, so that they exist when the policy starts.
     pub objects: Vec<Value>,
+    /// The policy server's account, which gets the rights.
+    pub account: Account,
+    /// What the patches need shared, in words.
+    pub shares: Vec<String>,
+    /// Whether the objects hold those shares.
+    pub writes_shares: bool,
+    /// Whether annotations are enabled, yet have no policy because the input has none.
+    pub leaves_out_annotations: bool,
     /// The rights that the objects do not grant.
     pub prerequisites: Prerequisites,
     /// Entries for `lookups.kinds`, with the `fields` that templates seem to use of what they list.
@@ -67,20 +76,23 @@ pub fn plan(sources: &Sources, cluster: &[Document], options: &Options) -> Resul
         policies.push(policy_object("annotations", spec, options));
     }
     let members = members(&rules, &kinds);
-    let shares = partition(&members, &kinds);
-    for (share, number) in shares.iter().zip(1..) {
+    let parts = partition(&members, &kinds);
+    for (part, number) in parts.iter().zip(1..) {
         policies.push(policy_object(
             &rules_suffix(number),
-            writer.for_rules(share),
+            writer.for_rules(part),
             options,
         ));
     }
 
-    let (account, doubt) = options.account(described());
+    let (account, doubt) = options.account(cluster, &sources.objects);
     let mut objects = writer
         .grants
         .rbac
         .objects(&format!("{}-reader", options.name), &account);
+    let doubt = doubt.filter(|_| !objects.is_empty());
+    let shares = Shares::of(&sources.objects, &policy, &kinds, options);
+    objects.extend(shares.objects());
     objects.append(&mut policies);
     if let Some(mut controller) = Controller::new(&policy, &kinds) {
         if has_annotations {
@@ -116,11 +128,17 @@ pub fn plan(sources: &Sources, cluster: &[Document], options: &Options) -> Resul
         &rules,
     ));
     findings.append(&mut writer.warnings);
-    findings.extend(notes_on_shares(&shares, options));
+    findings.extend(notes_on_parts(&parts, options));
+    let described_shares = shares.described();
+    findings.extend(shares.findings());
     let listed = all_needs.iter().flat_map(|needs| &needs.listed_fields);
     let prerequisites = Prerequisites::new(&of_annotations, &objects, &policy, &kinds);
     Ok(Plan {
         objects,
+        account,
+        shares: described_shares,
+        writes_shares: options.writes_shares,
+        leaves_out_annotations: policy.settings.annotations.enabled && !has_annotations,
         prerequisites,
         suggested_kinds: masks::suggestions(listed, &policy),
         findings,
@@ -194,10 +212,19 @@ fn nothing_annotated(policy: &Policy) -> Diagnostic {
 }
 
 impl Plan {
-    /// The objects as YAML, under a comment that lists the prerequisites and the suggestions.
+    /// The objects as YAML, under a comment that lists the shares, the prerequisites and the suggestions.
     pub fn to_yaml(&self) -> String {
         let described = |rights: &[Right]| Vec::from_iter(rights.iter().map(Right::to_string));
+        let of_shares = match self.writes_shares {
+            true => "This file shares these sources, because patches in the input ask for them:",
+            false => "The patches are refused until the owners of these sources share them:",
+        };
         let sections = [
+            (of_shares, self.shares.clone()),
+            (
+                "The policy server is taken to run as this account:",
+                vec![self.account.to_string()],
+            ),
             (
                 "The account that applies the annotated manifests must be allowed to:",
                 described(&self.prerequisites.for_manifests),
@@ -214,15 +241,26 @@ impl Plan {
         let mut text = String::new();
         for (heading, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
             text.push_str(&format!("# {heading}\n"));
-            // A name is a template's text, and a line break in it would end the comment.
             text.extend(
                 lines
                     .iter()
-                    .map(|line| format!("#   {}\n", line.escape_default())),
+                    .map(|line| format!("#   {}\n", on_one_line(line))),
             );
+        }
+        if self.leaves_out_annotations {
+            text.push_str("# No object in the input has a patch, so no policy runs annotations. --any-kind adds one.\n");
         }
         text + &yaml_documents(&self.objects)
     }
+}
+
+/// A name is a template's text, and a line break in it would end the comment.
+fn on_one_line(text: &str) -> String {
+    let escape = |c: char| match c {
+        ' '..='~' => c.to_string(),
+        _ => c.escape_default().to_string(),
+    };
+    text.chars().map(escape).collect()
 }
 
 /// A cluster runs policies in the order of their names.
@@ -244,20 +282,20 @@ fn policy_object(suffix: &str, mut spec: Spec, options: &Options) -> Value {
     })
 }
 
-fn notes_on_shares(shares: &[Share<'_>], options: &Options) -> Vec<Diagnostic> {
+fn notes_on_parts(parts: &[Part<'_>], options: &Options) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
-    if shares.len() > 1 {
+    if parts.len() > 1 {
         notes.push(Diagnostic::note(format!(
             "the rules need {} policies. If a later run writes fewer, delete the rest, or apply with \
              `--prune -l {INSTALL_LABEL}={} --prune-allowlist policies.kubewarden.io/v1/ClusterAdmissionPolicy`",
-            shares.len(),
+            parts.len(),
             options.name,
         )));
     }
-    let later = shares
+    let later = parts
         .iter()
-        .filter(|share| share.round > 0)
-        .flat_map(|share| &share.members);
+        .filter(|part| part.round > 0)
+        .flat_map(|part| &part.members);
     if let Some(rule) = later.map(|member| member.rule).next() {
         let message = format!(
             "rule \"{}\" shares a kind with an earlier rule for other API versions, so it runs in a later \

@@ -70,6 +70,12 @@ impl FromStr for Account {
     }
 }
 
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}
+
 impl Access {
     fn verbs(self) -> &'static [&'static str] {
         match self {
@@ -138,10 +144,17 @@ impl Rbac {
 
     /// A role and its binding for the cluster, and for each namespace that needs more.
     pub fn objects(&self, name: &str, account: &Account) -> Vec<Value> {
+        let subject =
+            json!({"kind": "ServiceAccount", "name": account.name, "namespace": account.namespace});
+        self.objects_for(name, &subject)
+    }
+
+    /// The same, for any subject of a binding.
+    pub fn objects_for(&self, name: &str, subject: &Value) -> Vec<Value> {
         let rights = self.rights();
         let roles = rights.chunk_by(|one, other| one.namespace == other.namespace);
         roles
-            .flat_map(|rights| role_and_binding(name, rights, account))
+            .flat_map(|rights| role_and_binding(name, rights, subject))
             .collect()
     }
 }
@@ -194,7 +207,7 @@ impl fmt::Display for Right {
 }
 
 /// The rights are those of one namespace, or of the whole cluster.
-fn role_and_binding(name: &str, rights: &[Right], account: &Account) -> [Value; 2] {
+fn role_and_binding(name: &str, rights: &[Right], subject: &Value) -> [Value; 2] {
     let (kind, metadata) = match rights.first().map_or("", |right| &right.namespace) {
         "" => ("ClusterRole", json!({ "name": name })),
         namespace => ("Role", json!({"name": name, "namespace": namespace})),
@@ -208,7 +221,7 @@ fn role_and_binding(name: &str, rights: &[Right], account: &Account) -> [Value; 
             "kind": format!("{kind}Binding"),
             "metadata": metadata,
             "roleRef": {"apiGroup": RBAC_GROUP, "kind": kind, "name": name},
-            "subjects": [{"kind": "ServiceAccount", "name": account.name, "namespace": account.namespace}],
+            "subjects": [subject],
         }),
     ]
 }

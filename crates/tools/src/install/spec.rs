@@ -3,13 +3,13 @@
 use inlay_kubernetes::GroupVersionKind;
 use inlay_kubernetes::names::is_dns_label;
 use inlay_kubernetes::wildcard::ANY;
-use inlay_policy::settings::{Annotations, Controller};
+use inlay_policy::settings::Annotations;
 use serde_json::{Map, Value, json};
 
 use super::conditions;
 use super::grants::{Granted, Grants, Templates, in_manifest_order};
 use super::needs::Needs;
-use super::partition::{Share, ignores_namespace_selectors};
+use super::partition::{Part, Receipts, ignores_namespace_selectors};
 use crate::diagnostic::Diagnostic;
 use crate::fields::{Fields, NAMESPACE_NAME_LABEL, map_under};
 use crate::kinds::Kinds;
@@ -35,22 +35,11 @@ impl SpecWriter<'_> {
         any_kind: bool,
     ) -> Spec {
         let keys = &self.policy.settings.annotations;
-        let (templates, webhook_rules) = match any_kind {
-            true => {
-                let everything = webhook_rule(ANY, ANY, ANY, json!(["CREATE", "UPDATE"]));
-                (Templates::FutureOnAnyKind, vec![everything])
-            }
-            false => (Templates::Future, self.webhook_rules(needs)),
+        let templates = match any_kind {
+            true => Templates::FutureOnAnyKind,
+            false => Templates::Future,
         };
-        let receipt_key = self
-            .policy
-            .settings
-            .controller
-            .as_ref()
-            .map(Controller::key_secret);
-        let granted = self
-            .grants
-            .grant(needs, whole_kinds, templates, receipt_key);
+        let granted = self.grants.grant(needs, whole_kinds, templates);
         let mut settings = self.settings(&granted, templates);
         if let Some(annotations) = map_under(&mut settings, "annotations") {
             annotations.insert("enabled".into(), true.into());
@@ -59,20 +48,21 @@ impl SpecWriter<'_> {
         self.spec(
             settings,
             granted,
-            webhook_rules,
-            vec![conditions::annotated(keys)],
+            // A patch on a kind that is not sent would leave its placeholder stored.
+            vec![webhook_rule(ANY, ANY, ANY, json!(["CREATE", "UPDATE"]))],
+            vec![conditions::annotated(keys), conditions::not_a_review()],
         )
     }
 
-    pub fn for_rules(&mut self, share: &Share<'_>) -> Spec {
-        let rules = || share.members.iter().map(|member| member.rule);
+    pub fn for_rules(&mut self, part: &Part<'_>) -> Spec {
+        let rules = || part.members.iter().map(|member| member.rule);
         let needs = Needs::of_rules(rules(), self.policy, self.kinds);
         let templates = if needs.has_unknown_reads {
             Templates::Future
         } else {
             Templates::Known
         };
-        let granted = self.grants.grant(&needs, &[], templates, None);
+        let granted = self.grants.grant(&needs, &[], templates);
         let mut settings = self.settings(&granted, templates);
         if let Some(annotations) = map_under(&mut settings, "annotations") {
             // Rules still need the key, to tell Inlay's own annotations from others.
@@ -86,15 +76,24 @@ impl SpecWriter<'_> {
                 rules().map(|rule| rule.json.clone()).collect(),
             );
         }
-        let (webhook_rules, conditions) = (self.webhook_rules(&needs), self.conditions(share));
+        let (webhook_rules, conditions) = (self.webhook_rules(&needs), self.conditions(part));
         let mut spec = self.spec(settings, granted, webhook_rules, conditions);
 
         let namespaced = rules().filter(|rule| !ignores_namespace_selectors(rule, self.kinds));
-        let mut namespaces = Selector::covering(namespaced.map(namespaces_of));
-        namespaces.0.extend(share.region.selector.0.iter().cloned());
-        // The labels of a pod template are not its workload's.
-        let of_objects =
-            |rule: &LocatedRule<'_>| Some(rule.labels.clone()).filter(|_| !rule.rule.pod_templates);
+        let mut namespaces = Selector::covering(namespaced.map(|rule| {
+            let mut selector = named_namespaces(rule);
+            if part.receipts != Receipts::Only {
+                selector.0.extend(rule.namespace_labels.0.iter().cloned());
+            }
+            selector
+        }));
+        namespaces.0.extend(part.region.selector.0.iter().cloned());
+        // The labels of a pod template are not its workload's, and a receipt may outlast a label.
+        let of_objects = |rule: &LocatedRule<'_>| {
+            let is_unselected = rule.rule.pod_templates
+                || (rule.keeps_receipt() && part.receipts != Receipts::Never);
+            Some(rule.labels.clone()).filter(|_| !is_unselected)
+        };
         let objects = Selector::covering(rules().map(|rule| of_objects(rule).unwrap_or_default()));
         for (field, selector) in [
             ("namespaceSelector", namespaces),
@@ -109,11 +108,16 @@ impl SpecWriter<'_> {
         spec
     }
 
-    fn conditions(&mut self, share: &Share<'_>) -> Vec<Value> {
-        let mut kinds = share.members.iter().flat_map(|member| member.kinds());
+    fn conditions(&mut self, part: &Part<'_>) -> Vec<Value> {
+        let mut kinds = part.members.iter().flat_map(|member| member.kinds());
         let may_cover_reviews =
             kinds.any(|kind| kind.group == ANY || kind.group == "authorization.k8s.io");
-        let exact = conditions::any_of(share.members.iter().flat_map(|member| &member.clauses));
+        let clauses = part.members.iter().flat_map(|member| {
+            let to_take_back = member.receipt_clauses.iter();
+            let to_take_back = to_take_back.filter(|_| part.receipts != Receipts::Never);
+            member.clauses.iter().chain(to_take_back)
+        });
+        let exact = conditions::any_of(clauses);
         if exact.is_none() {
             self.warnings.push(Diagnostic::warning(
                 "there are too many rules to describe in matchConditions, so their policy is sent \
@@ -122,10 +126,14 @@ impl SpecWriter<'_> {
         }
         let conditions = [
             may_cover_reviews.then(conditions::not_a_review),
-            share
-                .region
+            part.region
                 .is_namespaced_only
                 .then(conditions::in_a_namespace),
+            match part.receipts {
+                Receipts::Too => None,
+                Receipts::Only => Some(conditions::with_receipt()),
+                Receipts::Never => Some(conditions::without_receipt()),
+            },
             exact,
         ];
         conditions.into_iter().flatten().collect()
@@ -201,12 +209,12 @@ fn webhook_rule(group: &str, version: &str, resource: &str, operations: Value) -
     json!({"apiGroups": [group], "apiVersions": [version], "resources": [resource], "operations": operations})
 }
 
-/// A rule's `namespaceSelector`, with the namespaces that it names or excludes.
-fn namespaces_of(rule: &LocatedRule<'_>) -> Selector {
+/// The namespaces that a rule names or excludes.
+fn named_namespaces(rule: &LocatedRule<'_>) -> Selector {
     // Anything else, such as a pattern, would not be a valid label value.
     let is_name = |text: &&str| is_dns_label(text);
     let excluded = rule.rule.exclude.namespaces.iter().map(String::as_str);
-    let mut selector = rule.namespace_labels.clone();
+    let mut selector = Selector::default();
     for (names, is_negated) in [
         (vec![rule.rule.target_object_ref.namespace.as_str()], false),
         (excluded.collect(), true),

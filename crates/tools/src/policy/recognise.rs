@@ -1,12 +1,12 @@
 //! Tells Inlay's settings from the other documents of a file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::fields::Fields;
-use crate::input::{Document, Reader};
+use crate::input::{Document, Reader, files};
 
 const SETTINGS_KEYS: [&str; 5] = [
     "annotations",
@@ -27,9 +27,63 @@ pub struct Sources {
 impl Sources {
     /// `files` may hold anything. `settings` are known to hold settings.
     pub fn read(reader: &mut Reader, files: &[PathBuf], settings: &[PathBuf]) -> Result<Self> {
-        let mut settings = select_settings(reader.read(settings)?)?;
-        let (more, others): (Vec<_>, _) = reader.read(files)?.into_iter().partition(is_settings);
-        settings.extend(more);
+        let mut given = select_settings(reader.read(settings)?)?;
+        let found = Self::find(reader, files)?;
+        given.extend(found.settings);
+        Ok(Self {
+            objects: found.objects,
+            settings: given,
+        })
+    }
+
+    /// The same for an install, where settings are the administrator's word. A folder may be a
+    /// tenant's, so the settings in it are left out.
+    pub fn read_for_install(
+        reader: &mut Reader,
+        files: &[PathBuf],
+        settings: &[PathBuf],
+    ) -> Result<Self> {
+        let mut given = select_settings(reader.read(settings)?)?;
+        let Self { objects, settings } = Self::find(reader, files)?;
+        let (in_folders, named): (Vec<_>, Vec<_>) =
+            settings.into_iter().partition(|each| each.is_from_folder);
+        let is_piped = |each: &&Document| each.place.file() == files::STANDARD_INPUT_NAME;
+        if objects.iter().any(|each| is_piped(&each)) {
+            for piped in named.iter().filter(is_piped) {
+                reader.warn(piped.warning(
+                    "these settings came through the pipe with the objects, and are installed; if \
+                     a tenant wrote them, do not apply the result",
+                ));
+            }
+        }
+        given.extend(named);
+        let is_given = |found: &Document| given.iter().any(|each| each.value == found.value);
+        for found in in_folders.iter().filter(|found| !is_given(found)) {
+            reader.warn(found.warning(format!(
+                "these settings are in a folder, so they are left out; to install them, add --settings {}",
+                found.place.file()
+            )));
+        }
+        for file in files.iter().flat_map(|path| files::kustomizations(path)) {
+            reader.warn(Diagnostic::warning(format!(
+                "{} is not run, so the namespaces, patches and resources that it gives are missed; \
+                 give inlay the output of `kustomize build`",
+                file.display()
+            )));
+        }
+        Ok(Self {
+            objects,
+            settings: given,
+        })
+    }
+
+    fn find(reader: &mut Reader, files: &[PathBuf]) -> Result<Self> {
+        let mut documents = reader.read(files)?;
+        // A shell's wildcard names a chart's values along with everything else.
+        for document in &mut documents {
+            document.is_from_folder |= files::is_values_of_chart(Path::new(document.place.file()));
+        }
+        let (settings, others) = documents.into_iter().partition(is_settings);
         let objects = reader.objects(others)?;
         Ok(Self { objects, settings })
     }
@@ -53,7 +107,7 @@ pub fn is_inlay(manifest: &Value) -> bool {
         "lookups",
         "annotations/key",
         "annotations/enabled",
-        "controller/receiptKey",
+        "controller/serviceAccount",
         "rules/0/targetObjectRef",
     ];
     let has = |sign: &&str| {
@@ -74,8 +128,13 @@ fn is_settings(document: &Document) -> bool {
         .any(|key| document.value.get(key).is_some());
     // Many a chart's values have these two keys too.
     let has_known_value = document.value.text("/templates").contains("define")
-        || !document.value.text("/controller/receiptKey").is_empty();
-    !document.is_object() && (has_known_key || has_known_value || !document.is_from_folder)
+        || document
+            .value
+            .text("/controller/serviceAccount")
+            .contains('/');
+    let is_found = (has_known_key || has_known_value)
+        && !files::is_named_as_helm_values(Path::new(document.place.file()));
+    !document.is_object() && (is_found || !document.is_from_folder)
 }
 
 /// The settings among documents that were given as settings, and may have RBAC beside them.

@@ -53,6 +53,11 @@ impl<'a> LocatedRule<'a> {
             .any(|each| each.operations.contains(&operation))
     }
 
+    /// Whether it records in some objects what it added, and takes that back at their next update.
+    pub fn keeps_receipt(&self) -> bool {
+        self.kinds.iter().any(|each| each.keeps_receipt(self.rule))
+    }
+
     /// Whether it is for this kind, in some version.
     pub fn is_for(&self, group: &str, kind: &str) -> bool {
         self.kinds

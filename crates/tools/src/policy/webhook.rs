@@ -1,9 +1,29 @@
 //! Which requests the API server sends to a ClusterAdmissionPolicy.
 
 use inlay_policy::Operation;
+use inlay_policy::settings::RULES_RECEIPT;
 use serde_json::Value;
 
 use crate::fields::Fields;
+
+/// The names of the two `matchConditions` that divide requests by the rules' receipt.
+pub(crate) const WITH_RECEIPT: &str = "updates-with-receipt";
+pub(crate) const WITHOUT_RECEIPT: &str = "not-updates-with-receipt";
+
+/// Whether the policy has the entry of `matchConditions` with this name.
+pub(crate) fn has_condition(spec: &Value, name: &str) -> bool {
+    let mut conditions = spec.items("/matchConditions").iter();
+    conditions.any(|condition| condition.text("/name") == name)
+}
+
+/// Whether those two conditions give the request to another policy. `updated` is the stored object
+/// of an update.
+pub(crate) fn is_left_to_another(spec: &Value, updated: Option<&Value>) -> bool {
+    match updated.and_then(|stored| stored.annotation(RULES_RECEIPT)) {
+        Some(_) => has_condition(spec, WITHOUT_RECEIPT),
+        None => has_condition(spec, WITH_RECEIPT),
+    }
+}
 
 /// Whether a policy's `spec.rules`, if it has any, cover the request in some API version.
 pub(crate) fn covers(spec: &Value, operation: Operation, group: &str, resource: &str) -> bool {

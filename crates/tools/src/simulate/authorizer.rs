@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use inlay_kubernetes::share;
 use inlay_policy::AccessReview;
 use serde_json::{Value, json};
 
@@ -16,6 +17,8 @@ use crate::selector::Selector;
 /// The rights that some Roles, ClusterRoles and bindings give.
 pub struct Authorizer {
     bindings: Vec<Binding>,
+    /// Whether no binding is a share, so that the shares of an install are taken for granted.
+    assumes_shares: bool,
 }
 
 struct Binding {
@@ -67,11 +70,17 @@ impl Authorizer {
             }
         }
         Diagnostics::check(faults)?;
-        Ok(Self { bindings })
+        let subjects = bindings.iter();
+        let mut subjects = subjects.flat_map(|each| each.users.iter().chain(&each.groups));
+        Ok(Self {
+            assumes_shares: !subjects.any(|name| name.starts_with(share::PREFIX)),
+            bindings,
+        })
     }
 
     pub(super) fn allows(&self, review: &AccessReview<'_>) -> bool {
         review.groups.iter().any(|group| group == SUPERUSERS)
+            || (self.assumes_shares && review.user.starts_with(share::PREFIX))
             || self.bindings.iter().any(|binding| binding.allows(review))
     }
 }

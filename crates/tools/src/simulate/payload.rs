@@ -47,6 +47,11 @@ impl<'a> Payload<'a> {
         }
     }
 
+    /// The stored object, if this is an update.
+    pub fn updated(&self) -> Option<Value> {
+        serde_json::from_str(self.stored.as_deref()?).ok()
+    }
+
     /// What Kubewarden gives a policy with these settings.
     pub fn for_policy(&self, settings: &str) -> String {
         let (new, old) = match self.operation {

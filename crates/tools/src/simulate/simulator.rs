@@ -17,7 +17,7 @@ use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::fields::Fields;
 use crate::input::Document;
 use crate::kinds::{DEFAULT_NAMESPACE, Kinds};
-use crate::policy::Policy;
+use crate::policy::{Policy, webhook};
 
 /// An API server with some instances of the policy as its only webhooks.
 pub struct Simulator {
@@ -190,8 +190,11 @@ impl Simulator {
     fn run_policies(&self, payload: &mut Payload<'_>, cluster: &mut dyn Cluster) -> Admission {
         let (mut admission, place) = (Admission::default(), &payload.request.object.place);
         let admit = if self.is_traced { admit_traced } else { admit };
+        let is_routed = self.policies.iter().any(|it| it.manifest.is_some());
+        let updated = is_routed.then(|| payload.updated()).flatten();
         for policy in &self.policies {
             if !is_covered(payload, policy)
+                || webhook::is_left_to_another(policy.spec(), updated.as_ref())
                 || !is_in_selected_namespace(payload, policy, |name| self.namespace(name, cluster))
             {
                 continue;
