@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inlay_policy::settings::Settings;
+use inlay_policy::settings::{Coverage, Settings};
 
 use crate::checks::{
     RuleChecker, check_definitions, check_object, check_webhook, follows_without_controller,
+    near_misses,
 };
 use crate::definitions::Definitions;
 use crate::diagnostic::Diagnostic;
+use crate::fields::Fields;
 use crate::import::{Converter, is_importable};
+use crate::input::Document;
 use crate::kinds::Kinds;
-use crate::policy::{Policy, Sources, settings_in};
+use crate::policy::{LocatedRule, Policy, Sources, settings_in};
 
 /// What [`lint`] checked and found.
 #[derive(Default)]
@@ -37,6 +40,7 @@ pub fn lint(sources: &Sources) -> Report {
         policies.iter().map(|policy| &policy.settings),
         sources.objects.iter().map(|object| &object.value),
     );
+    let crds = Vec::from_iter(sources.objects.iter().filter(|it| it.value.is_crd()));
     // Bare settings are joined, so one document may call what another defines.
     let shared = Definitions::of(&Vec::from_iter(
         sources.settings.iter().filter_map(settings_in),
@@ -54,13 +58,20 @@ pub fn lint(sources: &Sources) -> Report {
         } else {
             &shared
         };
-        let (rules, checker) = (policy.rules(), RuleChecker::new(&kinds, Some(definitions)));
+        let checker = RuleChecker {
+            crds: &crds,
+            ..RuleChecker::new(&kinds, Some(definitions))
+        };
+        let rules = policy.rules();
         for rule in rules
             .iter()
             .filter(|rule| seen_rules.insert(rule.json.to_string()))
         {
             report.rules += 1;
             report.findings.extend(checker.check(rule));
+            report
+                .findings
+                .extend(missed_tokens(rule, policy, &sources.objects));
         }
         report
             .findings
@@ -93,6 +104,22 @@ pub fn lint(sources: &Sources) -> Report {
     report.rules += converter.rules.len();
     report.findings.extend(converter.findings);
     report
+}
+
+/// The near misses of a rule's tokens, in the objects of its kinds.
+fn missed_tokens(rule: &LocatedRule<'_>, policy: &Policy, objects: &[Document]) -> Vec<Diagnostic> {
+    let Some(tokens) = &rule.rule.replace else {
+        return Vec::new();
+    };
+    let targets = objects
+        .iter()
+        .filter(|object| rule.target.coverage(&object.value.kind()) != Coverage::None);
+    let found = targets.flat_map(|object| {
+        let subject = format!("{}: rule \"{}\"", object.value.title(), rule.rule.name);
+        let found = near_misses(tokens, object, &policy.settings.annotations);
+        found.into_iter().map(move |each| each.about(&subject))
+    });
+    found.collect()
 }
 
 /// Settings for each annotation key, with the public objects and the workloads of every document.

@@ -110,7 +110,16 @@ fn the_objects_own_uid_is_not_there_on_create() {
 }
 
 #[test]
-fn an_append_needs_a_guard() {
+fn an_append_needs_a_guard_where_nothing_takes_it_back() {
+    let as_rule = |patch: &str, patch_type: &str, for_pod_templates: bool| {
+        let mut rule = rule("v1", if for_pod_templates { "Pod" } else { "Service" });
+        rule["patch"] = patch.into();
+        rule["podTemplates"] = for_pod_templates.into();
+        if !patch_type.is_empty() {
+            rule["patchType"] = patch_type.into();
+        }
+        json!({"rules": [rule]})
+    };
     let (json_patch, append) = (
         "application/json-patch+json",
         "- {op: add, path: /spec/ports/-, value: {{ .x }} }\n",
@@ -130,9 +139,18 @@ fn an_append_needs_a_guard() {
             "",
         ),
     ] {
-        lint(patched(&patch, patch_type))
+        // A receipt takes the item back, unless the template depends on history.
+        is_clean(lint(patched(&patch, patch_type)));
+        is_clean(lint(as_rule(&patch, patch_type, false)));
+        lint(as_rule(&patch, patch_type, true))
             .exits(0)
             .says("not idempotent");
+        lint(patched(
+            &format!("{{{{ $_ := oldObject }}}}\n{patch}"),
+            patch_type,
+        ))
+        .exits(0)
+        .says("not idempotent");
     }
     for (patch, patch_type) in [
         (
@@ -152,7 +170,7 @@ fn an_append_needs_a_guard() {
             "",
         ),
     ] {
-        is_clean(lint(patched(&patch, patch_type)));
+        is_clean(lint(as_rule(&patch, patch_type, true)));
     }
     let mut on_pods = rule("v1", "Pod");
     on_pods["patch"] = append.into();
@@ -323,4 +341,98 @@ fn a_file_that_cannot_be_read_does_not_end_a_folder() {
         .says("broken.yaml:2")
         .says("nope")
         .says("1 input could not be read");
+}
+
+#[test]
+fn a_token_inside_a_longer_name_is_shown() {
+    let tokens = "REGION: {{ .x }}\n{{ .y }}: z";
+    let mut service = patched(tokens, "replace");
+    service["spec"] = json!({"externalName": "REGIONa.REGION-b.xxxxxxxxx"});
+    is_clean(lint(service.clone()));
+    service["metadata"]["labels"] = json!({"AWS_REGION": "REGIONAL"});
+    lint(service.clone())
+        .exits(0)
+        .says("REGION is part of AWS_REGION")
+        .says("REGION is part of REGIONAL");
+    let mut replacing = rule("v1", "Secret");
+    replacing["replace"] = tokens.into();
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"k": "REGIONS3CRET"}});
+    let run = lint(json!([secret, {"rules": [replacing]}])).says("part of a longer name");
+    assert!(!run.stderr.contains("S3CRET"));
+}
+
+#[test]
+fn a_for_each_that_the_schema_cannot_match_is_an_error() {
+    let mut widgets = crd("Widget", "widgets", "Namespaced");
+    let spec = json!({"type": "object", "properties": {
+        "parts": {"type": "array", "items": {"type": "string"}},
+        "free": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
+    }});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
+    widgets["spec"]["versions"] = json!([{"name": "v1", "schema": schema}]);
+    for (api_version, kind, path, can_match) in [
+        ("v1", "Pod", ".spec.container[*]", false),
+        ("v1", "Pod", ".spec.containers.env[*]", false),
+        (
+            "v1",
+            "Pod",
+            ".spec.containers[?(@.name==']')].envs[0]",
+            false,
+        ),
+        ("v1", "Pod", ".spec.nodeName[*]", false),
+        ("v1", "Service", "containers", false),
+        ("apps/v1", "Deployment", ".spec.containers[*]", false),
+        ("example.com/v1", "Widget", ".spec.part[*]", false),
+        (
+            "v1",
+            "Pod",
+            "{.spec.containers[?(@.name=='a')].env[3:5]}",
+            true,
+        ),
+        ("v1", "Pod", ".metadata.labels['a.b/c']", true),
+        ("v1", "Pod", ".spec.containers[7].resources.*.cpu", true),
+        ("v1", "Pod", "..image", true),
+        ("batch/v1", "CronJob", "containers", true),
+        ("example.com/v1", "Widget", ".spec.parts[*]", true),
+        ("example.com/v1", "Widget", ".spec.free.any[*].thing", true),
+        ("example.com/v1", "Unknown", ".spec.part[*]", true),
+    ] {
+        let mut rule = rule(api_version, kind);
+        rule["forEach"] = path.into();
+        let run = lint(json!([widgets, {"rules": [rule]}]));
+        let found = (run.code, run.stderr.contains("so the rule never runs"));
+        assert_eq!(
+            found,
+            (i32::from(!can_match), !can_match),
+            "{path}: {}",
+            run.stderr
+        );
+    }
+}
+
+#[test]
+fn a_charts_values_are_not_settings() {
+    let values = json!({"annotations": {"a": "b"}, "rules": [{"host": "a"}], "replicas": 1});
+    let folder = Folder::new()
+        .file("chart/Chart.yaml", "name: chart")
+        .file("chart/values.yaml", &values)
+        .file("envs/prod-values.yaml", &values)
+        .file("envs/app.yaml", config_map("app", ""));
+    for input in [".", "envs/app.yaml chart/values.yaml"] {
+        folder
+            .run(&format!("lint {input}"))
+            .exits(0)
+            .says("no errors in 1 annotation and 0 rules");
+    }
+}
+
+#[test]
+fn a_webhook_that_would_hide_a_rules_additions_is_reported() {
+    let selector = json!({"matchExpressions": [{"key": "tier", "operator": "Exists"}]});
+    let mut selecting = rule("v1", "Service");
+    selecting["namespaceSelector"] = selector.clone();
+    let mut policy = policy(selecting, "", json!(["v1"]), "services");
+    is_clean(lint(policy.clone()));
+    policy["spec"]["namespaceSelector"] = selector;
+    lint(policy).exits(0).says("keeps what rule \"r\" added");
 }

@@ -169,7 +169,7 @@ impl Schema {
     }
 
     /// Whether this is a field that its object's schema lacks.
-    pub(crate) fn is_unknown(&self) -> bool {
+    pub fn is_unknown(&self) -> bool {
         matches!(self.0, Cursor::BuiltIn(Type::Unknown))
     }
 

@@ -2,10 +2,11 @@
 
 use inlay_policy::Form;
 use inlay_policy::patch_form;
-use inlay_policy::settings::{Annotations, Lookups, Settings};
+use inlay_policy::settings::{Annotations, Lookups, RULES_RECEIPT, Settings};
 use serde_json::Value;
 
 use super::defaulted::Subject;
+use super::near_misses::near_misses;
 use super::reach::{cannot_exist, reaches_no_webhook};
 use super::template::{Usage, check_template};
 use super::unset::Dot;
@@ -95,9 +96,9 @@ fn check_annotation(
     );
     let finding = match value {
         Value::Null => None,
-        _ if key == keys.receipt_key() => Some(warning(
-            "the policy writes the receipt, and takes a manifest that has one for a copy of another \
-             object; remove it from the file".into(),
+        _ if key == keys.receipt_key() || key == RULES_RECEIPT => Some(warning(
+            "the policy writes the receipt, so this manifest was saved from a cluster and holds that \
+             cluster's values; remove it from the file, and put the placeholders back".into(),
         )),
         _ if key != keys.key && key != type_key => {
             let meant = meant_key(key, keys).filter(|meant| object.value.annotation(meant).is_none());
@@ -111,11 +112,15 @@ fn check_annotation(
                 subject: Subject { kinds: &kinds, for_each: None, is_also_template: false },
                 dot: Dot::Object,
                 runs_on_create: true,
-                runs_again: true,
+                runs_again: false,
+                runs_on_update: true,
                 only_public: scope.only_public,
                 definitions: scope.definitions,
             };
             let mut findings = check_template(source, &place(), usage);
+            if usage.form == Some(Form::Tokens) {
+                findings.extend(near_misses(source, object, keys));
+            }
             findings.extend(kinds.iter().filter_map(reaches_no_webhook).map(warning));
             findings.extend(check_own_kind(object));
             return findings;

@@ -1,4 +1,4 @@
-//! Finds appends that no condition guards. Each run of such a patch adds its item again.
+//! Finds appends that no condition guards. Where no receipt takes the item back, each run adds it again.
 
 use std::ops::Range;
 

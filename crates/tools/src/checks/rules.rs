@@ -4,11 +4,13 @@ use inlay_kubernetes::{GroupVersionKind, Operation};
 use inlay_policy::Form;
 
 use super::defaulted::Subject;
+use super::for_each::never_matches;
 use super::reach::{cannot_exist, cannot_match, reaches_no_webhook};
 use super::template::{Usage, check_template};
 use super::unset::Dot;
 use crate::definitions::Definitions;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::input::Document;
 use crate::kinds::Kinds;
 use crate::policy::LocatedRule;
 use crate::subresource;
@@ -19,6 +21,8 @@ pub(crate) struct RuleChecker<'a> {
     pub kinds: &'a Kinds,
     /// `None` if the settings are not known.
     pub definitions: Option<&'a Definitions>,
+    /// The CRDs of the input.
+    pub crds: &'a [&'a Document],
     /// False for a ResourceLocker's patch, whose template is given only its sources.
     pub is_target_first_source: bool,
 }
@@ -28,6 +32,7 @@ impl<'a> RuleChecker<'a> {
         Self {
             kinds,
             definitions,
+            crds: &[],
             is_target_first_source: true,
         }
     }
@@ -38,7 +43,12 @@ impl<'a> RuleChecker<'a> {
             finding.about(&format!("rule \"{}\", {field}", rule.rule.name))
         };
         let mut findings = Vec::new();
-        for (field, severity, message) in check_fields(rule, self.kinds) {
+        let of_for_each = never_matches(rule, self.crds);
+        let of_for_each = of_for_each.map(|it| ("forEach".to_owned(), Severity::Error, it));
+        for (field, severity, message) in check_fields(rule, self.kinds)
+            .into_iter()
+            .chain(of_for_each)
+        {
             let finding =
                 Diagnostic::new(severity, message).at(rule.place.under(&field).location());
             findings.push(about(&field, finding));
@@ -84,7 +94,11 @@ impl<'a> RuleChecker<'a> {
             },
             runs_on_create: located.runs_on(Operation::Create),
             // A Pod that is made from a patched template meets the rule again.
-            runs_again: located.runs_on(Operation::Update) || rule.pod_templates,
+            runs_again: rule.pod_templates
+                || located.kinds.iter().any(|each| {
+                    each.operations.contains(&Operation::Update) && !each.keeps_receipt(rule)
+                }),
+            runs_on_update: located.runs_on(Operation::Update),
             only_public: None,
             definitions: self.definitions,
         }

@@ -28,8 +28,9 @@ pub(super) struct Usage<'a> {
     pub subject: Subject<'a>,
     pub dot: Dot,
     pub runs_on_create: bool,
-    /// Whether it may be run on its own result.
+    /// Whether it may be run on its own result, with nothing taken back first.
     pub runs_again: bool,
+    pub runs_on_update: bool,
     /// The settings, if it runs for a controller and so reads only what they make public.
     pub only_public: Option<&'a Lookups>,
     /// `None` if the settings were not given, so that any definition may exist.
@@ -121,9 +122,13 @@ fn doubts(template: &Template, outline: &Outline<'_>, usage: Usage<'_>) -> Found
             (span, format!("{field} is not set yet when an object is created; guard this with an if, or use the name"))
         }));
     }
+    // Nothing is taken back of a template that depends on history.
+    let mut of_history = ["request", "oldObject"].iter();
+    let runs_again = usage.runs_again
+        || (usage.runs_on_update && of_history.any(|name| !template.calls(name).is_empty()));
     let appends = match usage.form {
-        Some(Form::Patch(PatchType::Json)) if usage.runs_again => repeats::in_json_patch(outline),
-        Some(Form::Patch(_)) if usage.runs_again => repeats::in_functions(template, outline),
+        Some(Form::Patch(PatchType::Json)) if runs_again => repeats::in_json_patch(outline),
+        Some(Form::Patch(_)) if runs_again => repeats::in_functions(template, outline),
         _ => Vec::new(),
     };
     let message = "this appends its item again each time that the patch runs, so the patch is not \

@@ -8,9 +8,10 @@ use inlay_policy::settings::{Coverage, TargetKind};
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::fields::Fields;
+use crate::fields::{Fields, NAMESPACE_NAME_LABEL};
 use crate::kinds::{Kinds, is_wildcard};
 use crate::policy::{LocatedRule, Policy, Timeouts, webhook};
+use crate::selector::Selector;
 use crate::subresource::resource_path;
 
 /// The field of `spec` that a finding is about, its severity and its message.
@@ -34,6 +35,7 @@ pub(crate) fn check_webhook(
             }
         }
     }
+    found.extend(check_taking_back(spec, rules));
     found.extend(check_reviews(spec));
     found.extend(check_timeouts(policy));
     let located = found.into_iter().map(|(field, severity, message)| {
@@ -45,6 +47,21 @@ pub(crate) fn check_webhook(
         finding.about(&format!("{}, spec.{field}", manifest.value.title()))
     });
     located.collect()
+}
+
+fn check_taking_back(spec: &Value, rules: &[LocatedRule<'_>]) -> Option<Finding> {
+    let selector = Selector::at(spec, "/namespaceSelector");
+    let hides_objects = selector.0.iter().any(|it| it.key != NAMESPACE_NAME_LABEL)
+        && !webhook::has_condition(spec, webhook::WITHOUT_RECEIPT);
+    let rule = rules.iter().find(|rule| {
+        hides_objects && rule.keeps_receipt() && !rule.namespace_labels.0.is_empty()
+    })?;
+    let message = format!(
+        "an object whose namespace loses its label is not sent, and keeps what rule \"{}\" added; \
+         `inlay manifest` writes policies that take that back",
+        rule.rule.name
+    );
+    Some(("namespaceSelector", Severity::Warning, message))
 }
 
 fn check_reviews(spec: &Value) -> Option<Finding> {
