@@ -45,16 +45,16 @@ fn each(list: &Value, describe: impl Fn(&Value) -> String) -> String {
 }
 
 /// Each policy as `RULES: NAMESPACE SELECTOR`.
-fn shares(rules: Value) -> Vec<String> {
+fn parts(rules: Value) -> Vec<String> {
     let specs = specs(&manifest(json!({ "rules": rules })));
-    let shares = specs.iter().map(|spec| {
+    let parts = specs.iter().map(|spec| {
         let names = each(&spec["settings"]["rules"], |rule| rule["name"].to_string());
         let selector = each(&spec["namespaceSelector"]["matchExpressions"], |it| {
             format!("{} {}", it["key"], it["operator"])
         });
         format!("{names}: {selector}").replace('"', "")
     });
-    shares.collect()
+    parts.collect()
 }
 
 fn resources(spec: &Value) -> String {
@@ -71,11 +71,11 @@ fn a_rule_with_no_selector_does_not_widen_those_of_other_kinds() {
         rule("nodes", "v1", "Node", json!({})),
     );
     assert_eq!(
-        shares(json!([in_tier("pods", "Pod", "a"), anywhere])),
+        parts(json!([in_tier("pods", "Pod", "a"), anywhere])),
         ["maps: ", "pods: a In"]
     );
     assert_eq!(
-        shares(json!([in_tier("pods", "Pod", "a"), nodes])),
+        parts(json!([in_tier("pods", "Pod", "a"), nodes])),
         ["pods, nodes: a In"]
     );
 }
@@ -84,11 +84,11 @@ fn a_rule_with_no_selector_does_not_widen_those_of_other_kinds() {
 fn rules_for_one_object_stay_in_one_policy() {
     let (a, b) = (in_tier("one", "Pod", "a"), in_tier("two", "Pod", "b"));
     assert_eq!(
-        shares(json!([a, b])),
+        parts(json!([a, b])),
         ["one, two: a In", "two: a NotIn, b In"]
     );
     assert_eq!(
-        shares(json!([a, rule("all", "v1", "Pod", json!({}))])),
+        parts(json!([a, rule("all", "v1", "Pod", json!({}))])),
         ["one, all: "]
     );
     let teams = (0..20).map(|team| {
@@ -100,7 +100,7 @@ fn rules_for_one_object_stay_in_one_policy() {
             json!({ "namespaceSelector": selector }),
         )
     });
-    let many = shares(teams.collect());
+    let many = parts(teams.collect());
     assert!(
         many.len() == 1 && many[0].ends_with("19: team In"),
         "{many:?}"
@@ -202,4 +202,32 @@ fn a_rule_that_selects_system_objects_by_their_labels_is_warned_of_too() {
         planned("Node", "kubernetes.io/os").says("it covers Nodes");
         planned("Pod", "k8s-app").says("it covers kube-system");
     }
+}
+
+#[test]
+fn updates_with_a_receipt_have_a_policy_of_their_own_if_a_selector_would_hide_them() {
+    let mut adding = in_tier("adds", "ConfigMap", "a");
+    adding["patch"] = "data: {added: x}".into();
+    let check = rule("checks", "v1", "Service", json!({}));
+    assert_eq!(
+        parts(json!([adding, check])),
+        ["checks: ", "adds: a In", "adds, checks: "]
+    );
+    adding["operations"] = json!(["CREATE"]);
+    assert_eq!(parts(json!([adding])), ["adds: a In"]);
+}
+
+#[test]
+fn only_kinds_whose_rules_may_all_be_skipped_can_be_written_in_an_outage() {
+    let optional = |name, kind| json!({"name": name, "targetObjectRef": {"apiVersion": "v1", "kind": kind}, "patch": "{}", "failurePolicy": "Ignore"});
+    let check = rule("check", "v1", "Service", json!({"failurePolicy": "Ignore"}));
+    let rules = json!([optional("a", "Service"), check, optional("b", "Secret")]);
+    let specs = specs(&manifest(json!({ "rules": rules })));
+    let written = specs
+        .iter()
+        .map(|it| format!("{}: {}", resources(it), it["failurePolicy"]));
+    assert_eq!(
+        Vec::from_iter(written),
+        ["v1 services: null", "v1 secrets: \"Ignore\""]
+    );
 }

@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_kubernetes::GroupVersionKind;
 use inlay_kubernetes::wildcard::ANY;
+use inlay_policy::settings::FailurePolicy;
 
 use super::conditions::{self, Clause};
 use crate::fields::NAMESPACE_NAME_LABEL;
@@ -39,6 +40,12 @@ pub(super) struct Member<'a> {
 }
 
 impl Member<'_> {
+    /// Whether a write may go ahead without it. A check's `invalid` refuses under any `failurePolicy`.
+    pub fn may_be_skipped(&self) -> bool {
+        let rule = self.rule.rule;
+        rule.failure_policy == FailurePolicy::Ignore && rule.validate.is_none()
+    }
+
     pub fn kinds(&self) -> impl Iterator<Item = &GroupVersionKind> {
         self.rule.kinds.iter().map(|each| &each.kind)
     }
@@ -49,6 +56,8 @@ pub(super) struct Part<'a> {
     pub members: Vec<&'a Member<'a>>,
     pub region: Region,
     pub receipts: Receipts,
+    /// Whether writes go ahead while the policy server is down.
+    pub fails_open: bool,
     /// Policies of a later round run later. There are several only for several API versions.
     pub round: usize,
 }
@@ -95,51 +104,12 @@ pub(super) fn members<'a>(rules: &'a [LocatedRule<'a>], kinds: &Kinds) -> Vec<Me
 pub(super) fn partition<'a>(members: &'a [Member<'a>], kinds: &Kinds) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
     for (round, members) in rounds(members).into_iter().enumerate() {
-        let outlasts_selector = |Member { rule, .. }: &&Member| {
-            rule.keeps_receipt()
-                && !rule.namespace_labels.0.is_empty()
-                && !ignores_namespace_selectors(rule, kinds)
-        };
-        let mut receipts = Receipts::Too;
-        if members.iter().any(outlasts_selector) {
-            receipts = Receipts::Never;
-            // It holds every rule, or writing a receipt by hand would be a way round the rest.
-            parts.push(Part {
-                members: members.clone(),
-                region: Region::default(),
-                receipts: Receipts::Only,
-                round,
-            });
+        let may_all_be_skipped =
+            |family: &Vec<&Member>| family.iter().all(|it| it.may_be_skipped());
+        let (open, closed) = families(members).into_iter().partition(may_all_be_skipped);
+        for families in [closed, open] {
+            parts.extend(parts_of(families, round, kinds));
         }
-        let (mut by_region, mut anywhere) = (BTreeMap::<Region, Vec<&Member>>::new(), Vec::new());
-        for family in families(members) {
-            if family
-                .iter()
-                .all(|member| ignores_namespace_selectors(member.rule, kinds))
-            {
-                anywhere.extend(family);
-                continue;
-            }
-            for (region, members) in regions(family, kinds) {
-                by_region.entry(region).or_default().extend(members);
-            }
-        }
-        if !anywhere.is_empty() {
-            let host = by_region.keys().find(|region| !region.is_namespaced_only);
-            by_region
-                .entry(host.cloned().unwrap_or_default())
-                .or_default()
-                .extend(anywhere);
-        }
-        parts.extend(by_region.into_iter().map(|(region, mut members)| {
-            members.sort_by_key(|member| member.index);
-            Part {
-                members,
-                region,
-                receipts,
-                round,
-            }
-        }));
     }
     // The policy with the most rules comes first, so that settings read back keep their order.
     parts.sort_by_key(|part| {
@@ -151,6 +121,60 @@ pub(super) fn partition<'a>(members: &'a [Member<'a>], kinds: &Kinds) -> Vec<Par
         )
     });
     parts
+}
+
+/// The parts for some families of one round.
+fn parts_of<'a>(families: Vec<Vec<&'a Member<'a>>>, round: usize, kinds: &Kinds) -> Vec<Part<'a>> {
+    let (mut by_region, mut anywhere) = (BTreeMap::<Region, Vec<&Member>>::new(), Vec::new());
+    let all = families.concat();
+    let fails_open = all.iter().all(|member| member.may_be_skipped());
+    for family in families {
+        if family
+            .iter()
+            .all(|member| ignores_namespace_selectors(member.rule, kinds))
+        {
+            anywhere.extend(family);
+            continue;
+        }
+        for (region, members) in regions(family, kinds) {
+            by_region.entry(region).or_default().extend(members);
+        }
+    }
+    if !anywhere.is_empty() {
+        let host = by_region.keys().find(|region| !region.is_namespaced_only);
+        by_region
+            .entry(host.cloned().unwrap_or_default())
+            .or_default()
+            .extend(anywhere);
+    }
+    let is_split = all.iter().any(|Member { rule, .. }| {
+        rule.keeps_receipt()
+            && !rule.namespace_labels.0.is_empty()
+            && !ignores_namespace_selectors(rule, kinds)
+    });
+    let receipts = if is_split {
+        Receipts::Never
+    } else {
+        Receipts::Too
+    };
+    let regional = by_region
+        .into_iter()
+        .map(|(region, members)| (region, members, receipts));
+    // It holds every rule, or a receipt that is written by hand would be a way round the rest.
+    let for_receipts = is_split.then(|| (Region::default(), all, Receipts::Only));
+    let parts = regional
+        .chain(for_receipts)
+        .map(|(region, mut members, receipts)| {
+            members.sort_by_key(|member| member.index);
+            Part {
+                members,
+                region,
+                receipts,
+                fails_open,
+                round,
+            }
+        });
+    parts.collect()
 }
 
 /// Whether it is only for cluster-scoped kinds other than Namespace.

@@ -1,5 +1,7 @@
 //! From objects and settings to what must be applied.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::controller::Controller;
@@ -120,7 +122,11 @@ pub fn plan(sources: &Sources, cluster: &[Document], options: &Options) -> Resul
     let all_needs = [&of_annotations, &of_rules];
     findings.extend(all_needs.iter().flat_map(|needs| &needs.warnings).cloned());
     findings.extend(writer.grants.warnings().chain(doubt));
-    findings.extend(rules.iter().flat_map(|rule| outage::warnings(rule, &kinds)));
+    let closed = parts.iter().filter(|part| !part.fails_open);
+    let blocking = closed.flat_map(|part| &part.members);
+    let blocking = BTreeSet::from_iter(blocking.map(|member| &member.rule.rule.name));
+    let blocking = rules.iter().filter(|it| blocking.contains(&it.rule.name));
+    findings.extend(blocking.flat_map(|rule| outage::warnings(rule, &kinds)));
     findings.extend(in_unwatched_namespace(
         &account.namespace,
         &sources.objects,

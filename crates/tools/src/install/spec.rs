@@ -79,6 +79,10 @@ impl SpecWriter<'_> {
         let (webhook_rules, conditions) = (self.webhook_rules(&needs), self.conditions(part));
         let mut spec = self.spec(settings, granted, webhook_rules, conditions);
 
+        if part.fails_open {
+            spec.insert("failurePolicy".into(), "Ignore".into());
+        }
+
         let namespaced = rules().filter(|rule| !ignores_namespace_selectors(rule, self.kinds));
         let mut namespaces = Selector::covering(namespaced.map(|rule| {
             let mut selector = named_namespaces(rule);
