@@ -153,7 +153,7 @@ impl Simulation {
         simulator.is_traced = self.is_traced;
         let mut cluster = Offline::new(sources, &simulator);
         if !self.rbac.is_empty() {
-            cluster.authorize_by(Authorizer::new(read_objects(&self.rbac)?, &simulator)?);
+            cluster.authorize_by(Authorizer::new(read_objects(&self.rbac)?, &simulator)?.into());
         } else if self.is_as_another() {
             let note =
                 "without --live or --rbac every access review is allowed, whoever the requester is";
@@ -162,6 +162,7 @@ impl Simulation {
         let user = User::new(self.user.as_deref(), &self.groups);
         let requests = simulator.requests(objects, stored, &user);
         let status = self.admit_all(&simulator, requests, &mut cluster, |_, _| false, consume)?;
+        cluster.check_reads()?;
         if status == Status::Failure && self.cluster.is_empty() && cluster.was_read() {
             Diagnostic::note("lookups find nothing without --cluster or --live").show();
         }

@@ -341,3 +341,33 @@ fn a_patch_in_a_pod_template_is_shown_as_the_controller_would_run_it() {
         .succeeds_quietly()
         .prints("+  hostname: found");
 }
+
+#[test]
+fn two_different_objects_of_one_name_stop_a_read_of_them() {
+    let mut named = facts("two");
+    named["metadata"]["namespace"] = "default".into();
+    let reading = |template: &str| {
+        Folder::new()
+            .file("in", config_map("app", template))
+            .file("one", facts("one"))
+            .file("two", &named)
+            .file("settings", json!({"lookups": {"kinds": [{"apiVersion": "v1", "kind": "ConfigMap", "list": true}]}}))
+            .file("a.test.yaml", json!({"object": "in", "settings": "settings", "cluster": ["one", "two"], "expect": {"contains": {}}}))
+    };
+    for name in ["facts", ""] {
+        let folder = reading(&format!(
+            "{{{{ lookup `v1` `ConfigMap` `default` `{name}` | len }}}}"
+        ));
+        let run = folder.run("preview in --settings settings --cluster one --cluster two");
+        assert_eq!(
+            run.exits(2)
+                .says("default/facts twice, here and at one:1")
+                .stdout,
+            ""
+        );
+        folder
+            .run("preview in --settings settings --cluster one --cluster one")
+            .succeeds_quietly();
+        folder.run("test a.test.yaml").exits(2).prints("twice");
+    }
+}

@@ -12,7 +12,7 @@ use crate::diagnostic::Result;
 use crate::fields::map_under;
 use crate::input::Document;
 use crate::policy::Policy;
-use crate::simulate::{Action, Admission, Authorizer, Offline, Request, Simulator, User};
+use crate::simulate::{Action, Admission, Offline, Request, Simulator, User};
 
 const KEYS: [&str; 14] = [
     "name",
@@ -45,15 +45,16 @@ pub(super) fn run(document: &Document, files: &mut Files<'_>) -> Result<Vec<Stri
     let expectation = Expectation::read(&expect, &selection, files)?;
     let mut stored = selection.pick(&case, "oldObject", &case.objects("oldObject", files)?)?;
     let objects = case.objects("cluster", files)?;
-    let simulator = Simulator::new(
+    let described = objects.iter().chain(&inputs);
+    let simulator = Simulator::of_sources(
         Policy::all(case.documents("settings", files)?)?,
         case.value("namespace")?,
-        &inputs,
-        objects.iter().chain(&stored),
+        inputs.clone(),
+        described.flat_map(|it| it.describing()).chain(&stored),
     );
-    let mut cluster = Offline::new(objects, &simulator);
-    if document.value.get("rbac").is_some() {
-        cluster.authorize_by(Authorizer::new(case.objects("rbac", files)?, &simulator)?);
+    let mut cluster = Offline::of_sources(objects, &simulator);
+    if let Some(authorizer) = case.authorizer(&simulator, files)? {
+        cluster.authorize_by(authorizer);
     }
     for object in stored.iter_mut().chain([&mut object]) {
         simulator.prepare(&mut object.value);
@@ -84,6 +85,7 @@ pub(super) fn run(document: &Document, files: &mut Files<'_>) -> Result<Vec<Stri
             &mut cluster,
         )?);
     }
+    cluster.check_reads()?;
     if !mismatches.is_empty() {
         let warnings = admission.warnings().map(|warning| warning.to_string());
         mismatches.extend(warnings);

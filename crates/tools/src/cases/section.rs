@@ -2,20 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
 use crate::diagnostic::Result;
-use crate::input::{Document, Reader, files};
+use crate::input::{Document, Objects, Reader, files};
+use crate::simulate::{Authorizer, Simulator};
 
 /// A map in a case file.
 pub(super) struct Section<'a>(pub &'a Document);
 
-/// The files that cases name. Each is read once, so that all cases can share standard input.
+/// The files that cases name. Each is read once, so that all cases can share standard input, and so
+/// that a case does not pay for the length of a file.
 pub(super) struct Files<'a> {
     reader: &'a mut Reader,
     folder: PathBuf,
     read: BTreeMap<PathBuf, Vec<Document>>,
+    indexed: BTreeMap<PathBuf, Rc<Objects>>,
+    /// By the folder, the `rbac` and the `namespace` of a case.
+    authorizers: BTreeMap<(PathBuf, [String; 2]), Rc<Authorizer>>,
 }
 
 impl<'a> Section<'a> {
@@ -54,9 +60,37 @@ impl<'a> Section<'a> {
     }
 
     /// The same, for a key that holds Kubernetes objects.
-    pub fn objects(&self, key: &str, files: &mut Files<'_>) -> Result<Vec<Document>> {
-        let documents = self.documents(key, files)?;
-        files.reader.objects(documents)
+    pub fn objects(&self, key: &str, files: &mut Files<'_>) -> Result<Vec<Rc<Objects>>> {
+        let entries = self.0.child(key).map_or(Vec::new(), Document::flatten);
+        let sources = entries.into_iter().map(|entry| match entry.value.as_str() {
+            Some(path) => files.objects(Path::new(path)),
+            None => {
+                let mut written = Objects::new(files.reader.objects(vec![entry])?);
+                written.overrides = true;
+                Ok(written.into())
+            }
+        });
+        sources.collect()
+    }
+
+    /// What answers the case's access reviews, if it has `rbac`.
+    pub fn authorizer(
+        &self,
+        simulator: &Simulator,
+        files: &mut Files<'_>,
+    ) -> Result<Option<Rc<Authorizer>>> {
+        if self.0.value.get("rbac").is_none() {
+            return Ok(None);
+        }
+        let written = |key| self.0.value.get(key).map(ToString::to_string);
+        let written = ["rbac", "namespace"].map(|key| written(key).unwrap_or_default());
+        let key = (files.folder.clone(), written);
+        if !files.authorizers.contains_key(&key) {
+            let documents = self.documents("rbac", files)?;
+            let authorizer = Authorizer::new(files.reader.objects(documents)?, simulator)?;
+            files.authorizers.insert(key.clone(), authorizer.into());
+        }
+        Ok(files.authorizers.get(&key).cloned())
     }
 }
 
@@ -66,6 +100,8 @@ impl<'a> Files<'a> {
             reader,
             folder: PathBuf::new(),
             read: BTreeMap::new(),
+            indexed: BTreeMap::new(),
+            authorizers: BTreeMap::new(),
         }
     }
 
@@ -74,11 +110,25 @@ impl<'a> Files<'a> {
         self.folder = folder.to_owned();
     }
 
-    fn read(&mut self, path: &Path) -> Result<Vec<Document>> {
-        let path = match files::is_standard_input(path) {
+    fn objects(&mut self, path: &Path) -> Result<Rc<Objects>> {
+        if let Some(objects) = self.indexed.get(&self.resolve(path)) {
+            return Ok(Rc::clone(objects));
+        }
+        let documents = self.read(path)?;
+        let objects = Rc::new(Objects::new(self.reader.objects(documents)?));
+        self.indexed.insert(self.resolve(path), Rc::clone(&objects));
+        Ok(objects)
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        match files::is_standard_input(path) {
             true => path.to_owned(),
             false => self.folder.join(path),
-        };
+        }
+    }
+
+    fn read(&mut self, path: &Path) -> Result<Vec<Document>> {
+        let path = self.resolve(path);
         if let Some(documents) = self.read.get(&path) {
             return Ok(documents.clone());
         }

@@ -1,12 +1,14 @@
 //! Picks one object out of many, such as the output of Kustomize or Helm.
 
+use std::rc::Rc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::section::Section;
 use crate::diagnostic::Result;
 use crate::fields::Fields;
-use crate::input::Document;
+use crate::input::{Document, Objects};
 
 /// How many objects a message lists.
 const MOST_LISTED: usize = 20;
@@ -28,21 +30,24 @@ impl Selection {
         &self,
         section: &Section<'_>,
         key: &str,
-        objects: &[Document],
+        sources: &[Rc<Objects>],
     ) -> Result<Option<Document>> {
         let Some(given) = section.0.child(key) else {
             return Ok(None);
         };
-        let selected: Vec<&Document> = objects
+        let (namespace, name) = (self.namespace.as_deref(), self.name.as_deref());
+        let objects = || Vec::from_iter(sources.iter().flat_map(|source| source.all()));
+        let selected: Vec<&Document> = sources
             .iter()
+            .flat_map(|source| source.find(namespace, name))
             .filter(|each| self.matches(&each.value))
             .collect();
         let message = match selected.as_slice() {
             [only] => return Ok(Some((*only).clone())),
-            [] if objects.is_empty() => format!("{key} must be one object, not 0"),
+            [] if objects().is_empty() => format!("{key} must be one object, not 0"),
             [] => format!(
                 "select matches nothing in {key}, which has {}",
-                titles(objects.iter())
+                titles(objects().into_iter())
             ),
             several => format!(
                 "{key} must be one object, not {}; use select to pick one of {}",

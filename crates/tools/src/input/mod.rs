@@ -2,10 +2,12 @@
 
 mod document;
 pub(crate) mod files;
+mod objects;
 mod parse;
 mod place;
 mod reader;
 
 pub use document::Document;
+pub(crate) use objects::Objects;
 pub use place::Place;
 pub use reader::Reader;

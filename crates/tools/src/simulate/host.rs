@@ -1,7 +1,5 @@
 //! The cluster as Kubewarden shows it to one policy.
 
-use std::collections::BTreeMap;
-
 use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
 use serde_json::Value;
 
@@ -12,8 +10,8 @@ use crate::policy::Policy;
 pub(super) struct PolicyView<'a> {
     pub cluster: &'a mut dyn Cluster,
     pub policy: &'a Policy,
-    /// The Namespaces and CRDs among the inputs.
-    pub applied_first: &'a BTreeMap<Reference, Value>,
+    /// Finds a Namespace or a CRD among the inputs.
+    pub applied_first: &'a dyn Fn(&Reference) -> Option<Value>,
     /// The object being admitted, which is not stored yet.
     pub subject: &'a Value,
 }
@@ -30,9 +28,9 @@ impl Cluster for PolicyView<'_> {
         self.check_grant(wanted)?;
         match self.cluster.get(wanted) {
             Err(ClusterError::ObjectAbsent) if *wanted != self.subject.reference() => {
-                let found = self.applied_first.get(wanted);
+                let found = (self.applied_first)(wanted);
                 found
-                    .map(Value::to_string)
+                    .map(|object| object.to_string())
                     .ok_or(ClusterError::ObjectAbsent)
             }
             answer => answer,

@@ -1,6 +1,7 @@
 //! Sends a request to each policy in turn, as the API server does.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use inlay_policy::trace::Step;
 use inlay_policy::{Cause, Cluster, Outcome, Problem, Reference, Verdict, admit, admit_traced};
@@ -15,7 +16,7 @@ use super::routing::{is_covered, is_in_selected_namespace, missed_policy};
 use super::user::User;
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::fields::Fields;
-use crate::input::Document;
+use crate::input::{Document, Objects};
 use crate::kinds::{DEFAULT_NAMESPACE, Kinds};
 use crate::policy::{Policy, webhook};
 
@@ -29,8 +30,8 @@ pub struct Simulator {
     pub is_traced: bool,
     /// The namespace that the user gave for objects that name none.
     given_namespace: Option<String>,
-    /// The Namespaces and CRDs among the inputs, which are applied before the rest.
-    applied_first: BTreeMap<Reference, Value>,
+    /// They hold the Namespaces and CRDs that are applied before the rest.
+    inputs: Vec<Rc<Objects>>,
     labels_namespaces: bool,
 }
 
@@ -42,22 +43,37 @@ impl Simulator {
         inputs: &'a [Document],
         others: impl IntoIterator<Item = &'a Document>,
     ) -> Self {
-        let all = others.into_iter().chain(inputs).map(|object| &object.value);
-        let mut simulator = Self {
-            kinds: Kinds::new(policies.iter().map(|policy| &policy.settings), all),
+        let first = inputs.iter().filter(|it| is_applied_first(&it.value));
+        let first = Objects::new(first.cloned().collect());
+        let described = others.into_iter().chain(inputs);
+        Self::of_sources(policies, given_namespace, vec![first.into()], described)
+    }
+
+    /// The same for objects that many simulators share. Kinds are learnt from `described` alone.
+    pub(crate) fn of_sources<'a>(
+        policies: Vec<Policy>,
+        given_namespace: Option<String>,
+        inputs: Vec<Rc<Objects>>,
+        described: impl Iterator<Item = &'a Document>,
+    ) -> Self {
+        let settings = policies.iter().map(|policy| &policy.settings);
+        Self {
+            kinds: Kinds::new(settings, described.map(|object| &object.value)),
             labels_namespaces: selects_by_name_label(&policies),
             policies,
             is_traced: false,
             given_namespace,
-            applied_first: BTreeMap::new(),
-        };
-        for Document { value, .. } in inputs {
-            if value.is("", "Namespace") || value.is_crd() {
-                let object = simulator.as_stored(value.clone());
-                simulator.applied_first.insert(object.reference(), object);
-            }
+            inputs,
         }
-        simulator
+    }
+
+    /// A Namespace or a CRD among the inputs.
+    pub(super) fn applied_first(&self, wanted: &Reference) -> Option<Value> {
+        let inputs = self.inputs.iter();
+        let namesakes = inputs.flat_map(|inputs| inputs.find(None, Some(&wanted.name)));
+        let first = namesakes.filter(|it| is_applied_first(&it.value));
+        let mut stored = first.map(|it| self.as_stored(it.value.clone()));
+        stored.rfind(|object| object.reference() == *wanted)
     }
 
     /// Makes an object what a webhook is sent. One of unknown scope is put in a namespace only if
@@ -233,7 +249,7 @@ impl Simulator {
         let mut view = PolicyView {
             cluster,
             policy,
-            applied_first: &self.applied_first,
+            applied_first: &|wanted| self.applied_first(wanted),
             subject: &payload.request.object.value,
         };
         admit(payload.for_policy(&policy.text).as_bytes(), &mut view)
@@ -245,8 +261,12 @@ impl Simulator {
             .get(&reference)
             .ok()
             .and_then(|text| serde_json::from_str(&text).ok());
-        stored.or_else(|| self.applied_first.get(&reference).cloned())
+        stored.or_else(|| self.applied_first(&reference))
     }
+}
+
+fn is_applied_first(object: &Value) -> bool {
+    object.is("", "Namespace") || object.is_crd()
 }
 
 fn at_next_update(Finding { diagnostic, cause }: Finding) -> Finding {
