@@ -30,7 +30,7 @@ is_filled() {
   holds "$NS" machineset/worker-a \
     '.spec.selector.matchLabels["machine.openshift.io/cluster-api-cluster"]' heron-7kq2x
   holds "$NS" machineset/worker-a \
-    '[.metadata.labels, .spec | .. | strings | select(test("CLUSTER-ID|REGION|ZONE"))]' '[]'
+    '[.metadata.labels, .spec | .. | strings | select(test("__"))]' '[]'
 }
 
 @test "created client-side, then applied again client-side and server-side" {
@@ -96,7 +96,7 @@ reverted() {
     is_filled
     reverted "$selector = \"heron-7kq2x\"" | as gitops apply "$flag" -f -
     holds "$NS" machineset/worker-a \
-      "[.spec.template.spec.providerSpec.value.placement.region, .metadata.annotations[\"$PATCH-receipt\"]]" '["REGION",null]'
+      "[.spec.template.spec.providerSpec.value.placement.region, .metadata.annotations[\"$PATCH-receipt\"]]" '["__REGION__",null]'
     send gitops apply "$flag"
     is_filled
     kubectl -n "$NS" delete machineset worker-a
@@ -104,7 +104,7 @@ reverted() {
 }
 
 @test "a token that a colleague sends later is replaced, and one from an outsider is refused" {
-  local label='{"spec": {"template": {"spec": {"metadata": {"labels": {"CLUSTER-ID/zone": "ZONE"}}}}}}'
+  local label='{"spec": {"template": {"spec": {"metadata": {"labels": {"__CLUSTER_ID__/zone": "__ZONE__"}}}}}}'
   send gitops apply
   refused as outsider -n "$NS" patch machineset worker-a --type merge -p "$label"
   said outsider infrastructures

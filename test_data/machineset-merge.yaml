@@ -6,7 +6,7 @@ metadata:
   name: worker-a
   namespace: openshift-machine-api
   labels:
-    machine.openshift.io/cluster-api-cluster: CLUSTER-ID
+    machine.openshift.io/cluster-api-cluster: __CLUSTER_ID__
   annotations:
     # A merge patch replaces lists whole. The default type would read the CRD to learn how they merge.
     redhat-cop.redhat.io/patch-type: application/merge-patch+json
@@ -54,12 +54,12 @@ spec:
   replicas: 2
   selector:
     matchLabels:
-      machine.openshift.io/cluster-api-cluster: CLUSTER-ID
+      machine.openshift.io/cluster-api-cluster: __CLUSTER_ID__
       machine.openshift.io/cluster-api-machineset: worker-a
   template:
     metadata:
       labels:
-        machine.openshift.io/cluster-api-cluster: CLUSTER-ID
+        machine.openshift.io/cluster-api-cluster: __CLUSTER_ID__
         machine.openshift.io/cluster-api-machine-role: worker
         machine.openshift.io/cluster-api-machine-type: worker
         machine.openshift.io/cluster-api-machineset: worker-a
@@ -84,29 +84,29 @@ spec:
             name: aws-cloud-credentials
           deviceIndex: 0
           iamInstanceProfile:
-            id: CLUSTER-ID-worker-profile
+            id: __CLUSTER_ID__-worker-profile
           instanceType: m6i.xlarge
           metadataServiceOptions:
             authentication: Required
           placement:
-            availabilityZone: ZONE
-            region: REGION
+            availabilityZone: __ZONE__
+            region: __REGION__
           securityGroups:
             - filters:
                 - name: tag:Name
                   values:
-                    - CLUSTER-ID-node
+                    - __CLUSTER_ID__-node
             - filters:
                 - name: tag:Name
                   values:
-                    - CLUSTER-ID-lb
+                    - __CLUSTER_ID__-lb
           subnet:
             filters:
               - name: tag:Name
                 values:
-                  - CLUSTER-ID-subnet-private-ZONE
+                  - __CLUSTER_ID__-subnet-private-__ZONE__
           tags:
-            - name: kubernetes.io/cluster/CLUSTER-ID
+            - name: kubernetes.io/cluster/__CLUSTER_ID__
               value: owned
           userDataSecret:
             name: worker-user-data

@@ -1,4 +1,4 @@
-# The patch puts the cluster's domain wherever the Ingress says CLUSTER-DOMAIN.
+# The patch puts the cluster's domain wherever the Ingress says __CLUSTER_DOMAIN__.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -7,13 +7,13 @@ metadata:
   annotations:
     redhat-cop.redhat.io/patch-type: replace
     redhat-cop.redhat.io/patch: |
-      CLUSTER-DOMAIN: {{ fromConfigMap "platform" "cluster-info" "domain" }}
+      __CLUSTER_DOMAIN__: {{ fromConfigMap "platform" "cluster-info" "domain" }}
 spec:
   tls:
-    - hosts: [shop.CLUSTER-DOMAIN]
+    - hosts: [shop.__CLUSTER_DOMAIN__]
       secretName: web-tls
   rules:
-    - host: shop.CLUSTER-DOMAIN
+    - host: shop.__CLUSTER_DOMAIN__
       http:
         paths:
           - path: /

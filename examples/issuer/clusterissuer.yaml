@@ -7,9 +7,9 @@ metadata:
     redhat-cop.redhat.io/patch-type: replace
     redhat-cop.redhat.io/patch: |
       {{- $dns := (lookup "config.openshift.io/v1" "DNS" "" "cluster").spec }}
-      BASE-DOMAIN: {{ $dns.baseDomain }}
-      ZONE-ID: {{ $dns.publicZone.id }}
-      REGION: {{ (lookup "config.openshift.io/v1" "Infrastructure" "" "cluster").status.platformStatus.aws.region }}
+      __BASE_DOMAIN__: {{ $dns.baseDomain }}
+      __ZONE_ID__: {{ $dns.publicZone.id }}
+      __REGION__: {{ (lookup "config.openshift.io/v1" "Infrastructure" "" "cluster").status.platformStatus.aws.region }}
 spec:
   acme:
     server: https://acme.example.com/directory
@@ -17,6 +17,6 @@ spec:
       name: acme-account
     solvers:
       - selector:
-          dnsZones: [BASE-DOMAIN]
+          dnsZones: [__BASE_DOMAIN__]
         dns01:
-          route53: {hostedZoneID: ZONE-ID, region: REGION}
+          route53: {hostedZoneID: __ZONE_ID__, region: __REGION__}

@@ -51,7 +51,7 @@ settings: settings.yaml
 expect:
   reject: Infrastructure cluster was not found
 ---
-name: fills in every placeholder, for a requester whose one right is to read the Infrastructure
+name: fills in every placeholder, if the Infrastructure is shared and the requester may read it
 settings: settings.yaml
 object: machineset.yaml
 user: gitops
@@ -66,7 +66,7 @@ cluster:
     kind: ClusterRoleBinding
     metadata: {name: read-infrastructure}
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: read-infrastructure}
-    subjects: [{kind: User, name: gitops}]
+    subjects: [{kind: User, name: gitops}, {kind: User, name: "inlay:namespace:openshift-machine-api"}]
 expect:
   warnings: []
   contains:

@@ -1,4 +1,4 @@
-# Worker machines on AWS. The patch replaces every CLUSTER-ID, REGION and ZONE, so this one
+# Worker machines on AWS. The patch replaces its three tokens wherever they stand, so this one
 # manifest fits any cluster.
 apiVersion: machine.openshift.io/v1beta1
 kind: MachineSet
@@ -6,24 +6,24 @@ metadata:
   name: worker-a
   namespace: openshift-machine-api
   labels:
-    machine.openshift.io/cluster-api-cluster: CLUSTER-ID
+    machine.openshift.io/cluster-api-cluster: __CLUSTER_ID__
   annotations:
     redhat-cop.redhat.io/patch-type: replace
     redhat-cop.redhat.io/patch: |
       {{- $cluster := (lookup "config.openshift.io/v1" "Infrastructure" "" "cluster").status }}
-      CLUSTER-ID: {{ $cluster.infrastructureName }}
-      REGION: {{ $cluster.platformStatus.aws.region }}
-      ZONE: {{ $cluster.platformStatus.aws.region }}a
+      __CLUSTER_ID__: {{ $cluster.infrastructureName }}
+      __REGION__: {{ $cluster.platformStatus.aws.region }}
+      __ZONE__: {{ $cluster.platformStatus.aws.region }}a
 spec:
   replicas: 2
   selector:
     matchLabels:
-      machine.openshift.io/cluster-api-cluster: CLUSTER-ID
+      machine.openshift.io/cluster-api-cluster: __CLUSTER_ID__
       machine.openshift.io/cluster-api-machineset: worker-a
   template:
     metadata:
       labels:
-        machine.openshift.io/cluster-api-cluster: CLUSTER-ID
+        machine.openshift.io/cluster-api-cluster: __CLUSTER_ID__
         machine.openshift.io/cluster-api-machine-role: worker
         machine.openshift.io/cluster-api-machine-type: worker
         machine.openshift.io/cluster-api-machineset: worker-a
@@ -48,29 +48,29 @@ spec:
             name: aws-cloud-credentials
           deviceIndex: 0
           iamInstanceProfile:
-            id: CLUSTER-ID-worker-profile
+            id: __CLUSTER_ID__-worker-profile
           instanceType: m6i.xlarge
           metadataServiceOptions:
             authentication: Required
           placement:
-            availabilityZone: ZONE
-            region: REGION
+            availabilityZone: __ZONE__
+            region: __REGION__
           securityGroups:
             - filters:
                 - name: tag:Name
                   values:
-                    - CLUSTER-ID-node
+                    - __CLUSTER_ID__-node
             - filters:
                 - name: tag:Name
                   values:
-                    - CLUSTER-ID-lb
+                    - __CLUSTER_ID__-lb
           subnet:
             filters:
               - name: tag:Name
                 values:
-                  - CLUSTER-ID-subnet-private-ZONE
+                  - __CLUSTER_ID__-subnet-private-__ZONE__
           tags:
-            - name: kubernetes.io/cluster/CLUSTER-ID
+            - name: kubernetes.io/cluster/__CLUSTER_ID__
               value: owned
           userDataSecret:
             name: worker-user-data

@@ -11,3 +11,4 @@ metadata: {name: platform-team}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: read-infrastructure}
 subjects:
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: platform}
+  - {apiGroup: rbac.authorization.k8s.io, kind: User, name: "inlay:namespace:openshift-machine-api"}

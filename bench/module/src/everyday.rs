@@ -10,7 +10,7 @@ use crate::objects::{
 };
 use crate::scenario::{Scenario, Workload};
 
-const CLUSTER_ID: (&str, &str) = ("CLUSTER-ID", "heron-7kq2x");
+const CLUSTER_ID: (&str, &str) = ("__CLUSTER_ID__", "heron-7kq2x");
 /// The example's object, with a patch that names each field.
 const MERGED: &str = "../../test_data/machineset-merge.yaml";
 
@@ -50,7 +50,11 @@ pub fn strategic_machine_set() -> Result<Workload> {
 }
 
 fn filling_machine_set(manifest: Value, definition: Option<Value>) -> Result<Workload> {
-    let values = [CLUSTER_ID, ("REGION", "eu-west-1"), ("ZONE", "eu-west-1a")];
+    let values = [
+        CLUSTER_ID,
+        ("__REGION__", "eu-west-1"),
+        ("__ZONE__", "eu-west-1a"),
+    ];
     let mut expected = filled(&manifest, &values)?;
     expected["metadata"]["annotations"] = manifest["metadata"]["annotations"].clone();
     Ok(on_openshift(manifest, definition)?.giving(expected))

@@ -99,7 +99,7 @@ fn container(index: usize) -> Value {
         "image": format!("REGISTRY/shop/part-{index}:1.42.0"),
         "imagePullPolicy": "IfNotPresent",
         "env": [
-            {"name": "CLUSTER", "value": "CLUSTER-ID"},
+            {"name": "CLUSTER", "value": "__CLUSTER_ID__"},
             {"name": "SERVICE", "value": format!("TEAM-part-{index}")},
             {"name": "LOG_LEVEL", "value": "VERBOSITY"},
             {"name": "LISTEN", "value": format!(":{port}")},

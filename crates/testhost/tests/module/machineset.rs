@@ -27,9 +27,9 @@ fn admit(request: Request) -> Outcome {
 fn every_placeholder_is_filled_and_nothing_else_changes() {
     let manifest = example("machineset.yaml");
     let filled = (manifest.to_string())
-        .replace("CLUSTER-ID", "heron-7kq2x")
-        .replace("REGION", "eu-west-1")
-        .replace("ZONE", "eu-west-1a");
+        .replace("__CLUSTER_ID__", "heron-7kq2x")
+        .replace("__REGION__", "eu-west-1")
+        .replace("__ZONE__", "eu-west-1a");
     let mut filled: Value = serde_json::from_str(&filled).unwrap();
     filled["metadata"]["annotations"] = manifest["metadata"]["annotations"].clone();
     let outcome = admit(Request::create(manifest));
@@ -100,7 +100,7 @@ fn the_demo_shows_the_lookup_and_the_changed_lines() {
     let shown = String::from_utf8(output.stdout).unwrap();
     for line in [
         &format!("  {GET} -> found"),
-        "-            id: CLUSTER-ID-worker-profile",
+        "-            id: __CLUSTER_ID__-worker-profile",
         "+            id: heron-7kq2x-worker-profile",
     ] {
         assert!(shown.lines().any(|each| each == line), "{shown}");

@@ -6,7 +6,7 @@ metadata:
   annotations:
     redhat-cop.redhat.io/patch-type: replace
     redhat-cop.redhat.io/patch: |
-      CLUSTER-REGION: {{`{{ include "fleet.region" . }}`}}
+      __REGION__: {{`{{ include "fleet.region" . }}`}}
 spec:
   selector:
     matchLabels: {app: {{ .Release.Name }}}
@@ -17,6 +17,6 @@ spec:
       containers:
         - name: web
           image: {{ .Values.image }}
-          args: [--bucket=blog-media-CLUSTER-REGION]
+          args: [--bucket=blog-media-__REGION__]
           envFrom:
             - configMapRef: {name: {{ .Release.Name }}}
