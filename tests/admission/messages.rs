@@ -79,8 +79,9 @@ fn invalid_refuses_in_an_annotation_too() {
 }
 
 #[test]
-fn no_message_holds_a_secrets_value_unless_it_is_passed_to_fail() {
-    let (plain, encoded) = ("correct-horse-battery", "Y29ycmVjdC1ob3JzZS1iYXR0ZXJ5");
+fn no_message_holds_a_secrets_value() {
+    // `correct-horse-battery`
+    let encoded = "Y29ycmVjdC1ob3JzZS1iYXR0ZXJ5";
     let reply = |rest: &str| {
         let prelude = r#"{{ $raw := fromSecret "shop" "login" "key" }}{{ $s := b64dec $raw }}"#;
         let mut world =
@@ -116,7 +117,10 @@ fn no_message_holds_a_secrets_value_unless_it_is_passed_to_fail() {
             "{rest}: {said}"
         );
     }
-    assert_holds(&reply("{{ fail $s }}"), &[plain]);
+    assert_holds(
+        &reply("{{ fail (print \"bad: \" $s) }}"),
+        &["bad: [redacted]"],
+    );
 }
 
 #[test]

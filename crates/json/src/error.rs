@@ -16,6 +16,8 @@ pub enum Error {
         /// The column, from 1.
         column: usize,
     },
+    /// A JSONPath cannot be followed in this value, for this reason.
+    Path(&'static str),
 }
 
 impl From<Limit> for Error {
@@ -37,6 +39,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Limit(limit) => limit.fmt(f),
+            Self::Path(reason) => write!(f, "the JSONPath {reason}"),
             Self::Syntax { line, column } => {
                 write!(f, "invalid JSON at line {line}, column {column}")
             }

@@ -94,6 +94,16 @@ impl Flaw {
         Self::new(kind, is_error, &format!("{maker} {what}"))
     }
 
+    /// Names a missing value among the arguments' `flaws` first, since that is the likely cause.
+    pub(crate) fn caused_by(mut self, flaws: &[Self]) -> Self {
+        if let Some(missing) = flaws.iter().find(|it| it.kind == FlawKind::Missing)
+            && self.is_error
+        {
+            self.message = format!("{}; {}", missing.message, self.message).into();
+        }
+        self
+    }
+
     /// Adds this flaw to `flaws`, unless they have it or are full.
     pub(crate) fn add_to(&self, flaws: &mut Vec<Self>) {
         let is_first_error =

@@ -43,6 +43,10 @@ pub trait Host {
     /// Answers a field that a map marked by [`Value::with_host_members`] lacks.
     fn member(&mut self, receiver: &Value, name: &str) -> Option<Value>;
 
+    /// Says, when a rendering ends, that it has changed a map which was read from JSON. Unless it
+    /// has, the host may give the next template the same values.
+    fn note_changed_values(&mut self) {}
+
     /// Whether text given to `tpl` gets a copy of its data, so that it cannot alter the caller's.
     fn isolates_tpl(&self) -> bool;
 }

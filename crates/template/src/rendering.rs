@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::value::Key;
-use crate::{Flaw, REDACTED, Rendered};
+use crate::{Flaw, PieceKind, REDACTED, Rendered};
 
 /// What a template printed, and what is known about the printed values.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +38,12 @@ impl Rendering {
         self.secrets
             .get(first)
             .is_some_and(|secret| secret.range.start < range.end)
+    }
+
+    /// Whether a function has rewritten serialised text, as in `toJson .spec | replace "A" $b`.
+    pub fn has_rewritten_text(&self) -> bool {
+        let mut pieces = self.rendered.pieces.iter();
+        pieces.any(|piece| piece.kind == PieceKind::MadeFromSerialised)
     }
 
     /// The text as a message may show it.

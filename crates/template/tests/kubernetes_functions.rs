@@ -1,4 +1,4 @@
-//! `parseImage` and `jsonPath`.
+//! The functions that neither Sprig nor Helm has.
 #![cfg(test)]
 
 mod support;
@@ -105,4 +105,55 @@ fn json_path_gives_every_match() {
             .message()
             .contains("limit exceeded")
     );
+}
+
+#[test]
+fn a_blank_image_is_of_no_registry() {
+    assert_eq!(parse_image(" ").as_deref(), Some(""));
+}
+
+/// The expected values follow the definition of a quantity in Kubernetes' API reference.
+#[test]
+fn quantities_compare_by_their_amounts() {
+    for (pipeline, expected) in [
+        (r#"quantity "500m""#, "0.5"),
+        (r#"quantity "1.5Ki""#, "1536"),
+        (r#"quantity "-.5k""#, "-500"),
+        ("quantity 2", "2"),
+        (r#"compareQuantities "1Gi" "1024Mi""#, "0"),
+        (r#"compareQuantities "1G" "1Gi""#, "-1"),
+        (r#"compareQuantities "1E" "1E3""#, "1"),
+        (r#"compareQuantities "12e-3" "12m""#, "0"),
+        (r#"compareQuantities "0.1n" "1n""#, "0"),
+        (r#"compareQuantities "9007199254740993" "8Pi""#, "1"),
+        (r#"compareQuantities 0.1 "100m""#, "0"),
+        (r#"gt (quantity "2") (quantity "1500m")"#, "true"),
+    ] {
+        let rendered = render(&format!("{{{{ {pipeline} }}}}"), "{}");
+        assert_eq!(rendered.unwrap().text, expected, "{pipeline}");
+    }
+    for text in ["", "Mi", "1GB", "1K", "1 Gi", "1.2.3", "--1", "1e", "1e99"] {
+        let data = json!({"q": text}).to_string();
+        assert!(render("{{ quantity .q }}", &data).is_err(), "{text}");
+    }
+    let error = render("{{ quantity .cpu }}", "{}").unwrap_err();
+    assert!(error.message().contains(r#"no key "cpu""#), "{error}");
+}
+
+#[test]
+fn append_missing_adds_only_what_the_list_lacks() {
+    let data = json!({"drop": ["A", "A"], "tolerations": [{"key": "k", "seconds": 30}]});
+    for (arguments, expected) in [
+        (r#".drop "B" "A" "B""#, json!(["A", "A", "B"])),
+        (r#".absent.drop "A""#, json!(["A"])),
+        (
+            r#".tolerations (dict "seconds" 30 "key" "k") (fromJson `{"key":"k","seconds":30}`)"#,
+            data["tolerations"].clone(),
+        ),
+        (r#"(list 1 "x") "1" false"#, json!([1, "x", "1", false])),
+    ] {
+        let template = format!("{{{{ appendMissing {arguments} | toJson }}}}");
+        let rendered = render(&template, &data.to_string());
+        assert_eq!(rendered.unwrap().text, expected.to_string(), "{arguments}");
+    }
 }

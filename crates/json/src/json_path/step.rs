@@ -1,6 +1,6 @@
 //! The steps of a JSONPath, and what each selects.
 
-use std::cmp::Ordering;
+use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use inlay_budget::Budget;
 
@@ -44,17 +44,35 @@ pub(super) enum Operand {
 pub(super) fn follow<T: Tree>(steps: &[Step], root: &T, budget: &Budget) -> Result<Vec<T>, Error> {
     budget.steps(steps.len())?;
     let mut values = vec![root.clone()];
+    // A wildcard leads to values of any type, and the next step picks from those that fit it.
+    let mut is_named = true;
     for step in steps {
         let mut found = Vec::new();
         for value in &values {
+            if is_named && step.needs_list() && !is_list_or_empty(value, budget)? {
+                return Err(Error::Path("indexes or filters a value that is not a list"));
+            }
             step.select(value, &mut found, budget)?;
         }
+        is_named &= !matches!(step, Step::Children | Step::Descendants);
         values = found;
     }
     Ok(values)
 }
 
+fn is_list_or_empty<T: Tree>(value: &T, budget: &Budget) -> Result<bool, Error> {
+    Ok(value.scalar().is_none() && value.member_values(budget)?.is_empty())
+}
+
 impl Step {
+    fn needs_list(&self) -> bool {
+        match self {
+            Self::Index(_) | Self::Slice { .. } | Self::Filter(..) => true,
+            Self::Union(steps) => steps.iter().all(Self::needs_list),
+            Self::Field(_) | Self::Children | Self::Descendants => false,
+        }
+    }
+
     fn select<T: Tree>(&self, value: &T, found: &mut Vec<T>, budget: &Budget) -> Result<(), Error> {
         let items = || {
             let items = value.list_items(budget)?;
@@ -87,11 +105,8 @@ impl Step {
             }
             Self::Slice { start, end, stride } => {
                 let items = items()?;
-                let start = start.map_or(Some(0), |start| offset(start, items.len()));
-                let end = end.map_or(Some(items.len()), |end| offset(end, items.len()));
-                let slice = start
-                    .zip(end)
-                    .and_then(|(start, end)| items.get(start..end));
+                let bound = |index| offset(index, items.len()).unwrap_or(0).min(items.len());
+                let slice = items.get(start.map_or(0, bound)..end.map_or(items.len(), bound));
                 found.extend(slice.unwrap_or_default().iter().step_by(*stride).cloned());
             }
             Self::Union(steps) => {
@@ -135,18 +150,52 @@ fn passes<T: Tree>(
     budget: &Budget,
 ) -> Result<bool, Error> {
     let found = follow(path, item, budget)?;
-    let (Some(left), Some(Comparison { passing, right })) = (found.first(), comparison) else {
+    let Some(comparison) = comparison else {
         return Ok(!found.is_empty());
     };
-    let right = match right {
-        Operand::Literal(value) => Some(value.clone()),
-        Operand::Path(path) => follow(path, item, budget)?.first().and_then(T::scalar),
+    // To the API server, null is the same as absent.
+    let operands = |all: Vec<T>| -> Vec<_> {
+        let present = all.iter().filter(|it| !it.is_null());
+        present.map(T::scalar).collect()
     };
-    let Some((left, right)) = left.scalar().zip(right) else {
-        return Ok(false);
+    let others = match &comparison.right {
+        Operand::Literal(value) => vec![Some(value.clone())],
+        Operand::Path(path) => operands(follow(path, item, budget)?),
     };
-    budget.scan(2 * (left.size() + right.size()))?;
-    Ok(order(&left, &right).is_some_and(|order| passing.contains(&order)))
+    for left in operands(found) {
+        for right in &others {
+            let sizes = left.iter().chain(right).map(Json::size);
+            budget.scan(8 + 2 * sizes.sum::<usize>())?;
+            if comparison.holds(left.as_ref(), right.as_ref())? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+impl Comparison {
+    /// `None` stands for a map or a list. Where the answer would be a guess this fails,
+    /// because a check admits whatever its `forEach` does not match.
+    fn holds(&self, left: Option<&Json>, right: Option<&Json>) -> Result<bool, Error> {
+        let Some((left, right)) = left.zip(right) else {
+            return Err(Error::Path(
+                "compares a map or a list; name a field of it, or its items with [*]",
+            ));
+        };
+        if let Some(order) = order(left, right) {
+            return Ok(self.passing.contains(&order));
+        }
+        let is_ordering = self.passing.contains(&Less) != self.passing.contains(&Greater);
+        let text = |value: &Json| value.as_str().unwrap_or_else(|| value.text()).into_owned();
+        if is_ordering || text(left) == text(right) {
+            return Err(Error::Path(
+                "compares values of different types; write a string in quotes, and a number or a \
+                 boolean without",
+            ));
+        }
+        Ok(!self.passing.contains(&Equal))
+    }
 }
 
 fn order(left: &Json, right: &Json) -> Option<Ordering> {

@@ -17,6 +17,9 @@ pub trait Tree: Clone {
 
     /// The value as JSON, if it is a string, a number or a boolean.
     fn scalar(&self) -> Option<Json>;
+
+    /// Whether the value is null.
+    fn is_null(&self) -> bool;
 }
 
 /// A value that a JSONPath has selected.
@@ -45,6 +48,10 @@ impl Tree for Json {
 
     fn scalar(&self) -> Option<Json> {
         matches!(self.kind(), Kind::String | Kind::Number | Kind::Boolean).then(|| self.clone())
+    }
+
+    fn is_null(&self) -> bool {
+        self.kind() == Kind::Null
     }
 }
 
@@ -85,5 +92,9 @@ impl Tree for Match {
 
     fn scalar(&self) -> Option<Json> {
         self.value.scalar()
+    }
+
+    fn is_null(&self) -> bool {
+        self.value.is_null()
     }
 }

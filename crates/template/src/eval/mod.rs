@@ -87,6 +87,9 @@ pub(crate) fn render(
             dot: &dot.unwrapped(),
         },
     );
+    if context.has_changed_json.get() {
+        evaluator.host.note_changed_values();
+    }
     // JSON that could not be read within the budget looks empty, which may have caused any error.
     budget.check().map_err(|limit| {
         outcome

@@ -117,7 +117,8 @@ impl Function {
             .flow
             .provenance(self.name, arguments, &result, budget)?;
         if let Some(kind) = context.formatting.take_flaw() {
-            provenance.inherit(&Provenance::flawed(Flaw::of(kind, self.name)), budget);
+            let flaw = Flaw::of(kind, self.name).caused_by(provenance.flaws());
+            provenance.inherit(&Provenance::flawed(flaw), budget);
         }
         let mut result = result.inheriting(&provenance, budget);
         if self.flow == Flow::Printing && provenance.is_secret() {

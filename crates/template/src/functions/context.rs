@@ -1,7 +1,7 @@
 //! What functions share while one template is rendered.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use inlay_budget::Budget;
@@ -19,6 +19,8 @@ const STORE_SIZE: usize = 16;
 pub(crate) struct Context {
     pub(crate) budget: Budget,
     pub(crate) formatting: Formatting,
+    /// Whether a map that was read from JSON has been changed.
+    pub(crate) has_changed_json: Cell<bool>,
     caches: RefCell<Vec<Rc<dyn Any>>>,
     /// The maps that may be part of a cycle.
     linked: RefCell<Vec<WeakMap>>,
@@ -29,6 +31,7 @@ impl Context {
         Self {
             budget: budget.clone(),
             formatting: Formatting::new(keeps_values_exact),
+            has_changed_json: Cell::new(false),
             caches: RefCell::default(),
             linked: RefCell::default(),
         }
@@ -72,8 +75,14 @@ impl Context {
         if value.holds_values() {
             self.linked.borrow_mut().push(map.downgrade());
         }
+        self.note_change(map);
         map.insert(key, value);
         Ok(())
+    }
+
+    pub(crate) fn note_change(&self, map: &Map) {
+        self.has_changed_json
+            .update(|had| had || map.is_from_json());
     }
 }
 

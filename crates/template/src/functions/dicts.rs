@@ -127,6 +127,7 @@ fn set(
 
 fn unset(context: &Context, map: Map, key: Str) -> Result<Map> {
     map.charge_search(&key, &context.budget)?;
+    context.note_change(&map);
     map.remove(&key);
     Ok(map)
 }

@@ -5,6 +5,7 @@
 
 use super::Context;
 use crate::error::{Error, Result};
+use crate::flaw::FlawKind;
 use crate::value::{Str, Value};
 
 functions! {
@@ -21,6 +22,11 @@ const PARSE_STEPS: usize = 40;
 fn parse_image(context: &Context, image: Str) -> Result<Value> {
     context.budget.steps(PARSE_STEPS + image.len() / 2)?;
     let image = image.to_str_lossy();
+    if !image.is_empty() && image.trim().is_empty() {
+        // A pod template has such an image until a trigger fills it in. It is of no registry.
+        context.flag(FlawKind::Unreadable);
+        return Ok(parts("", "", "", ""));
+    }
     let (name, digest) = match image.split_once('@') {
         Some((name, digest)) => (name, Some(digest)),
         None => (&*image, None),
@@ -64,12 +70,17 @@ fn parse_image(context: &Context, image: Str) -> Result<Value> {
         )));
     }
     let default_tag = if digest.is_some() { "" } else { "latest" };
-    Ok(Value::map([
+    let (tag, digest) = (tag.unwrap_or(default_tag), digest.unwrap_or_default());
+    Ok(parts(registry, &repository, tag, digest))
+}
+
+fn parts(registry: &str, repository: &str, tag: &str, digest: &str) -> Value {
+    Value::map([
         ("registry", registry.into()),
         ("repository", repository.into()),
-        ("tag", tag.unwrap_or(default_tag).into()),
-        ("digest", digest.unwrap_or_default().into()),
-    ]))
+        ("tag", tag.into()),
+        ("digest", digest.into()),
+    ])
 }
 
 /// Whether what stands before the first slash is a registry, not a part of the repository.

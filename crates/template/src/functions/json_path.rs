@@ -60,6 +60,10 @@ impl Tree for Node {
             .collect())
     }
 
+    fn is_null(&self) -> bool {
+        self.0.is_nil()
+    }
+
     fn scalar(&self) -> Option<Json> {
         let value: serde_json::Value = match &self.0.0 {
             Data::String(text) => text.as_str()?.into(),

@@ -15,6 +15,7 @@ functions! {
     "rest" | "mustRest" => rest: selecting,
     "initial" | "mustInitial" => initial: selecting,
     "append" | "push" | "mustAppend" | "mustPush" => append: self_charging + self_tracing,
+    "appendMissing" => append_missing: self_charging + self_tracing,
     "prepend" | "mustPrepend" => prepend: self_charging + self_tracing,
     "concat" => concat: self_charging + selecting,
     "reverse" | "mustReverse" => reverse: selecting,
@@ -83,6 +84,22 @@ fn append(context: &Context, list: Value, item: Value) -> Result<Value> {
     let parts = [list_of(&list)?, &only(context, item)?];
     let longer = List::joined(&parts, &context.budget)?;
     Ok(extending(context, list, longer.into()))
+}
+
+/// An absent list is an empty one, as in a Pod with no tolerations.
+fn append_missing(context: &Context, list: Value, Rest(wanted): Rest<Value>) -> Result<Value> {
+    let own = if list.is_nil() { &[] } else { items(&list)? };
+    charge_list(context, own.len() + wanted.len())?;
+    let mut all = own.to_vec();
+    'wanted: for item in wanted {
+        for other in &all {
+            if other.is_same_json(&item, &context.budget)? {
+                continue 'wanted;
+            }
+        }
+        all.push(item);
+    }
+    Ok(extending(context, list, Value::list(all)))
 }
 
 fn prepend(context: &Context, list: Value, item: Value) -> Result<Value> {

@@ -52,23 +52,22 @@ fn ternary(_: &Context, if_true: Value, if_false: Value, condition: bool) -> Res
     Ok(if condition { if_true } else { if_false })
 }
 
-fn required(_: &Context, Traced(text, message): Traced<Str>, value: Value) -> Result<Value> {
+fn required(_: &Context, message: Traced<Str>, value: Value) -> Result<Value> {
     if value.is_nil() || value.as_string().is_some_and(|string| string.is_empty()) {
-        let shown = if message.1.is_secret() {
-            message.redacted()
-        } else {
-            text
-        };
-        return Err(refusal(ErrorKind::Evaluation, &shown));
+        return Err(refusal(ErrorKind::Evaluation, message));
     }
     Ok(value)
 }
 
-fn fail(_: &Context, message: Str) -> Result<Value> {
-    Err(refusal(ErrorKind::Fail, &message))
+fn fail(_: &Context, message: Traced<Str>) -> Result<Value> {
+    Err(refusal(ErrorKind::Fail, message))
 }
 
-fn refusal(kind: ErrorKind, message: &[u8]) -> Error {
-    let kept = message.get(..MESSAGE_LENGTH).unwrap_or(message);
+fn refusal(kind: ErrorKind, Traced(text, message): Traced<Str>) -> Error {
+    let shown = match message.1.is_secret() {
+        true => message.redacted(),
+        false => text,
+    };
+    let kept = shown.get(..MESSAGE_LENGTH).unwrap_or(&shown);
     Error::new(kind, String::from_utf8_lossy(kept).trim())
 }

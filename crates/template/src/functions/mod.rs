@@ -43,6 +43,7 @@ mod logic;
 mod math;
 mod merge;
 mod paths;
+mod quantities;
 mod regex;
 mod semver;
 mod sequences;
@@ -90,6 +91,7 @@ const GROUPS: &[Group] = &[
     toml::GROUP,
     images::GROUP,
     json_path::GROUP,
+    quantities::GROUP,
 ];
 
 pub(crate) fn find(name: &str) -> Option<Function> {

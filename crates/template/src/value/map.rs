@@ -112,6 +112,10 @@ impl Map {
         Some((source, source.members()?))
     }
 
+    pub(crate) fn is_from_json(&self) -> bool {
+        self.0.source.is_some()
+    }
+
     fn fetched(&self) -> Option<&Fetched> {
         self.0.source.as_ref()?.fetched.as_ref()
     }
