@@ -101,9 +101,9 @@ impl Run<'_, '_> {
             _ => Author::Annotation,
         };
         let budget = self.budget.clone();
-        let document = Document::parse(template, rendering, author, &budget)
+        let document = Document::parse(template, rendering, form, author, &budget)
             .map_err(|error| unreadable(error, template))?;
-        let mut reading = self.read_document(&document, template, form, target)?;
+        let mut reading = self.read_document(&document, template, target)?;
         if reading.value.is_null() {
             return Ok(Applied::Unchanged);
         }
@@ -140,6 +140,10 @@ impl Run<'_, '_> {
         let patch = patch.map_err(refusal)?;
         let is_strict = self.renderer.settings.field_validation == FieldValidation::Strict;
         let schema = self.schema(is_strict || patch.needs_schema())?;
+        let patch = match rendering.has_rewritten_text() {
+            true => patch.rewriting(target, &schema, &budget).map_err(refusal)?,
+            false => patch,
+        };
         let Some(patched) = self.merge(&patch, target, &schema).map_err(refusal)? else {
             return Ok(Applied::Removed);
         };
@@ -169,13 +173,12 @@ impl Run<'_, '_> {
         &mut self,
         document: &Document<'_>,
         template: &Template,
-        form: Form,
         target: &Json,
     ) -> Result<Reading, Problem> {
         let budget = self.budget.clone();
         let read = |schema: Schema| {
             document
-                .read(form, &schema, target, &budget)
+                .read(&schema, target, &budget)
                 .map_err(|error| unreadable(error, template))
         };
         let is_known = self.scope.schema.is_some() || self.renderer.known_schema().is_some();

@@ -8,6 +8,7 @@ use inlay_budget::Budget;
 use inlay_json::Kind;
 use serde_json::{Map, Value};
 
+use crate::environment::places;
 use crate::identity::{Identity, Item, Required, identify, identify_all};
 use crate::node::{Fields, Node, charge_list, charge_map, new_key};
 use crate::schema::ListType;
@@ -118,6 +119,9 @@ fn merge_list<'a>(
             node,
         });
     }
+    if schema.is_environment() {
+        given = in_object_order(given, &layout.slots);
+    }
     Ok(interleave(layout.slots, given))
 }
 
@@ -182,6 +186,22 @@ impl<'a> Layout<'a> {
     }
 }
 
+/// The patch's variables, with the existing ones in the object's order. Repeats have no one place.
+fn in_object_order<'a>(given: VecDeque<Given<'a>>, slots: &[Slot]) -> VecDeque<Given<'a>> {
+    let mut positions = HashMap::new();
+    for (position, slot) in slots.iter().enumerate() {
+        if let Slot::Shared(index) = slot
+            && positions.insert(*index, position).is_some()
+        {
+            return given;
+        }
+    }
+    let places = places((0..given.len()).map(|index| positions.get(&index).copied()));
+    let mut placed: Vec<_> = places.zip(given).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, item)| item).collect()
+}
+
 /// The patch's items keep their order and the object's own keep theirs. Each shared item that
 /// comes in its turn holds its place, and brings along the new items that precede it.
 fn interleave<'a>(slots: Vec<Slot<'a>>, mut given: VecDeque<Given<'a>>) -> Vec<Node<'a>> {
@@ -196,9 +216,9 @@ fn interleave<'a>(slots: Vec<Slot<'a>>, mut given: VecDeque<Given<'a>>) -> Vec<N
             Slot::Own(node) => list.push(node),
             Slot::Shared(index) if turns.front() == Some(&index) => {
                 turns.pop_front();
-                while let Some(item) = given.pop_front_if(|item| item.index <= index) {
-                    list.push(item.node);
-                }
+                let turn = given.iter().position(|item| item.index == index);
+                let brought = given.drain(..turn.map_or(0, |turn| turn + 1));
+                list.extend(brought.map(|item| item.node));
             }
             // A repeat of an item that has had its turn leaves its place to a new one.
             Slot::Shared(_) if turns.is_empty() => {

@@ -24,6 +24,7 @@ mod changes;
 mod check;
 mod defaults;
 mod document;
+mod environment;
 mod error;
 mod identity;
 mod items;
@@ -50,5 +51,8 @@ pub use patch::Patch;
 pub use patch_type::PatchType;
 pub use patched::Patched;
 pub use path::{ITEM_KEYS, PathStep};
-pub use schema::{Expects, Resource, Schema, built_in_kinds, built_in_resource, is_built_in_group};
+pub use schema::{
+    Expects, Resource, Schema, built_in_kinds, built_in_resource, is_built_in_group,
+    known_pod_template,
+};
 pub use strategic::is_directive;

@@ -72,10 +72,26 @@ impl Patch {
     ///
     /// It makes one pass, and where several tokens start it takes the longest. `left_alone` has
     /// JSON pointers to what it does not touch, into the object or the item that it is applied to.
-    /// One that ends in `/*` leaves alone the values of a map, but not its keys.
+    /// One that ends in `/*` leaves alone the values of a map, but not its keys. A token that is a
+    /// field's whole value takes the field's type, and one that would rename a field is refused.
     pub fn replace(tokens: Value, left_alone: Vec<String>) -> Result<Self, Error> {
         let tokens = Tokens::new(tokens)?;
         Ok(Self(Change::Replace { tokens, left_alone }))
+    }
+
+    /// Says that the document is the object's own text with some of it replaced, as by
+    /// `toJson .spec | replace`. A list that has kept its length has then lost no item, even if
+    /// their names differ.
+    pub fn rewriting(
+        mut self,
+        target: &Json,
+        schema: &Schema,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
+        if let Change::Merge(Merger::Patch(PatchType::Strategic), document) = &mut self.0 {
+            strategic::allow_renaming(document, target, schema, budget)?;
+        }
+        Ok(self)
     }
 
     /// The document that it was made from. A patch that replaces tokens keeps none.
@@ -160,7 +176,7 @@ impl Patch {
         let (merger, document) = match &self.0 {
             Change::Merge(merger, document) => (*merger, document),
             Change::Replace { tokens, left_alone } => {
-                let patched = replace::apply(target, tokens, left_alone, prefix, budget)?;
+                let patched = replace::apply(target, tokens, left_alone, prefix, schema, budget)?;
                 if !patched.changed.is_empty() {
                     check_envelope(&Node::Moved(&patched.object))?;
                 }

@@ -20,6 +20,8 @@ pub struct Patched {
     pub unknown_fields: Vec<UnknownField>,
     /// The tokens that a [`replace`](crate::Patch::replace) found, in sorted order.
     pub replaced_tokens: Vec<String>,
+    /// Whether a fuller schema could have given a `replace` another result.
+    pub depends_on_schema: bool,
 }
 
 impl Patched {
@@ -32,6 +34,7 @@ impl Patched {
             changed,
             unknown_fields: Vec::new(),
             replaced_tokens: Vec::new(),
+            depends_on_schema: false,
         })
     }
 }

@@ -6,15 +6,16 @@ use inlay_patch::{PathStep, Schema};
 use inlay_template::{Rendering, Template};
 use inlay_yaml::{Content, Node};
 
-use crate::mask::Plan;
+use crate::mask::{Plan, Treatment};
 use crate::nodes::scalar;
 use crate::parsed::Parsed;
 use crate::walk::Walk;
-use crate::{Author, Error, Form, Reading, paste};
+use crate::{Author, Error, Form, Reading, paste, token_text};
 
 /// What a template rendered, parsed as one YAML document.
 pub struct Document<'r> {
     template: &'r Template,
+    form: Form,
     parsed: Parsed<'r>,
 }
 
@@ -23,23 +24,26 @@ impl<'r> Document<'r> {
     pub fn parse(
         template: &'r Template,
         rendering: &'r Rendering,
+        form: Form,
         author: Author,
         budget: &Budget,
     ) -> Result<Self, Error> {
-        let parsed = paste::until_it_parses(Plan::new(rendering, author), budget)?;
-        Ok(Self { template, parsed })
+        let mut plan = Plan::new(rendering, author);
+        if form == Form::Tokens {
+            plan.treat(&token_text::shaped_pieces(&plan), Treatment::Verbatim);
+        }
+        let parsed = paste::until_it_parses(plan, budget)?;
+        Ok(Self {
+            template,
+            form,
+            parsed,
+        })
     }
 
     /// Reads the document for `target`, an object or a part of one, whose schema is `schema`.
-    pub fn read(
-        &self,
-        form: Form,
-        schema: &Schema,
-        target: &Json,
-        budget: &Budget,
-    ) -> Result<Reading, Error> {
+    pub fn read(&self, schema: &Schema, target: &Json, budget: &Budget) -> Result<Reading, Error> {
         let walk = |parsed: &Parsed<'_>| {
-            Walk::new(self.template, parsed, form, budget).read(
+            Walk::new(self.template, parsed, self.form, budget).read(
                 parsed.root.as_ref(),
                 schema,
                 target,

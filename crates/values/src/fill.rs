@@ -39,6 +39,7 @@ pub(crate) fn fill(
         );
         // In a block, padding beyond the block's own belongs to the text.
         let padding = slot.piece.indent.min(margin.unwrap_or(usize::MAX));
+        let padding = if slot.is_verbatim { 0 } else { padding };
         text.push_str(&unindented(slot.text, padding, budget)?);
         if !slot.text.is_empty() {
             end_of_values = text.len();

@@ -16,6 +16,7 @@ mod parsed;
 mod paste;
 mod placeholders;
 mod serialised;
+mod token_text;
 mod typing;
 mod walk;
 

@@ -27,6 +27,8 @@ pub(crate) enum Treatment {
     Paste,
     /// A marker.
     Mask,
+    /// A marker for text that is put back exactly as it was printed.
+    Verbatim,
     /// A marker behind `#`, which only a scalar would keep.
     Probe,
 }
@@ -56,6 +58,7 @@ pub(crate) struct Slot<'r> {
     pub piece: &'r Piece,
     pub text: &'r str,
     pub shape: Shape,
+    pub is_verbatim: bool,
 }
 
 impl<'r> Plan<'r> {
@@ -113,7 +116,7 @@ impl<'r> Plan<'r> {
             if treatment == Treatment::Probe {
                 masked.text.push('#');
             }
-            masked.push_slot(index, piece, text, Shape::of(piece, text), budget)?;
+            masked.push_slot(index, piece, text, treatment, budget)?;
         }
         Ok(masked)
     }
@@ -135,7 +138,7 @@ impl<'r> Masked<'r> {
         }
         for (number, part) in split_at_markers(text).enumerate() {
             if number > 0 {
-                self.push_slot(index, piece, MARKER, Shape::Text, budget)?;
+                self.push_slot(index, piece, MARKER, Treatment::Verbatim, budget)?;
             }
             self.text.push_str(part);
         }
@@ -147,10 +150,16 @@ impl<'r> Masked<'r> {
         index: usize,
         piece: &'r Piece,
         text: &'r str,
-        shape: Shape,
+        treatment: Treatment,
         budget: &Budget,
     ) -> Result<(), Error> {
         budget.allocate(2 * size_of::<Slot<'_>>())?;
+        let is_verbatim = treatment == Treatment::Verbatim;
+        let shape = if is_verbatim {
+            Shape::Text
+        } else {
+            Shape::of(piece, text)
+        };
         let (before, after) = shape.around_marker();
         self.text.push_str(before);
         self.slots.push(Slot {
@@ -159,6 +168,7 @@ impl<'r> Masked<'r> {
             piece,
             text,
             shape,
+            is_verbatim,
         });
         self.text.push_str(MARKER);
         self.text.push_str(after);

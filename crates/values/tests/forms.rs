@@ -30,10 +30,10 @@ fn read(source: &str, text: &str, form: Form, author: Author) -> serde_json::Val
     let rendering = template
         .render_traced(text.into(), &mut Offline, &budget)
         .unwrap();
-    let document = Document::parse(&template, &rendering, author, &budget).unwrap();
+    let document = Document::parse(&template, &rendering, form, author, &budget).unwrap();
     let schema = Schema::built_in("v1", "Pod").unwrap();
     let pod = Json::from(&json!({}));
-    document.read(form, &schema, &pod, &budget).unwrap().value
+    document.read(&schema, &pod, &budget).unwrap().value
 }
 
 #[test]
@@ -53,4 +53,32 @@ fn defaults_are_typed_by_the_schema() {
     let source = "spec:\n  priority: {{ . }}\n  hostname: {{ . }}\n  nodeSelector:\n  {{- if not . }}{{ end }}";
     let expected = json!({"spec": {"priority": 7, "hostname": "7"}});
     assert_eq!(read(source, "7", Form::Defaults, Author::Rule), expected);
+}
+
+#[test]
+fn indent_and_a_serialiser_shape_a_tokens_text() {
+    for (source, expected) in [
+        ("A: {{ indent 2 . | trim }}", "a\"\n  b"),
+        ("A: {{ indent 2 . }}", "  a\"\n  b"),
+        ("A: {{ nindent 2 . }}", "\n  a\"\n  b"),
+        ("A: {{ toJson . }}", r#""a\"\nb""#),
+        ("A: {{ toJson . | trimAll `\"` }}", r#"a\"\nb"#),
+        ("A: {{ list . | toJson }}", r#"["a\"\nb"]"#),
+        ("A: {{ dict `k` 1 `l` 2 | toYaml }}", "k: 1\nl: 2"),
+        (
+            "A: {{ dict `k` 1 `l` 2 | toYaml | nindent 2 }}",
+            "\n  k: 1\n  l: 2",
+        ),
+        // Here they are the YAML of the token map itself.
+        ("A: {{ quote . }}", "a\"\nb"),
+        ("A: |-\n{{ indent 2 . }}", "a\"\nb"),
+        ("A: |-\n  {{- nindent 2 . }}", "a\"\nb"),
+        ("{{ dict `A` . | toJson }}", "a\"\nb"),
+        ("{{ dict `A` . | toYaml }}", "a\"\nb"),
+    ] {
+        for author in [Author::Annotation, Author::Rule] {
+            let tokens = read(source, "a\"\nb", Form::Tokens, author);
+            assert_eq!(tokens, json!({"A": expected}), "{source} {author:?}");
+        }
+    }
 }

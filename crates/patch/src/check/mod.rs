@@ -12,6 +12,7 @@ use inlay_json::Json;
 use serde_json::Value;
 
 pub(crate) use self::envelope::envelope;
+pub(crate) use self::types::{expected, mismatch};
 pub use self::unknown_field::UnknownField;
 use crate::document::origin;
 use crate::identity::equal;
@@ -73,11 +74,11 @@ impl<'w> Walk<'w> {
         }
         self.budget.steps(4)?;
         let shape = schema.shape();
-        if let Some(message) = types::mismatch(node, shape, self.budget)? {
+        if let Some(message) = mismatch(node, shape, self.budget)? {
             return self.wrong_type(node, message);
         }
         // A CRD may leave a type open and still describe fields.
-        if shape == Shape::Anything && !schema.is_custom() {
+        if shape == Shape::Anything && !schema.is_custom() && !schema.leads_to_pod_template() {
             return Ok(());
         }
         let is_brought = |node: &Node| !matches!(node, Node::Kept(_));

@@ -10,7 +10,7 @@ use crate::schema::Shape;
 
 /// What is wrong with `node` in a place of this shape, if anything. Null fits everywhere: the API
 /// server reads it as no value.
-pub(super) fn mismatch(
+pub(crate) fn mismatch(
     node: &Node,
     shape: Shape,
     budget: &Budget,
@@ -48,7 +48,7 @@ fn fits(number: &Number, shape: Shape) -> bool {
         .is_some_and(|integer| shape != Shape::Int32 || i32::try_from(integer).is_ok())
 }
 
-fn expected(shape: Shape) -> &'static str {
+pub(crate) fn expected(shape: Shape) -> &'static str {
     match shape {
         Shape::String => "a string",
         Shape::Int32 => "a 32-bit integer",

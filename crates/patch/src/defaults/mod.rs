@@ -1,5 +1,8 @@
 //! Defaults: a patch that fills only what is absent or null.
 
+mod conflicts;
+mod resources;
+
 use std::collections::HashMap;
 
 use inlay_budget::Budget;
@@ -9,23 +12,8 @@ use serde_json::{Map, Value};
 use crate::document::children;
 use crate::identity::{Required, identify, identify_all};
 use crate::node::{Fields, Node, charge_list, charge_map, new_key};
-use crate::schema::{ListType, Shape};
+use crate::schema::ListType;
 use crate::{Error, PatchType, Schema, is_directive};
-
-/// Fields of which the API server takes only one. No schema says so.
-const ALTERNATIVES: [&[&str]; 5] = [
-    &["value", "valueFrom"],
-    &[
-        "configMapKeyRef",
-        "fieldRef",
-        "fileKeyRef",
-        "resourceFieldRef",
-        "secretKeyRef",
-    ],
-    &["exec", "grpc", "httpGet", "sleep", "tcpSocket"],
-    &["maxUnavailable", "minAvailable"],
-    &["resourceClaimName", "resourceClaimTemplateName"],
-];
 
 /// Refuses a directive, which would remove or replace something.
 pub(crate) fn check(defaults: &Value) -> Result<(), Error> {
@@ -79,11 +67,14 @@ fn fill_map<'a>(
     schema: &Schema,
     budget: &Budget,
 ) -> Result<Fields<'a>, Error> {
+    if conflicts::names_another_source(&fields, defaults, schema, budget)? {
+        return Ok(fields);
+    }
     let mut wanted = Vec::with_capacity(defaults.len());
     for (key, default) in defaults.iter().filter(|(_, default)| !default.is_null()) {
         let key = new_key(key, budget)?;
         let is_absent = fields.get(&key).is_none_or(|it| it.kind() == Kind::Null);
-        if is_absent && has_alternative(&fields, &key, schema, budget)? {
+        if is_absent && conflicts::is_excluded(&key, &fields, defaults, schema, budget)? {
             continue;
         }
         wanted.push((key, default));
@@ -94,33 +85,10 @@ fn fill_map<'a>(
         let node = node.map_err(|error| error.under(&*key))?;
         fields.insert(key, node);
     }
+    if schema.declares("limits") && schema.declares("requests") {
+        resources::keep_requests_within_limits(&mut fields, budget)?;
+    }
     Ok(fields)
-}
-
-/// Whether the object has a field that excludes `key`, as a variable's `valueFrom` does `value`.
-fn has_alternative(
-    fields: &Fields,
-    key: &str,
-    schema: &Schema,
-    budget: &Budget,
-) -> Result<bool, Error> {
-    let is_set = |name: &str| fields.get(name).is_some_and(|it| it.kind() != Kind::Null);
-    if let Some(group) = ALTERNATIVES.iter().find(|group| group.contains(&key)) {
-        let names = schema.field_names();
-        budget.steps(names.len())?;
-        // The API server sends a variable whose value is empty as its name alone.
-        let is_variable = group.contains(&"valueFrom") && names.contains(&"valueFrom");
-        let is_taken = (is_variable && is_set("name"))
-            || group.iter().any(|it| is_set(it) && names.contains(it));
-        return Ok(names.contains(&key) && is_taken);
-    }
-    // A volume has a name and one source.
-    let is_source = |name: &str| schema.field(name).shape() == Shape::Map;
-    if !(is_set("name") && is_source("emptyDir") && is_source("hostPath") && is_source(key)) {
-        return Ok(false);
-    }
-    budget.steps(fields.len())?;
-    Ok(fields.keys().any(|name| is_set(name) && is_source(name)))
 }
 
 /// Apply's keys are the finer ones: a port is known by its number and its protocol.
@@ -152,6 +120,7 @@ fn fill_list<'a>(
         Required::Nothing,
         budget,
     )?;
+    let port_names = conflicts::port_names(&own, schema, budget)?;
     let mut positions: HashMap<_, Vec<usize>> = HashMap::new();
     let mut items = Vec::with_capacity(own.len());
     for item in own {
@@ -164,6 +133,12 @@ fn fill_list<'a>(
     for (index, default) in defaults.iter().enumerate() {
         let identity = identify(&Node::Given(default), keyed, Required::EveryKey, budget);
         let identity = identity.map_err(|error| error.under(index))?;
+        // No two ports may have one name.
+        let name = default.get("name").and_then(Value::as_str);
+        let namesake = name.and_then(|name| port_names.get(name));
+        if namesake.is_some_and(|port| *port != identity) {
+            continue;
+        }
         let positions = positions.entry(identity).or_insert_with(|| {
             items.push(Node::NULL);
             vec![items.len() - 1]

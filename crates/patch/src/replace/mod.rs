@@ -1,6 +1,7 @@
 //! Replaces tokens in every string and key of an object. What holds none is not parsed.
 
 mod tokens;
+mod typing;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -10,9 +11,10 @@ use inlay_json::{Json, Kind, Members, pointer};
 use serde_json::Value;
 
 pub(crate) use self::tokens::Tokens;
+use self::typing::Typed;
 use crate::node::{ENTRY_SIZE, charge_list, charge_map};
 use crate::path::{Dotted, steps_of};
-use crate::{Error, Patched};
+use crate::{Error, Patched, Schema};
 
 /// This field holds base64 in every kind that has it, so a token could occur there by chance.
 const BASE64_FIELD: &str = "/caBundle";
@@ -25,6 +27,7 @@ pub(crate) fn apply(
     tokens: &Tokens,
     left_alone: &[String],
     prefix: &str,
+    schema: &Schema,
     budget: &Budget,
 ) -> Result<Patched, Error> {
     let mut walk = Walk {
@@ -36,14 +39,16 @@ pub(crate) fn apply(
         depth: 0,
         changed: Vec::new(),
         found: BTreeSet::new(),
+        depends_on_schema: false,
     };
     let replaced = match walk.may_hold_token(object)? {
-        true => walk.value(object)?,
+        true => walk.value(object, schema)?,
         false => None,
     };
     let result = replaced.unwrap_or_else(|| object.clone());
     Ok(Patched {
         replaced_tokens: walk.found.into_iter().map(str::to_owned).collect(),
+        depends_on_schema: walk.depends_on_schema,
         ..Patched::new(result, walk.changed, budget)?
     })
 }
@@ -58,6 +63,7 @@ struct Walk<'w> {
     depth: usize,
     changed: Vec<String>,
     found: BTreeSet<&'w str>,
+    depends_on_schema: bool,
 }
 
 impl Walk<'_> {
@@ -72,16 +78,16 @@ impl Walk<'_> {
     }
 
     /// The new value, if it differs.
-    fn value(&mut self, value: &Json) -> Result<Option<Json>, Error> {
+    fn value(&mut self, value: &Json, schema: &Schema) -> Result<Option<Json>, Error> {
         let budget = self.budget;
         if self.is_left_alone() {
             return Ok(None);
         }
         if let Some(members) = value.members(budget)? {
-            return self.map(members);
+            return self.map(members, schema);
         }
         if let Some(items) = value.items(budget)? {
-            return self.list(items);
+            return self.list(items, &schema.item());
         }
         budget.scan(value.size())?;
         let text = value
@@ -96,16 +102,24 @@ impl Walk<'_> {
         self.record()?;
         budget.scan(replaced.len())?;
         budget.allocate(ENTRY_SIZE + 2 * replaced.len())?;
+        if self.tokens.has(&text, budget)? {
+            self.depends_on_schema |= typing::may_be_typed(&replaced);
+            match typing::typed(&replaced, schema, budget)? {
+                Typed::Value(value) => return Ok(Some(value)),
+                Typed::Misfit(message) => return Err(self.error(&message)),
+                Typed::Text => {}
+            }
+        }
         Ok(Some(Json::from(&Value::from(replaced))))
     }
 
-    fn list(&mut self, items: &[Json]) -> Result<Option<Json>, Error> {
+    fn list(&mut self, items: &[Json], schema: &Schema) -> Result<Option<Json>, Error> {
         charge_list(items.len(), self.budget)?;
         let recorded = self.changed.len();
         let mut replaced = Vec::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
             let new = match self.may_hold_token(item)? {
-                true => self.under(&index.to_string(), |walk| walk.value(item))?,
+                true => self.under(&index.to_string(), |walk| walk.value(item, schema))?,
                 false => None,
             };
             replaced.push(new.unwrap_or_else(|| item.clone()));
@@ -116,16 +130,16 @@ impl Walk<'_> {
         Ok(Some(Json::list(&replaced, self.budget)?))
     }
 
-    fn map(&mut self, members: &Members) -> Result<Option<Json>, Error> {
+    fn map(&mut self, members: &Members, schema: &Schema) -> Result<Option<Json>, Error> {
         charge_map(members.len(), self.budget)?;
         let recorded = self.changed.len();
         let mut replaced = Vec::with_capacity(members.len());
         let mut renamed = Vec::new();
         for (key, member) in members.iter() {
             let before = self.changed.len();
-            let new_key = self.key(key)?;
+            let new_key = self.key(key, schema)?;
             let new = match self.may_hold_token(member)? {
-                true => self.under(key, |walk| walk.value(member))?,
+                true => self.under(key, |walk| walk.value(member, &schema.field(key)))?,
                 false => None,
             };
             if let Some(new_key) = &new_key {
@@ -144,13 +158,19 @@ impl Walk<'_> {
     }
 
     /// The new key, if it differs. A key on the way to what is left alone stays.
-    fn key(&mut self, key: &str) -> Result<Option<Rc<str>>, Error> {
+    fn key(&mut self, key: &str, schema: &Schema) -> Result<Option<Rc<str>>, Error> {
         let mut found = BTreeSet::new();
         let Some(replaced) = self.tokens.replace(key, &mut found, self.budget)? else {
             return Ok(None);
         };
         if self.under(key, |walk| Ok(walk.leads_to_left_alone()))? {
             return Ok(None);
+        }
+        self.depends_on_schema = true;
+        if schema.declares(key) {
+            let message = "a token would rename this field; choose a token that is no field's \
+                name, or set the field with a patch";
+            return self.under(key, |walk| Err(walk.error(message)));
         }
         self.found.extend(found);
         Ok(Some(replaced.into()))

@@ -21,6 +21,8 @@ pub(crate) struct Tokens {
     entries: Vec<Entry>,
     /// Whether any token starts with this byte.
     starts: Box<[bool; 256]>,
+    /// How an escape starts that could stand for a character of a token.
+    hiding_escape: &'static str,
 }
 
 impl Tokens {
@@ -56,7 +58,16 @@ impl Tokens {
             entries.push((token, text));
         }
         entries.sort_by_key(|(token, _)| (token.bytes().next(), Reverse(token.len())));
-        Ok(Self { entries, starts })
+        let has_short_escape = |it: char| it.is_control() || "\"\\/".contains(it);
+        let hiding_escape = match entries.iter().any(|it| it.0.contains(has_short_escape)) {
+            true => "\\",
+            false => "\\u",
+        };
+        Ok(Self {
+            entries,
+            starts,
+            hiding_escape,
+        })
     }
 
     /// Whether a string or a key in this JSON text may hold a token. An escape may hide one.
@@ -64,7 +75,7 @@ impl Tokens {
         if self.find(text, 0, |_, _| true, budget)?.is_some() {
             return Ok(true);
         }
-        Ok(!self.entries.is_empty() && text.contains('\\'))
+        Ok(!self.entries.is_empty() && text.contains(self.hiding_escape))
     }
 
     /// Whether all of `text` is one token.

@@ -1,5 +1,7 @@
 //! Look-ups in the table of built-in kinds.
 
+use inlay_kubernetes::split_api_version;
+
 use super::table::{KINDS, OBJECT_META};
 use super::types::{Kind, Type};
 
@@ -30,6 +32,29 @@ pub(super) fn field_of_every_object(name: &str) -> Option<&'static Type> {
 pub(super) fn find_kind(api_version: &str, kind: &str) -> Option<&'static Kind> {
     let index = KINDS.binary_search_by_key(&(api_version, kind), |known| (known.0, known.1));
     KINDS.get(index.ok()?)
+}
+
+/// The kind in this version, or in its latest one if this is newer than a version in the table.
+pub(super) fn nearest_kind(api_version: &str, kind: &str) -> Option<&'static Kind> {
+    find_kind(api_version, kind).or_else(|| {
+        let (group, version) = split_api_version(api_version);
+        let versions = KINDS.iter().filter(|known| known.1 == kind);
+        let versions = versions.filter(|known| split_api_version(known.0).0 == group);
+        let age = |known: &&Kind| release_order(split_api_version(known.0).1);
+        let is_newer = versions.clone().any(|it| age(&it) < release_order(version));
+        versions.max_by_key(age).filter(|_| is_newer)
+    })
+}
+
+/// Sorts `v1alpha1`, `v1beta1`, `v1beta2`, `v1` and `v2alpha1` in this order.
+fn release_order(version: &str) -> Option<(u32, u8, u32)> {
+    let version = version.strip_prefix('v')?;
+    for (stage, name) in [(0, "alpha"), (1, "beta")] {
+        if let Some((major, minor)) = version.split_once(name) {
+            return Some((major.parse().ok()?, stage, minor.parse().ok()?));
+        }
+    }
+    Some((version.parse().ok()?, 2, 0))
 }
 
 /// How the API serves a kind.

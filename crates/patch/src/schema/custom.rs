@@ -104,6 +104,10 @@ impl Custom {
         self.is_set("nullable")
     }
 
+    pub(super) fn declares(&self, name: &str) -> bool {
+        self.at(&["properties", name]).is_some()
+    }
+
     pub(super) fn field_names(&self) -> Vec<&str> {
         let members = self
             .at(&["properties"])

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod custom;
+mod pod_template;
 mod shape;
 #[rustfmt::skip]
 mod table;
@@ -14,6 +15,8 @@ use inlay_json::{Json, pointer};
 
 pub use self::built_in::{Resource, built_in_kinds, built_in_resource, is_built_in_group};
 use self::custom::{Cursor, Custom};
+pub use self::pod_template::known_pod_template;
+use self::pod_template::{Overlay, is_undescribed};
 pub(crate) use self::shape::{Key, ListType, Shape};
 use self::types::{Merges, Type};
 use crate::{Error, PatchType};
@@ -21,7 +24,7 @@ use crate::{Error, PatchType};
 /// A place in an object's schema. It is cheap to clone, and every step from it leads to a schema:
 /// where nothing is known, to one that takes anything.
 #[derive(Clone)]
-pub struct Schema(Cursor);
+pub struct Schema(Cursor, Overlay);
 
 /// The values that a place takes, besides null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,27 +50,31 @@ pub enum Expects {
 }
 
 impl Schema {
-    /// The schema of a built-in kind.
+    fn of(cursor: Cursor) -> Self {
+        Self(cursor, Overlay::Apart)
+    }
+
+    /// The schema of a built-in kind. A version that is newer than the table takes the latest.
     pub fn built_in(api_version: &str, kind: &str) -> Option<Self> {
-        built_in::find_kind(api_version, kind).map(|&(.., root)| Self(Cursor::BuiltIn(root)))
+        built_in::nearest_kind(api_version, kind).map(|&(.., root)| Self::of(Cursor::BuiltIn(root)))
     }
 
     /// The schema of an object that has none: maps merge, lists are replaced, and `apiVersion`,
     /// `kind` and `metadata` are as on any object.
     pub fn schemaless() -> Self {
-        Self(Cursor::BuiltIn(&Type::Schemaless))
+        Self::of(Cursor::BuiltIn(&Type::Schemaless))
     }
 
     /// The schema that a CustomResourceDefinition gives `version`, such as `v1beta1`.
     ///
     /// Every later step from it is charged to `budget`.
     pub fn from_crd(crd: &Json, version: &str, budget: &Budget) -> Result<Option<Self>, Error> {
-        Ok(Custom::root(crd, version, budget)?.map(|root| Self(Cursor::Custom(root))))
+        Ok(Custom::root(crd, version, budget)?.map(|root| Self::of(Cursor::Custom(root))))
     }
 
     /// The schema of a map's member.
     pub fn field(&self, name: &str) -> Self {
-        Self(match &self.0 {
+        self.step(Some(name), |cursor| match cursor {
             Cursor::BuiltIn(known) => Cursor::BuiltIn(known.field(name)),
             Cursor::Custom(custom) => custom.field(name),
         })
@@ -75,7 +82,7 @@ impl Schema {
 
     /// The schema of a list's items.
     pub fn item(&self) -> Self {
-        Self(match &self.0 {
+        self.step(None, |cursor| match cursor {
             Cursor::BuiltIn(known) => Cursor::BuiltIn(known.item()),
             Cursor::Custom(custom) => custom.item(),
         })
@@ -171,6 +178,26 @@ impl Schema {
     /// Whether this is a field that its object's schema lacks.
     pub fn is_unknown(&self) -> bool {
         matches!(self.0, Cursor::BuiltIn(Type::Unknown))
+    }
+
+    /// Whether nothing says how this place merges, not even a CRD that leaves it open.
+    pub(crate) fn is_undescribed(&self) -> bool {
+        is_undescribed(&self.0)
+    }
+
+    /// Whether this is a container's `env`, in which a variable expands only those before it.
+    pub(crate) fn is_environment(&self) -> bool {
+        let has_source = |item: &Type| matches!(item.field("valueFrom"), Type::Object(_));
+        matches!(self.0, Cursor::BuiltIn(Type::List(item, _)) if has_source(item))
+    }
+
+    /// Whether this is an object whose schema names the field, which a map of any keys does not.
+    pub(crate) fn declares(&self, name: &str) -> bool {
+        match &self.0 {
+            Cursor::BuiltIn(Type::Schemaless) => built_in::field_of_every_object(name).is_some(),
+            Cursor::BuiltIn(known) => known.fields().iter().any(|(it, _)| *it == name),
+            Cursor::Custom(custom) => custom.declares(name),
+        }
     }
 
     /// Whether this place is described by a CRD.

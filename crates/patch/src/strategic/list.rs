@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::directive::{Marker, PATCH, is_deletion, marker};
 use super::fresh::Fresh;
-use super::order::{Ranks, arrange, fill_gaps};
+use super::named_items::refuse_loss;
+use super::order::{Ranks, arrange, fill_gaps, keep_places};
 use crate::identity::{Identity, Item, Required, identify, identify_all};
 use crate::node::{Node, charge_list, describe};
 use crate::schema::{ListType, Shape};
@@ -26,6 +27,13 @@ struct Request<'a> {
     deleted: Vec<Identity>,
     /// Each with its index in the patch.
     given: Vec<(usize, Identity, &'a Value)>,
+}
+
+/// Whether the patch has a `$setElementOrder` for the list.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Stated,
+    Implied,
 }
 
 struct Merged<'a> {
@@ -51,8 +59,14 @@ impl<'s> ListMerge<'s> {
         patch: &'a [Value],
     ) -> Result<Node<'a>, Error> {
         match self.list_type {
-            ListType::Whole => self.replacement(patch).map(Node::List),
-            _ => Ok(to_list(self.unite(current, patch)?.items)),
+            ListType::Whole => {
+                let items = self.replacement(patch)?;
+                if self.schema.is_undescribed() {
+                    refuse_loss(current, patch, self.budget)?;
+                }
+                Ok(Node::List(items))
+            }
+            _ => Ok(to_list(self.unite(current, patch, Order::Implied)?.items)),
         }
     }
 
@@ -79,7 +93,11 @@ impl<'s> ListMerge<'s> {
         self.check_order(patch.unwrap_or_default(), &order)?;
         let merged = match (current, patch) {
             (Some(current), Some(patch)) if !matches!(self.list_type, ListType::Whole) => {
-                self.unite(current, patch)?
+                self.unite(current, patch, Order::Stated)?
+            }
+            (Some(current), Some(patch)) if self.schema.is_undescribed() => {
+                refuse_loss(current.clone(), patch, self.budget)?;
+                self.choose(Some(current), Some(patch))?
             }
             (current, patch) => self.choose(current, patch)?,
         };
@@ -156,7 +174,12 @@ impl<'s> ListMerge<'s> {
         Ok(Merged { items, before })
     }
 
-    fn unite<'a>(&self, current: Node<'a>, patch: &'a [Value]) -> Result<Merged<'a>, Error> {
+    fn unite<'a>(
+        &self,
+        current: Node<'a>,
+        patch: &'a [Value],
+        order: Order,
+    ) -> Result<Merged<'a>, Error> {
         let request = self.read_request(patch)?;
         if request.replaces {
             return self.replace(current, &request);
@@ -181,7 +204,9 @@ impl<'s> ListMerge<'s> {
 
         let appended = items.iter().skip(before.len()).take(deleted);
         before.extend(appended.map(|item| item.identity.clone()));
-        if !self.schema.is_custom() {
+        if self.schema.is_environment() && order == Order::Implied {
+            items = keep_places(items, given(), &surviving);
+        } else if !self.schema.is_custom() {
             items = arrange(items, &Ranks::new(&mut given()), &surviving);
         }
         Ok(Merged { items, before })

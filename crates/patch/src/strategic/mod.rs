@@ -5,6 +5,7 @@
 mod directive;
 mod fresh;
 mod list;
+mod named_items;
 mod order;
 
 use std::collections::BTreeSet;
@@ -20,6 +21,7 @@ use self::directive::{
 };
 use self::fresh::Fresh;
 use self::list::ListMerge;
+pub(crate) use self::named_items::allow_renaming;
 use crate::node::{Fields, Node, charge_list, new_key};
 use crate::{Error, Schema};
 

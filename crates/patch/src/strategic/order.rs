@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::environment::places;
 use crate::identity::{Identity, Item};
 
 /// Where each identity first stands in a list.
@@ -69,6 +70,25 @@ pub(super) fn arrange<'a>(items: Vec<Item<'a>>, wanted: &Ranks, before: &Ranks) 
     }
     arranged.extend(others.map(|other| other.item));
     arranged
+}
+
+/// Orders variables, of which the new ones are last. Those that were there `before` stay in order.
+pub(super) fn keep_places<'a, 'i>(
+    items: Vec<Item<'a>>,
+    given: impl Iterator<Item = &'i Identity> + Clone,
+    before: &Ranks,
+) -> Vec<Item<'a>> {
+    let mut of_given = Ranks(HashMap::new());
+    for (identity, place) in given.clone().zip(places(given.map(|it| before.get(it)))) {
+        of_given.note(identity, place);
+    }
+    let place = |(position, item): (usize, Item<'a>)| match before.get(&item.identity) {
+        Some(_) => (Some(position + 1), item),
+        None => (of_given.get(&item.identity), item),
+    };
+    let mut placed: Vec<_> = items.into_iter().enumerate().map(place).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, item)| item).collect()
 }
 
 /// The longest list for which the room in a Go slice is a power of two.

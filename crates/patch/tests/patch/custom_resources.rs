@@ -86,8 +86,8 @@ fn metadata_merges_as_on_any_object_at_the_root_and_in_embedded_resources() {
 
 #[test]
 fn with_no_schema_maps_merge_and_lists_are_replaced() {
-    let newer = |name: &str| json!({"newer": {name: 1, "list": [{"name": name}]}});
-    let expected = json!({"newer": {"a": 1, "b": 1, "list": [{"name": "b"}]}});
+    let newer = |name: &str| json!({"newer": {name: 1, "list": [{"id": name}]}});
+    let expected = json!({"newer": {"a": 1, "b": 1, "list": [{"id": "b"}]}});
     for object in [gadget(newer("a")), widget(newer("a")), pod(newer("a"))] {
         for patch_type in [Strategic, Apply] {
             let merged = result(patch_type, &object, &json!({"spec": newer("b")})).unwrap();

@@ -105,3 +105,35 @@ fn a_variable_with_no_value_is_empty_and_stays_so() {
     let expected = json!([{"name": "A"}, {"name": "B", "value": "b"}]);
     assert_eq!(filled(&object, spec(defaults)), Ok(spec(expected)));
 }
+
+#[test]
+fn what_refers_to_another_source_stays_whole() {
+    let spec = |source: &str, more: Value| {
+        let with = |mut own: Value, key: &str| {
+            if let Some(value) = more.get(key) {
+                own[key] = value.clone();
+            }
+            own
+        };
+        let reference = with(json!({"name": "s", "key": source}), "optional");
+        json!({
+            "containers": [{
+                "name": "a",
+                "env": [{"name": "A", "valueFrom": {"secretKeyRef": reference}}],
+                "volumeMounts": [with(json!({"name": source, "mountPath": "/m"}), "subPath")],
+            }],
+            "volumes": [
+                {"name": "c", "configMap": with(json!({"name": source}), "items")},
+                {"name": "s", "secret": with(json!({"secretName": source}), "optional")},
+                {"name": "p", "persistentVolumeClaim": with(json!({"claimName": source}), "readOnly")},
+                {"name": "h", "hostPath": with(json!({"path": source}), "type")},
+            ],
+        })
+    };
+    let more =
+        json!({"optional": true, "subPath": "x", "items": [], "readOnly": true, "type": "File"});
+    let (own, defaults) = (spec("own", json!({})), spec("other", more));
+    assert_eq!(filled(&pod(own.clone()), defaults.clone()), Ok(own));
+    let same_sources = pod(spec("other", json!({})));
+    assert_eq!(filled(&same_sources, defaults.clone()), Ok(defaults));
+}

@@ -3,7 +3,7 @@
 use inlay_patch::PatchType;
 use serde_json::{Value, json};
 
-use crate::support::{assert_none, cases, holds_directive, result};
+use crate::support::{assert_none, cases, holds_directive, result, with_sorted_env};
 
 /// kubectl stores these values of the wrong type. We refuse them, at this path.
 const WRONG_TYPES: [(&str, &str); 6] = [
@@ -16,6 +16,13 @@ const WRONG_TYPES: [(&str, &str); 6] = [
 ];
 /// kubectl fails on a map that it has no schema for. We merge it.
 const NO_SCHEMA: &str = "strategic-unknown-field-f1de1f";
+/// kubectl moves existing variables here.
+const MOVED_VARIABLES: [&str; 4] = [
+    "strategic-duplicates-15d81f",
+    "strategic-duplicates-304d5c",
+    "strategic-duplicates-d59d67",
+    "strategic-random-plain-da3f1f",
+];
 
 fn failure(case: &Value) -> Option<String> {
     let name = case["name"].as_str().unwrap();
@@ -31,6 +38,8 @@ fn failure(case: &Value) -> Option<String> {
     } else if name == NO_SCHEMA {
         ours.as_ref()
             .is_ok_and(|ours| ours["spec"]["futureMap"] == json!({"a": 1, "b": 2}))
+    } else if MOVED_VARIABLES.contains(&name) {
+        ours.clone().map(with_sorted_env) == Ok(with_sorted_env(case["result"].clone()))
     } else if case["leakedDirective"] == true {
         !ours.as_ref().is_ok_and(holds_directive)
     } else {

@@ -10,7 +10,7 @@ use inlay_patch::PatchType;
 use serde_json::{Value, json};
 
 use crate::generate::{CONTAINER, Form, Generator, VOLUME};
-use crate::support::{assert_none, holds_directive, result};
+use crate::support::{assert_none, holds_directive, result, with_sorted_env};
 
 const AGREEMENTS: usize = 5_000;
 const WHOLE_OBJECTS: usize = 300;
@@ -27,7 +27,8 @@ struct Tally {
 
 impl Tally {
     fn compare(&mut self, object: &Value, patch: &Value, theirs: Option<Value>) {
-        let ours = result(PatchType::Strategic, object, patch);
+        let ours = result(PatchType::Strategic, object, patch).map(with_sorted_env);
+        let theirs = theirs.map(with_sorted_env);
         match (&ours, &theirs) {
             (Err(_), None) => self.both_refuse += 1,
             (_, Some(theirs)) if holds_directive(theirs) && !ours.as_ref().is_ok_and(holds_directive) => self.leaked += 1,

@@ -117,3 +117,49 @@ fn base64_is_left_alone_but_its_key_is_not() {
     });
     assert_eq!(value_of(&patched), expected);
 }
+
+fn in_deployment(spec: Value, tokens: Value) -> Result<Value, String> {
+    let object = object("apps/v1", "Deployment", spec);
+    let patch = Patch::replace(tokens, Vec::new()).unwrap();
+    let patched = patch.apply(&Json::from(&object), &schema_of(&object), &Budget::new());
+    Ok(value_of(&patched.map_err(|error| error.to_string())?)["spec"].take())
+}
+
+#[test]
+fn a_token_that_is_a_whole_value_takes_the_type_of_its_field() {
+    let spec = |count: Value, on: Value, selector: Value, label: &str| {
+        json!({
+            "replicas": count, "paused": on, "selector": selector, "newer": label,
+            "strategy": {"rollingUpdate": {"maxSurge": count, "maxUnavailable": format!("{label}%")}},
+            "template": {"metadata": {"labels": {"count": label}}},
+        })
+    };
+    let tokens = json!({"COUNT": "3", "ON": "true", "SELECTOR": r#"{"matchLabels": {}}"#});
+    assert_eq!(
+        in_deployment(
+            spec("COUNT".into(), "ON".into(), "SELECTOR".into(), "COUNT"),
+            tokens
+        ),
+        Ok(spec(3.into(), true.into(), json!({"matchLabels": {}}), "3"))
+    );
+    for text in ["many", "1.5", "null", "true"] {
+        let error = in_deployment(json!({"replicas": "COUNT"}), json!({"COUNT": text}));
+        assert!(
+            error
+                .unwrap_err()
+                .starts_with("spec.replicas: this field takes")
+        );
+    }
+}
+
+#[test]
+fn a_token_renames_the_key_of_a_map_but_no_field() {
+    let labelled = |key: &str| json!({"selector": {"matchLabels": {key: "a"}}});
+    let tokens = || json!({"replicas": "5"});
+    assert_eq!(
+        in_deployment(labelled("replicas"), tokens()),
+        Ok(labelled("5"))
+    );
+    let error = in_deployment(json!({"replicas": 2}), tokens()).unwrap_err();
+    assert!(error.starts_with("spec.replicas: a token would rename"));
+}

@@ -117,3 +117,19 @@ pub fn steps(path: &str) -> Vec<PathStep> {
     let step = |step: &str| step.parse().map_or_else(|_| step.into(), PathStep::Index);
     path.split('/').map(step).collect()
 }
+
+/// `value` with each `env` sorted by name. kubectl moves existing variables, and we do not.
+pub fn with_sorted_env(mut value: Value) -> Value {
+    fn sort(value: &mut Value) {
+        if let Some(Value::Array(variables)) = value.get_mut("env") {
+            variables.sort_by_key(|variable| variable["name"].to_string());
+        }
+        match value {
+            Value::Object(members) => members.values_mut().for_each(sort),
+            Value::Array(items) => items.iter_mut().for_each(sort),
+            _ => {}
+        }
+    }
+    sort(&mut value);
+    value
+}

@@ -41,7 +41,8 @@ impl Walk<'_, '_> {
 
     /// The value of a scalar that a serialiser printed whole in a rule.
     pub(super) fn serialised_value(&mut self, node: &Node) -> Result<Option<Value>, Error> {
-        let Some(slot) = self.lone_slot(node).filter(|_| self.author == Author::Rule) else {
+        let slot = self.lone_slot(node).filter(|slot| !slot.is_verbatim);
+        let Some(slot) = slot.filter(|_| self.author == Author::Rule) else {
             return Ok(None);
         };
         let PieceKind::Serialised(by) = slot.piece.kind else {
