@@ -76,7 +76,7 @@ read -ra flags <<<"${KUBE_APISERVER_FLAGS:-}"
 apiserver=(kube-apiserver --etcd-servers "$etcd_url" --cert-dir "$dir" \
   --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port "$api_port" \
   --endpoint-reconciler-type none --service-cluster-ip-range 10.0.0.0/24 \
-  --token-auth-file "$dir/tokens.csv" --authorization-mode RBAC \
+  --token-auth-file "$dir/tokens.csv" --authorization-mode RBAC --allow-privileged \
   --service-account-issuer https://kubernetes.default.svc \
   --service-account-key-file "$dir/service-account.key" \
   --service-account-signing-key-file "$dir/service-account.key" \

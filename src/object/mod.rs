@@ -7,5 +7,7 @@ pub(crate) mod managed_fields;
 pub(crate) mod metadata;
 pub(crate) mod overruled;
 pub(crate) mod path;
+pub(crate) mod quantity;
 pub(crate) mod secret;
+pub(crate) mod selector;
 pub(crate) mod size;
