@@ -111,3 +111,34 @@ fn a_patch_that_the_policy_would_refuse_is_left_out() {
         .exits(0)
         .says("and 1 rule");
 }
+
+#[test]
+fn a_patch_that_fails_does_not_block_its_target() {
+    let account =
+        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}});
+    let source =
+        json!({"apiVersion": "v1", "kind": "Secret", "namespace": "ops", "name": "absent"});
+    for (sources, template) in [
+        (
+            json!([source]),
+            "imagePullSecrets: [{name: '{{ (index . 1).metadata.name }}'}]",
+        ),
+        (
+            json!([]),
+            "imagePullSecrets: [{name: '{{ (index (index . 0).secrets 0).name }}'}]",
+        ),
+    ] {
+        let target = json!({"apiVersion": "v1", "kind": "ServiceAccount", "name": "default"});
+        let entry = json!({"targetObjectRef": target, "sourceObjectRefs": sources, "patchTemplate": template});
+        let folder = Folder::new()
+            .file("in", resource("Patch", json!({"patches": {"one": entry}})))
+            .file("target", &account);
+        let settings = folder.run("import in").exits(0).stdout;
+        let folder = folder.file("settings", settings);
+        let run = folder
+            .run("preview target --settings settings")
+            .exits(0)
+            .says("skipped");
+        assert_eq!(run.documents()[0]["imagePullSecrets"], Value::Null);
+    }
+}

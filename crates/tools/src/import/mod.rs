@@ -17,7 +17,8 @@ const NOT_FOLLOWED: &str = "nothing reconciles: a rule runs when its target is w
     run `inlay refresh` for targets that exist and after a source has changed, or import with --follow";
 const FOLLOWED: &str = "the rules follow their sources only if the settings also have a controller, which \
     `inlay manifest` then installs";
-const MISSING_SOURCES: &str = "a write is refused while a rule's source is missing, unless the rule has failurePolicy: Ignore";
+const FAILURES: &str = "as under the operator, a patch that fails blocks no write: each rule has failurePolicy: \
+    Ignore, and is skipped with a warning while its source is missing";
 
 /// The result of an import.
 pub struct Imported {
@@ -51,10 +52,7 @@ pub fn import(objects: &[Document], follow: bool) -> Result<Imported> {
     for rule in followed.filter_map(Value::as_object_mut) {
         rule.insert("follow".into(), true.into());
     }
-    let notes = [
-        if follow { FOLLOWED } else { NOT_FOLLOWED },
-        MISSING_SOURCES,
-    ];
+    let notes = [if follow { FOLLOWED } else { NOT_FOLLOWED }, FAILURES];
     converter.findings.extend(notes.map(Diagnostic::note));
     Ok(Imported {
         settings: json!({"rules": converter.rules}),

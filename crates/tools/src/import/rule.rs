@@ -30,6 +30,8 @@ pub fn convert(name: &str, entry: &Document) -> (Value, Vec<Diagnostic>) {
     let mut warnings = Vec::new();
     let mut rule = keep(entry, &ENTRY_FIELDS, &mut warnings);
     rule.insert("name".into(), name.into());
+    // The operator patched an object once it was stored, so a patch that failed blocked no write.
+    rule.insert("failurePolicy".into(), "Ignore".into());
     if let Some(target) = entry.child("targetObjectRef") {
         rule.insert(
             "targetObjectRef".into(),
