@@ -121,4 +121,8 @@ impl Tree for Fullest {
     fn scalar(&self) -> Option<Json> {
         None
     }
+
+    fn is_null(&self) -> bool {
+        false
+    }
 }
