@@ -33,3 +33,12 @@
     spec: {containers: [{name: web, image: "registry.example.com/web:1"}]}
   object: {<<: *pod, spec: {containers: [{name: web, image: nginx}]}}
   expect: {reject: "spec.containers[0].image: must come from"}
+
+- <<: *case
+  name: a template whose image is yet to be filled in passes
+  object:
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: web, namespace: shop}
+    spec: {template: {spec: {containers: [{name: web, image: " "}]}}}
+  expect: {unchanged: true}

@@ -3,7 +3,7 @@
 # `kubectl debug` adds a container through a subresource, so both are checked too.
 templates: |
   {{ define "image.check" }}
-    {{ if ne (parseImage .image).registry "registry.example.com" }}
+    {{ if and (trim .image) (ne (parseImage .image).registry "registry.example.com") }}
       {{ invalid "image" "must come from registry.example.com" }}
     {{ end }}
   {{ end }}

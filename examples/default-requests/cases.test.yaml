@@ -1,15 +1,22 @@
 - &case
-  name: each container and init container of a Deployment gets both requests
+  name: each container and init container gets both requests
   settings: settings.yaml
-  object: ../workload-proxy/deployment.yaml
+  object:
+    apiVersion: v1
+    kind: Pod
+    metadata: {name: web, namespace: shop}
+    spec: {initContainers: [{name: a}], containers: [{name: b}]}
   expect:
     warnings: []
     contains:
       spec:
-        template:
-          spec:
-            initContainers: [&both {resources: {requests: {cpu: 100m, memory: 128Mi}}}]
-            containers: [*both]
+        initContainers: [&both {resources: {requests: {cpu: 100m, memory: 128Mi}}}]
+        containers: [*both]
+
+- <<: *case
+  name: a Deployment's template is left for the LimitRange to see first
+  object: ../workload-proxy/deployment.yaml
+  expect: {unchanged: true}
 
 - <<: *case
   name: a request that is there stays, even 0

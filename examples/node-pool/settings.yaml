@@ -10,4 +10,4 @@ rules:
       spec:
         nodeSelector:
           example.com/pool: {{ $pool }}
-        tolerations: {{ append (.spec.tolerations | default list) $toleration | uniq | toJson }}
+        tolerations: {{ appendMissing .spec.tolerations $toleration | toJson }}
