@@ -328,3 +328,31 @@ fn a_target_in_kubewardens_own_namespace_gets_a_warning() {
     run.says("kubewarden/app: Kubewarden sends no request")
         .says("\"r\": Kubewarden sends no request");
 }
+
+#[test]
+fn a_rule_that_may_relabel_pods_lets_the_policy_read_their_controllers() {
+    let granted = |kind: &str, patch: &str| {
+        let target = json!({"apiVersion": "v1", "kind": kind, "namespace": "a"});
+        let settings = json!({"rules": [{"name": "r", "targetObjectRef": target, "patch": patch}]});
+        rights(
+            &Folder::new()
+                .file("in", settings)
+                .run("manifest in")
+                .exits(0),
+        )
+    };
+    let relabelling = "metadata: {labels: {a: b}}";
+    let controllers = [
+        "daemonsets",
+        "jobs",
+        "replicasets",
+        "replicationcontrollers",
+        "statefulsets",
+    ];
+    assert_eq!(
+        granted("Pod", relabelling),
+        controllers.map(|it| format!("a get {it}"))
+    );
+    assert_eq!(granted("Pod", "spec: {hostNetwork: false}"), [""; 0]);
+    assert_eq!(granted("Service", relabelling), [""; 0]);
+}

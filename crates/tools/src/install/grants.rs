@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inlay_kubernetes::GroupVersionKind;
 use inlay_kubernetes::wildcard::ANY;
+use inlay_kubernetes::{GroupVersionKind, POD_CONTROLLERS};
 use inlay_patch::{built_in_resource, is_built_in_group};
 use inlay_policy::settings::KindEntry;
 use serde_json::{Value, json};
@@ -71,6 +71,15 @@ impl<'a> Grants<'a> {
     ) -> Granted {
         let (mut granted, lookups_kinds) = self.grant_reads(needs, whole_kinds, templates);
         granted.extend(self.grant_crds(needs, templates));
+        for namespace in &needs.relabelled_pods {
+            for (api_version, kind) in POD_CONTROLLERS {
+                let kind = GroupVersionKind::new(api_version, kind);
+                let plural = self.kinds.plural(&kind);
+                self.rbac
+                    .allow(namespace, &kind.group, &plural, Access::Get, None);
+                granted.insert(kind);
+            }
+        }
         if templates != Templates::Known {
             self.rbac.allow(
                 "",

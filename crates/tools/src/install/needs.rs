@@ -28,6 +28,9 @@ pub(super) struct Needs {
     pub reads: BTreeSet<Read>,
     /// The fields that templates seem to use, of each kind that they list.
     pub listed_fields: BTreeMap<GroupVersionKind, BTreeSet<String>>,
+    /// The namespaces in which a Pod's labels may be patched, or an empty one for all. The policy
+    /// then reads the Pod's controller, to keep the Pod inside its selector.
+    pub relabelled_pods: BTreeSet<String>,
     /// Whether some read's kind is known only at admission.
     pub has_unknown_reads: bool,
     pub warnings: Vec<Diagnostic>,
@@ -51,6 +54,13 @@ impl Needs {
         let mut add = |object: &Document| {
             if let Some(source) = object.value.annotation(&keys.key).and_then(Value::as_str) {
                 needs.add_target(object.value.kind(), "", &WRITES, true);
+                let patch_type = object.value.annotation(&keys.type_key());
+                let replaces = patch_type.is_some_and(|name| name == "replace");
+                if object.value.is("", "Pod") && (replaces || may_set_labels(source, policy)) {
+                    needs
+                        .relabelled_pods
+                        .insert(object.value.namespace().to_owned());
+                }
                 needs.add_template(
                     source,
                     &object.place.annotation(&keys.key),
@@ -74,6 +84,14 @@ impl Needs {
         let mut needs = Self::default();
         for rule in rules {
             needs.add_rule(rule, &policy.definitions, kinds);
+            let mut templates = rule.rule.templates().into_iter();
+            let relabels = templates.any(|(field, source)| {
+                field == "replace" || (field != "validate" && may_set_labels(source, policy))
+            });
+            if relabels && rule.is_for("", "Pod") {
+                let namespace = rule.only_namespace().unwrap_or_default();
+                needs.relabelled_pods.insert(namespace.to_owned());
+            }
         }
         needs
     }
@@ -194,4 +212,9 @@ impl Needs {
             .push(Diagnostic::warning(message).at(location));
         self.has_unknown_reads = true;
     }
+}
+
+fn may_set_labels(source: &str, policy: &Policy) -> bool {
+    let calls_definition = source.contains("include") || source.contains("template ");
+    source.contains("labels") || (calls_definition && policy.definitions.text.contains("labels"))
 }
