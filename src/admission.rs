@@ -46,7 +46,7 @@ pub(crate) fn decide(
     let rules = rules::for_request(settings, received, is_traced)?;
     let may_be_annotated =
         settings.annotations.enabled && received.may_concern(&settings.annotations.key);
-    if !may_be_annotated && rules.is_empty() && !is_traced {
+    if !may_be_annotated && rules.is_empty() && !is_traced && !settings.only_guards_controller() {
         return Ok(verdict);
     }
 
@@ -76,7 +76,13 @@ pub(crate) fn decide(
         Err(problems) => Outcome::Refused(problems.into_iter().map(report::refusal).collect()),
     };
     verdict.warnings = report.warnings;
+    if received.asks_for_trace() {
+        for step in report.steps.iter_mut().flatten() {
+            renderer.gate.hide_from_requester(&mut step.reads);
+        }
+    }
     verdict.trace = report.steps.map(|steps| PolicyTrace {
+        version: env!("CARGO_PKG_VERSION").to_owned(),
         steps,
         changed: matches!(&verdict.outcome, Outcome::Patched(object) if !object.is_same_node(&request.sent)),
         refusals: match &verdict.outcome {
@@ -100,18 +106,18 @@ fn transform(
 ) -> Result<Json, Vec<Problem>> {
     let request = renderer.request;
     let only = |problem: Problem| vec![problem];
-    if renderer.gate.admits_receipt_key().map_err(only)? {
-        return Ok(request.sent.clone());
+    if renderer.settings.only_guards_controller() {
+        check_is_refresh(request, budget).map_err(only)?;
     }
-    let object = match may_be_annotated {
+    let annotated = match may_be_annotated {
         true => annotation::admit(renderer, report, budget).map_err(only)?,
         false => request.sent.clone(),
     };
-    let object = rules::admit(renderer, report, rules, object, budget)?;
+    let object = rules::admit(renderer, report, rules, annotated.clone(), budget)?;
     if object.size() > MAX_OBJECT_SIZE && !object.is_same_node(&request.sent) {
         return Err(only(Limit::ObjectSize.into()));
     }
-    if report.changed_by_rules.is_empty() {
+    if object.is_same_node(&annotated) {
         return Ok(object);
     }
     if rules
@@ -128,6 +134,21 @@ fn transform(
     } else {
         object
     })
+}
+
+/// RBAC cannot limit the controller's right to patch to patches that are empty.
+fn check_is_refresh(request: &Request<'_>, budget: &Budget) -> Result<(), Problem> {
+    let Some(stored) = request.stored.as_ref().filter(|_| request.is_unattended) else {
+        return Ok(());
+    };
+    let stored = with_annotation(stored, trace::ANNOTATION, None, budget)?;
+    let is_update = request.operation == Operation::Update;
+    if is_update && metadata::is_changed_besides(&[], &stored, &request.sent, budget)? {
+        return Err(Problem::new(
+            "the account of Inlay's controller may only refresh an object, and this write changes it",
+        ));
+    }
+    Ok(())
 }
 
 /// The result of a dry run that asks for a trace, with this policy's part after those before it.

@@ -42,6 +42,8 @@ mod request;
 
 mod gate;
 
+mod undo;
+
 mod report;
 
 mod render;

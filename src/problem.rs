@@ -50,7 +50,7 @@ pub enum Cause {
     Invalid,
     /// A patch is not idempotent: it changes its own result again.
     Unsettled,
-    /// A host call failed, so that trying again may help.
+    /// A host call failed, so that nothing is known of what it asked for.
     Host,
     /// Anything else.
     Other,

@@ -11,9 +11,9 @@ use inlay_kubernetes::Reference;
 
 /// The annotation that holds the [`Trace`] in the result of a dry run. It is never stored.
 pub const ANNOTATION: &str = "inlay/trace";
-/// The field manager of a dry run that asks for a trace. The dry run counts as a refresh.
+/// The field manager of a dry run that asks for a trace.
 pub const TRACE_MANAGER: &str = "inlay-trace";
-/// The field manager of a write that counts as a refresh, though it may change nothing.
+/// The field manager of the empty patch that refreshes an object. The policy does not look at it.
 pub const REFRESH_MANAGER: &str = "inlay-refresh";
 
 /// What each policy of an install did, in the order in which they ran.
@@ -29,6 +29,8 @@ pub struct Trace {
 #[serde(default)]
 #[non_exhaustive]
 pub struct PolicyTrace {
+    /// The version of the policy.
+    pub version: String,
     /// The annotation, if the object has one, and then each rule for the object's kind.
     pub steps: Vec<Step>,
     /// Whether the policy changed the object, if only its receipt.
@@ -59,6 +61,9 @@ pub struct Step {
     /// JSON pointers to what its patch names, whether or not that had to change.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sets: Vec<String>,
+    /// JSON pointers to what holds a value that was made from a Secret, or held one until now.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secret: Vec<String>,
     /// The immutable fields that keep their stored value, although the patch gives another.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<String>,
@@ -82,24 +87,12 @@ pub enum Subject {
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub enum Reason {
-    /// The request applies a manifest that holds the patch, or changes the patch.
+    /// The object carries the patch, which runs at every write.
     Applied,
-    /// The request is a refresh.
-    Refreshed,
-    /// The request changes a field that the patch sets.
-    PatchedFieldChanged,
-    /// The request changes an object that the template reads.
-    ObjectChanged,
-    /// The request comes from the patch's author.
-    UpdatedByAuthor,
-    /// The request changes nothing that the patch depends on.
-    Unaffected,
-    /// The object is a copy, which keeps its values.
+    /// The object's controller has copied the patch from the object's owner.
     Copy,
     /// The request removes the patch.
     PatchRemoved,
-    /// The object has no receipt, and the request neither applies nor refreshes it.
-    NoReceipt,
     /// The object is a revision of a workload.
     Revision,
     /// The object is being deleted.
@@ -130,8 +123,6 @@ pub enum Reason {
     OnlyFinalizers,
     /// The rule's `follow` is not set, and the request comes from Inlay's controller.
     NotFollowed,
-    /// The receipt is not authenticated, and the request comes from Inlay's controller.
-    Unauthenticated,
     /// A reason that only a later release knows.
     #[serde(other)]
     Unknown,
@@ -144,23 +135,34 @@ pub enum Reason {
 pub enum Rights {
     /// All that the policy is granted, as a rule has.
     Policy,
-    /// Those of this user, who sent the request and is the patch's author.
-    Requester(String),
-    /// Only what the receipt lists, and only if each of these users may read it.
-    Receipt(Vec<String>),
+    /// What the object's namespace has, and what is shared with this user.
+    Shares(String),
 }
 
 /// One object or list that a step asked for.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Read {
-    /// What was asked for. It is absent if its name was made from a Secret's value.
+    /// What was asked for. It is absent if its name was made from a Secret's value, or if a rule
+    /// read it and the requester may not.
     pub source: Option<Reference>,
     /// What the gate decided.
     pub access: Access,
     /// Whether the source exists. It is absent if it was not read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub found: Option<bool>,
+    /// How current the host's copy of a list was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed: Option<Listed>,
+}
+
+/// All of a list as the host gave it, before any selector.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
+pub struct Listed {
+    /// The highest resource version of its items.
+    pub newest: u64,
+    /// The number of its items.
+    pub count: usize,
 }
 
 /// The gate's decision about a [`Read`].
@@ -171,7 +173,7 @@ pub enum Access {
     Rule,
     /// Allowed by `lookups.public`.
     Public,
-    /// Allowed by an access review.
+    /// Allowed, as the object's namespace has the source or was given it.
     Reviewed,
     /// Refused. The step's `failure` says why.
     Denied,
@@ -204,6 +206,7 @@ impl Step {
             reads: Vec::new(),
             changed: Vec::new(),
             sets: Vec::new(),
+            secret: Vec::new(),
             held: Vec::new(),
             failure: None,
         }
@@ -227,15 +230,11 @@ impl fmt::Display for Subject {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Applied => "the request applies a manifest with the patch, or changes the patch",
-            Self::Refreshed => "the request is a refresh",
-            Self::PatchedFieldChanged => "the request changes a field that the patch sets",
-            Self::ObjectChanged => "the request changes the object, which the template reads",
-            Self::UpdatedByAuthor => "the request comes from the patch's author",
-            Self::Unaffected => "the request changes nothing that the patch depends on",
-            Self::Copy => "the object is a copy, which keeps its values",
+            Self::Applied => "a patch runs at every write of its object",
+            Self::Copy => {
+                "the object's controller copied the patch from its owner, where it has run"
+            }
             Self::PatchRemoved => "the request removes the patch",
-            Self::NoReceipt => "the object has no receipt; apply its manifest or refresh it",
             Self::Revision => "the object is a revision, which follows its workload",
             Self::Terminating => "the object is being deleted",
             Self::SystemRequest => "the request comes from a controller or node of Kubernetes",
@@ -251,9 +250,6 @@ impl fmt::Display for Reason {
             Self::NoPodTemplate => "the object has no pod template",
             Self::OnlyFinalizers => "the request changes only finalizers",
             Self::NotFollowed => "it does not have follow: true",
-            Self::Unauthenticated => {
-                "the receipt is not authenticated; apply the object's manifest, or refresh it as its author"
-            }
             Self::Unknown => "the policy is newer than this program, and gave another reason",
         })
     }
@@ -263,12 +259,7 @@ impl fmt::Display for Rights {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Policy => f.write_str("the policy's rights"),
-            Self::Requester(user) => write!(f, "the rights of {user}"),
-            Self::Receipt(users) => write!(
-                f,
-                "the rights of {}, for what the receipt lists",
-                users.join(" and ")
-            ),
+            Self::Shares(user) => write!(f, "what is shared with {user}"),
         }
     }
 }

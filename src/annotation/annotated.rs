@@ -4,12 +4,17 @@ use std::borrow::Cow;
 
 use inlay_budget::Budget;
 use inlay_json::Json;
+use inlay_kubernetes::GroupVersionKind;
 use inlay_patch::PatchType;
 
-use super::receipt::{self, Receipt};
-use crate::object::metadata::annotation;
+use super::earlier_formats;
+use super::receipt::{FORMAT_VERSION, Receipt};
+use crate::language::patch_form;
+use crate::object::digest;
+use crate::object::metadata::{annotation, text_at};
 use crate::problem::Problem;
-use crate::settings::Annotations;
+use crate::settings::RawSettings;
+use crate::undo::Mode;
 
 /// Hashing a byte takes about as long as scanning this many.
 const HASHING_COST: usize = 2;
@@ -17,9 +22,9 @@ const HASHING_COST: usize = 2;
 /// An object's patch, and the annotations that go with it.
 pub(super) struct Annotated<'j> {
     pub template: Cow<'j, str>,
-    /// The patch type as it is written, unless it is left to the default.
-    pub written_type: Option<Cow<'j, str>>,
-    pub refresh: Option<Cow<'j, str>>,
+    pub patch_type: String,
+    /// Identifies the two.
+    pub digest: String,
     pub receipt_text: Option<Cow<'j, str>>,
 }
 
@@ -27,36 +32,84 @@ impl<'j> Annotated<'j> {
     /// `None` if the object carries no patch.
     pub fn read(
         object: &'j Json,
-        keys: &Annotations,
+        settings: &RawSettings<'_>,
         budget: &Budget,
     ) -> Result<Option<Self>, Problem> {
+        let keys = &settings.annotations;
         let Some(template) = annotation(object, &keys.key, budget)? else {
             return Ok(None);
         };
-        let written_type = annotation(object, &keys.type_key(), budget)?;
+        let written = annotation(object, &keys.type_key(), budget)?;
+        let written = written
+            .as_deref()
+            .map(str::trim)
+            .filter(|it| !it.is_empty());
+        let patch_type = written.unwrap_or(PatchType::default().media_type());
+        budget.scan(HASHING_COST * (template.len() + patch_type.len()))?;
         Ok(Some(Self {
+            digest: digest::of([patch_type, &template]),
+            patch_type: patch_type.to_owned(),
             template,
-            written_type: written_type.filter(|name| !name.trim().is_empty()),
-            refresh: annotation(object, &keys.refresh_key(), budget)?,
             receipt_text: annotation(object, &keys.receipt_key(), budget)?,
         }))
     }
 
-    pub fn patch_type(&self) -> &str {
-        let written = self.written_type.as_deref().map(str::trim);
-        written.unwrap_or(PatchType::default().media_type())
+    pub fn mode(&self) -> Mode {
+        patch_form(&self.patch_type).map_or(Mode::Merge, Mode::of)
     }
 
-    pub fn has_same_patch(&self, other: &Annotated<'_>) -> bool {
-        self.template == other.template && self.patch_type() == other.patch_type()
+    /// The receipt of `object`, in the present format. It may be that of another patch.
+    pub fn receipt(
+        &self,
+        object: &Json,
+        settings: &RawSettings<'_>,
+        budget: &Budget,
+    ) -> Result<Option<Receipt>, Problem> {
+        let text = self.receipt_text.as_deref().unwrap_or_default();
+        budget.allocate(8 * text.len())?;
+        match Receipt::parse(text) {
+            Some(receipt) if receipt.version < FORMAT_VERSION => {
+                let calls_library = ["include", "template"]
+                    .iter()
+                    .any(|it| self.template.contains(it));
+                let library = settings.templates.filter(|_| calls_library);
+                let templates = [&*self.template, library.map_or("", |raw| raw.get())];
+                earlier_formats::upgrade(receipt, (text, object), self.mode(), templates, budget)
+                    .map(Some)
+            }
+            receipt => Ok(receipt),
+        }
     }
+}
 
-    pub fn digest(&self, budget: &Budget) -> Result<String, Problem> {
-        budget.scan(HASHING_COST * (self.template.len() + self.patch_type().len()))?;
-        Ok(receipt::digest([self.patch_type(), &self.template]))
-    }
+/// How a receipt names its object.
+pub(super) fn object_name(
+    kind: &GroupVersionKind,
+    object: &Json,
+    budget: &Budget,
+) -> Result<String, Problem> {
+    let dot = if kind.group.is_empty() { "" } else { "." };
+    let name = text_at(object, ["metadata", "name"], budget)?;
+    Ok([&kind.kind, dot, &kind.group, "/", &name].concat())
+}
 
-    pub fn receipt(&self) -> Option<Receipt> {
-        Receipt::parse(self.receipt_text.as_deref()?)
+/// What is known of the runs before this one.
+#[derive(Default)]
+pub(super) struct Past {
+    /// The stored object's receipt.
+    pub stored: Option<Receipt>,
+    /// Whether the stored object has a patch, and whether that is the sent one.
+    pub stored_patch_is_same: Option<bool>,
+    /// Another receipt for the sent patch that the request brings, as a restore or a rollback does.
+    pub brought: Option<Receipt>,
+}
+
+impl Past {
+    /// The stored receipt, if it is that of the patch with this digest.
+    pub fn stored_for(&self, digest: &str) -> Option<&Receipt> {
+        let is_same = self.stored_patch_is_same == Some(true);
+        self.stored
+            .as_ref()
+            .filter(|it| is_same && it.digest == digest)
     }
 }

@@ -3,24 +3,48 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use crate::object::managed_fields::managers;
+use super::receipt::Receipt;
+use crate::object::managed_fields::{Ownership, managers};
 use crate::object::{metadata, path};
 use crate::problem::Problem;
+use crate::settings::Annotations;
+use crate::undo::Claims;
 
 const MOST_NAMED: usize = 10;
+const MOST_REMEMBERED: usize = 200;
+
+/// A path, and whether it has a name that was made from a Secret.
+pub(super) type Leftover = (String, bool);
+
+/// All that the patch of this `receipt` and those before it have added to `stored`.
+pub(super) fn of(
+    receipt: &Receipt,
+    stored: &Json,
+    keys: &Annotations,
+    budget: &Budget,
+) -> Result<Vec<Leftover>, Problem> {
+    let key = keys.receipt_key();
+    let undone = receipt
+        .undo
+        .undo((stored, stored), &Claims::new(stored, &key, budget), budget)?;
+    let left = receipt.left.iter().map(|field| (field.as_str(), false));
+    let all = undone.additions().chain(left);
+    Ok(all
+        .map(|(field, is_secret)| (field.to_owned(), is_secret))
+        .collect())
+}
 
 /// Those of `added` that are still as stored, and that nobody has claimed. None lies within another.
 ///
 /// `named` are the fields that the present patch sets in `object`.
-pub(super) fn find<'p>(
-    added: impl IntoIterator<Item = &'p String>,
-    named: &[&String],
+pub(super) fn find(
+    added: Vec<Leftover>,
+    named: &[String],
     stored: &Json,
     object: &Json,
     budget: &Budget,
-) -> Result<Vec<String>, Problem> {
-    let mut added = added.into_iter().peekable();
-    if added.peek().is_none() {
+) -> Result<Vec<Leftover>, Problem> {
+    if added.is_empty() {
         return Ok(Vec::new());
     }
     let managers = managers(object, budget)?;
@@ -30,51 +54,62 @@ pub(super) fn find<'p>(
     for field in named {
         in_use.extend(path::to_pointer(object, field, budget)?);
     }
-    let mut found: Vec<String> = Vec::new();
-    for field in added {
+    let mut found: Vec<Leftover> = Vec::new();
+    for (field, is_secret) in &added {
         let Some(pointer) = path::to_pointer(object, field, budget)? else {
             continue;
         };
         budget.steps(in_use.len() + found.len())?;
         let overlaps =
             |used: &String| path::is_within(used, &pointer) || path::is_within(&pointer, used);
-        let mut is_claimed = in_use.iter().any(overlaps)
-            || is_key_of_item(field)
-            || !path::same_at(field, stored, object, budget)?;
+        let mut is_claimed =
+            in_use.iter().any(overlaps) || !path::same_at(field, stored, object, budget)?;
         if let Some(manifest) = &manifest {
             is_claimed |= path::find(manifest, field, budget)?.is_some();
         }
         for manager in &managers {
-            is_claimed = is_claimed || manager.owns(object, field, budget)?;
+            is_claimed = is_claimed || manager.ownership(object, field, budget)? != Ownership::None;
         }
-        if !is_claimed && !found.iter().any(|outer| path::is_within(field, outer)) {
-            found.retain(|inner| !path::is_within(inner, field));
-            found.push(field.clone());
+        if !is_claimed && !found.iter().any(|(outer, _)| path::is_within(field, outer)) {
+            found.retain(|(inner, _)| !path::is_within(inner, field));
+            found.push((field.clone(), *is_secret));
         }
     }
     Ok(found)
 }
 
-/// Whether the path is like `/env/name=A/name`. A key goes only with its item.
-fn is_key_of_item(field: &str) -> bool {
-    let mut steps = field.rsplit('/');
-    let (key, item) = (steps.next(), steps.next());
-    item.and_then(|item| item.split_once('='))
-        .map(|(key, _)| key)
-        == key
+/// What a receipt may hold of them.
+pub(super) fn to_remember(found: Vec<Leftover>) -> Vec<String> {
+    let public = found.into_iter().filter(|(_, is_secret)| !is_secret);
+    public
+        .map(|(field, _)| field)
+        .take(MOST_REMEMBERED)
+        .collect()
 }
 
-pub(super) fn remove(fields: &[String], object: &Json, budget: &Budget) -> Result<Json, Problem> {
-    let remove = |object: Json, field: &String| path::with(&object, field, None, budget);
-    fields.iter().try_fold(object.clone(), remove)
+pub(super) fn remove(fields: &[Leftover], object: &Json, budget: &Budget) -> Result<Json, Problem> {
+    let mut object = object.clone();
+    for (field, _) in fields {
+        object = path::with(&object, field, None, budget)?;
+        let parent = path::parent(field).unwrap_or_default();
+        if path::find(&object, parent, budget)?
+            .is_some_and(|it| it.size() == 2 && it.text() == "[]")
+        {
+            object = path::with(&object, parent, None, budget)?;
+        }
+    }
+    Ok(object)
 }
 
 /// Says what was pruned, or else what was left.
-pub(super) fn warning(fields: &[String], is_pruned: bool) -> Option<Problem> {
+pub(super) fn warning(fields: &[Leftover], is_pruned: bool) -> Option<Problem> {
     let mut names: Vec<&str> = fields
         .iter()
         .take(MOST_NAMED)
-        .map(|it| path::shown(it))
+        .map(|(field, is_secret)| match is_secret {
+            true => path::outermost_field(field),
+            false => path::shown(field),
+        })
         .collect();
     names.extend((fields.len() > MOST_NAMED).then_some("more"));
     let names = Some(names.join(", ")).filter(|names| !names.is_empty())?;

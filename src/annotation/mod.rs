@@ -1,18 +1,13 @@
 //! The patch that an object carries in an annotation, through the object's whole life.
 
 mod annotated;
-mod authentication;
-mod delivery;
 mod dispatch;
+mod earlier_formats;
 mod execution;
-mod footprint;
-mod guard;
+mod failure;
 mod leftovers;
-mod plan;
 mod receipt;
-mod recording;
-mod repetition;
-mod replacement;
+mod tokens;
 
 pub(crate) use dispatch::admit;
 pub use receipt::Receipt;

@@ -3,251 +3,113 @@
 //! This format is stored in clusters, so every later release must read it. `docs/receipt.md`
 //! describes it, and `test_data/receipts/` keeps a fixture of each version.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Not;
 
-use data_encoding::HEXLOWER;
 use inlay_budget::MAX_READS;
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
-
 use inlay_kubernetes::Reference;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::request::Requester;
+use crate::gate::Reads;
+use crate::undo::Record;
 
-const FORMAT_VERSION: u32 = 2;
-const DIGEST_BYTES: usize = 16;
-/// The API server's limit on all of an object's annotations.
-const LONGEST_RECEIPT: usize = 256 * 1024;
-/// As many as a Deployment keeps revisions by default.
-const MOST_EARLIER: usize = 10;
+pub(super) const FORMAT_VERSION: u32 = 3;
 
-/// Who wrote a patch, what it read and which fields it sets. It holds no looked-up value.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What a patch has read, and how to undo its run.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Receipt {
     /// The version of the format that it was read from.
+    #[serde(rename = "v")]
     pub version: u32,
     /// Identifies the patch and its type.
     pub digest: String,
-    /// The user who last applied the patch. A copy has none.
-    pub author: Option<String>,
-    /// Those of the author's groups that `controller.rememberGroups` lists.
-    pub groups: Vec<String>,
-    /// Whether the author had no group besides `groups` and those that follow from their name.
-    pub has_all_groups: bool,
-    /// What the author's runs read, whether or not it existed.
+    /// The object that it was written for, as `KIND.GROUP/NAME`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) object: Option<String>,
+    /// What the patch has read, whether or not it existed.
+    #[serde(serialize_with = "write_reads", deserialize_with = "parse_reads")]
     pub reads: Vec<Reference>,
-    /// The fields that the patch sets: JSON pointers, in which a list's item may be named by its
-    /// key, as in `/spec/containers/name=web/image`.
-    pub paths: Vec<String>,
-    /// Whether the template reads the object, so that any update can change its result.
-    pub reads_object: bool,
-    /// What the patch added to the object, in the same form as `paths`.
-    pub added: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) secret_reads: BTreeSet<String>,
+    pub(super) undo: Record,
+    /// Whether the patch has done more than `undo` says.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub(super) partial: bool,
+    /// Whether the template uses `request` or `oldObject`, so that nothing of it is undone.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub(super) history: bool,
+    /// The fields that the patch sets, besides those of `undo`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) paths: Vec<String>,
     /// What an earlier patch added and this one does not set.
-    pub left: Vec<String>,
-    /// The fingerprints of this Deployment's earlier receipts, which a rollback brings back.
-    pub earlier: Vec<String>,
-    /// The tokens of a patch of type `replace`, each with whether the object held it.
-    pub tokens: BTreeMap<String, bool>,
-    /// A digest of the text that last took each token's place, unless it may be from a Secret.
-    pub texts: BTreeMap<String, String>,
-    /// Authenticates the digest, the author, the groups and the reads for one object.
-    pub mac: Option<String>,
-}
-
-/// Version 1 has the first five fields. A field that is not known is passed over.
-#[derive(Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Stored {
-    v: u32,
-    digest: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    author: Option<String>,
-    /// Each as `APIVERSION/KIND/NAMESPACE/NAME`.
-    reads: Vec<String>,
-    paths: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    groups: Vec<String>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    all_groups: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    reads_object: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    added: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    left: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    earlier: Vec<String>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    tokens: BTreeMap<String, bool>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    texts: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mac: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) left: Vec<String>,
+    /// The tokens that were replaced where `undo` cannot bring them back, each with a digest of
+    /// its text if there is one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) spent: BTreeMap<String, String>,
 }
 
 impl Receipt {
     /// Reads the annotation's value. A receipt that cannot be read counts as absent.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = Some(text).filter(|text| text.len() <= LONGEST_RECEIPT)?;
-        let stored: Stored = serde_json::from_str(text).ok()?;
+        let receipt: Self = serde_json::from_str(text).ok()?;
         let is_path = |path: &String| path.is_empty() || path.starts_with('/');
-        let is_sound = (1..=FORMAT_VERSION).contains(&stored.v)
-            && stored.reads.len() <= MAX_READS
-            && [&stored.paths, &stored.added, &stored.left]
-                .into_iter()
-                .flatten()
-                .all(is_path);
-        let reads: Option<_> = stored.reads.iter().map(|read| parse_read(read)).collect();
-        Some(Self {
-            version: stored.v,
-            digest: stored.digest,
-            author: stored.author,
-            groups: stored.groups,
-            has_all_groups: stored.all_groups,
-            reads: reads.filter(|_| is_sound)?,
-            paths: stored.paths,
-            reads_object: stored.reads_object,
-            added: stored.added,
-            left: stored.left,
-            earlier: stored.earlier,
-            tokens: stored.tokens,
-            texts: stored.texts,
-            mac: stored.mac,
-        })
-    }
-
-    /// The receipt of a patch that is about to run for the first time.
-    pub(super) fn new(digest: String) -> Self {
-        Self {
-            version: FORMAT_VERSION,
-            digest,
-            author: None,
-            groups: Vec::new(),
-            has_all_groups: false,
-            mac: None,
-            reads: Vec::new(),
-            paths: Vec::new(),
-            reads_object: false,
-            added: Vec::new(),
-            left: Vec::new(),
-            tokens: BTreeMap::new(),
-            texts: BTreeMap::new(),
-            earlier: Vec::new(),
-        }
-    }
-
-    /// The receipt of a patch that nothing is known about, so that any update may affect it.
-    pub(super) fn unknown(digest: String) -> Self {
-        Self {
-            reads_object: true,
-            ..Self::new(digest)
-        }
-    }
-
-    /// Version 1 lists only the fields that a run happened to change, and not what it added.
-    pub(super) fn is_complete(&self) -> bool {
-        self.version == FORMAT_VERSION
-    }
-
-    pub(super) fn mark_complete(&mut self) {
-        self.version = FORMAT_VERSION;
+        let is_sound = (1..=FORMAT_VERSION).contains(&receipt.version)
+            && !receipt.digest.is_empty()
+            && receipt.reads.len() <= MAX_READS
+            && receipt.paths.iter().chain(&receipt.left).all(is_path);
+        is_sound.then_some(receipt)
     }
 
     pub(super) fn to_text(&self) -> String {
-        let stored = Stored {
-            v: self.version,
-            digest: self.digest.clone(),
-            author: self.author.clone(),
-            reads: self.reads.iter().map(write_read).collect(),
-            paths: self.paths.clone(),
-            groups: self.groups.clone(),
-            all_groups: self.has_all_groups,
-            reads_object: self.reads_object,
-            added: self.added.clone(),
-            left: self.left.clone(),
-            earlier: self.earlier.clone(),
-            tokens: self.tokens.clone(),
-            texts: self.texts.clone(),
-            mac: self.mac.clone(),
-        };
-        serde_json::to_string(&stored).unwrap_or_default()
+        serde_json::to_string(self).unwrap_or_default()
     }
 
-    /// What is left of a receipt that the policy cannot vouch for: it gives no rights.
-    pub(super) fn without_rights(self) -> Self {
-        Self {
-            author: None,
-            groups: Vec::new(),
-            has_all_groups: false,
-            mac: None,
-            reads: Vec::new(),
-            earlier: Vec::new(),
-            ..self
+    pub(super) fn known_reads(&self) -> Reads {
+        Reads {
+            named: self.reads.iter().cloned().collect(),
+            secret: self.secret_reads.clone(),
         }
     }
 
-    /// The patch together with the rights that the receipt gives it.
-    pub(super) fn rights_text(&self) -> String {
-        let reads: Vec<String> = self.reads.iter().map(write_read).collect();
-        let rights = (
-            &self.digest,
-            &self.author,
-            &self.groups,
-            self.has_all_groups,
-            reads,
-        );
-        serde_json::to_string(&rights).unwrap_or_default()
+    /// A template may read a source only now and then, so the `known` reads stay.
+    pub(super) fn set_reads(&mut self, made: Reads, known: &Reads) {
+        fn joined<T: Ord + Clone>(mut made: BTreeSet<T>, known: &BTreeSet<T>) -> BTreeSet<T> {
+            let room = MAX_READS.saturating_sub(made.len());
+            made.extend(Vec::from_iter(known.difference(&made).take(room).cloned()));
+            made
+        }
+        self.reads = Vec::from_iter(joined(made.named, &known.named));
+        self.secret_reads = joined(made.secret, &known.secret);
     }
 
-    pub(super) fn fingerprint(&self) -> String {
-        digest([&self.digest, &self.rights_text()])
-    }
-
-    /// The author as an access review is to see them, and whether a denial is then conclusive.
-    pub(super) fn author_to_review(&self, remembered: &[String]) -> Option<(Requester, bool)> {
-        let groups: Vec<String> = self
-            .groups
-            .iter()
-            .filter(|group| remembered.contains(group))
-            .cloned()
-            .collect();
-        let author = Requester::author(self.author.as_deref()?, &groups);
-        let is_conclusive =
-            author.is_service_account() || (self.has_all_groups && groups == self.groups);
-        Some((author, is_conclusive))
-    }
-
-    /// What `earlier` becomes in the receipt that replaces this one.
-    pub(super) fn history(&self) -> Vec<String> {
-        let own = self.fingerprint();
-        let others = self.earlier.iter().filter(|other| **other != own);
-        let all = [&own].into_iter().chain(others).take(MOST_EARLIER);
-        all.cloned().collect()
+    /// Whether it was written for the object that `name` names. A name that was yet to be
+    /// generated stands for any.
+    pub(super) fn is_for(&self, name: &str) -> Option<bool> {
+        let own = self.object.as_deref()?;
+        Some(own == name || (own.ends_with('/') && name.starts_with(own)))
     }
 }
 
-fn write_read(read: &Reference) -> String {
-    let Reference {
-        api_version,
-        kind,
-        namespace,
-        name,
-    } = read;
-    format!("{api_version}/{kind}/{namespace}/{name}")
+/// Each as `APIVERSION/KIND/NAMESPACE/NAME`.
+fn write_reads<S: Serializer>(reads: &[Reference], serializer: S) -> Result<S::Ok, S::Error> {
+    let text = |it: &Reference| [&*it.api_version, &it.kind, &it.namespace, &it.name].join("/");
+    serializer.collect_seq(reads.iter().map(text))
 }
 
-fn parse_read(text: &str) -> Option<Reference> {
-    let mut parts = text.rsplitn(4, '/');
-    let (name, namespace, kind) = (parts.next()?, parts.next()?, parts.next()?);
-    let read = Reference::new(parts.next()?, kind, namespace, name);
-    read.fault().is_none().then_some(read)
-}
-
-/// The first 128 bits of the SHA-256 of two texts with a line break between them.
-pub(super) fn digest([first, second]: [&str; 2]) -> String {
-    let hash = Sha256::new().chain_update(first).chain_update("\n");
-    let hash = hash.chain_update(second).finalize();
-    HEXLOWER.encode(hash.get(..DIGEST_BYTES).unwrap_or_default())
+fn parse_reads<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Reference>, D::Error> {
+    let parse = |text: &String| {
+        let mut parts = text.rsplitn(4, '/');
+        let (name, namespace, kind) = (parts.next()?, parts.next()?, parts.next()?);
+        Some(Reference::new(parts.next()?, kind, namespace, name)).filter(|it| it.fault().is_none())
+    };
+    let reads: Option<_> = Vec::<String>::deserialize(deserializer)?
+        .iter()
+        .map(parse)
+        .collect();
+    reads.ok_or_else(|| D::Error::custom("not a read"))
 }

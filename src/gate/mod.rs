@@ -6,7 +6,6 @@
 
 mod kinds;
 mod reader;
-mod receipt_key;
 mod redaction;
 mod refusal;
 mod rights;
@@ -19,19 +18,19 @@ use inlay_budget::{Budget, Limit, MAX_READS};
 use inlay_json::Json;
 
 use crate::language::Selector;
-use crate::object::metadata::{self, text_at};
+use crate::object::metadata::text_at;
 use crate::problem::{Cause, Problem};
-use crate::request::{Request, Requester};
+use crate::request::Request;
 use crate::settings::{AcrossNamespaces, Lookups, RawSettings};
 use crate::trace::{self, Access};
 use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Reference};
 use kinds::Kinds;
 pub(crate) use reader::Found;
 use reader::Reader;
-use receipt_key::KeySecret;
 pub(crate) use redaction::Redaction;
 use refusal::Refusal;
-pub(crate) use rights::Rights;
+use rights::Fingerprints;
+pub(crate) use rights::{Reads, Rights};
 use selection::Selection;
 
 pub(crate) struct Gate<'a> {
@@ -39,13 +38,15 @@ pub(crate) struct Gate<'a> {
     kinds: Kinds<'a>,
     selection: Selection,
     lookups: &'a Lookups,
-    key_secret: Option<KeySecret>,
     request: &'a Request<'a>,
     budget: Budget,
     /// What templates have asked for, for the limit on reads.
     asked: BTreeSet<Reference>,
-    /// By user, read, and whether the host's cache was passed over.
-    reviews: BTreeMap<(String, Reference, bool), bool>,
+    /// By user and read.
+    reviews: BTreeMap<(String, Reference), bool>,
+    fingerprints: Fingerprints,
+    /// The reads that were allowed since the last [`Gate::take_reads`], except a rule's own.
+    allowed: Reads,
     /// The reads since the last [`Gate::take_log`], if a trace is asked for.
     log: Option<Vec<trace::Read>>,
 }
@@ -58,19 +59,19 @@ impl<'a> Gate<'a> {
         is_traced: bool,
         budget: &Budget,
     ) -> Self {
+        let mut reader = Reader::new(cluster, &settings.lookups, budget);
+        reader.lists = is_traced.then(BTreeMap::new);
         Self {
-            reader: Reader::new(cluster, &settings.lookups, budget),
+            reader,
             selection: Selection::default(),
             kinds: Kinds::new(&settings.lookups),
             lookups: &settings.lookups,
-            key_secret: settings
-                .controller
-                .as_ref()
-                .map(|it| KeySecret(it.key_secret())),
             request,
             budget: budget.clone(),
             asked: BTreeSet::new(),
             reviews: BTreeMap::new(),
+            fingerprints: Fingerprints::default(),
+            allowed: Reads::default(),
             log: is_traced.then(Vec::new),
         }
     }
@@ -125,15 +126,6 @@ impl<'a> Gate<'a> {
         } else {
             self.fetch(&read, access)?
         };
-        // The host may have cached the author's right before a revocation, and the source after
-        // the rotation that followed it.
-        if let Some(author) = rights.author()
-            && access == Access::Reviewed
-            && self.request.is_refresh()
-            && !self.request.is_dry_run
-        {
-            self.review_author(author, &read, true)?;
-        }
         if let Found::Object(object) = &found {
             let scope_is_open =
                 matches!(rights, Rights::Administrator) && self.kinds.stated_scope(&read).is_none();
@@ -141,34 +133,16 @@ impl<'a> Gate<'a> {
             if namespace != read.namespace && !scope_is_open {
                 return Err(self.reader.mismatch(&read));
             }
-        }
-        match (&self.key_secret, &found) {
-            (Some(key), Found::List(secrets)) if read.is_secret() => {
-                Ok((read, key.remove_from(secrets, &self.budget)?))
+            if read.is_secret() {
+                let uid = text_at(object, ["metadata", "uid"], &self.budget)?;
+                self.fingerprints.note_secret(&uid);
             }
-            _ => Ok((read, found)),
         }
+        Ok((read, found))
     }
 
-    /// The keys that authenticate receipts, the present one first.
-    pub fn receipt_keys(&mut self) -> Vec<Vec<u8>> {
-        self.key_secret
-            .as_ref()
-            .map(|secret| secret.read(&mut self.reader))
-            .unwrap_or_default()
-    }
-
-    /// Whether the admitted object is the Secret that holds those keys.
-    pub fn admits_receipt_key(&self) -> Result<bool, Problem> {
-        let request = self.request;
-        match self
-            .key_secret
-            .as_ref()
-            .filter(|_| request.kind.is("", "Secret"))
-        {
-            Some(key) => key.is(&request.sent, request.namespace, &self.budget),
-            None => Ok(false),
-        }
+    pub fn take_reads(&mut self) -> Reads {
+        std::mem::take(&mut self.allowed)
     }
 
     fn fetch(&mut self, read: &Reference, access: Access) -> Result<Found, Problem> {
@@ -187,6 +161,7 @@ impl<'a> Gate<'a> {
         };
         let source = self.reader.redaction.is_empty().then(|| read.clone());
         let entry = trace::Read {
+            listed: source.as_ref().and_then(|it| self.reader.listed(it)),
             source,
             access,
             found,
@@ -201,14 +176,30 @@ impl<'a> Gate<'a> {
         self.log.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
-    /// The read at its true scope, if the requester may make it. It is an error if the host cannot
-    /// tell just now.
-    pub fn permit(&mut self, wanted: Reference) -> Result<Option<Reference>, Problem> {
-        let read = self.locate(wanted, Rights::Requester);
-        match read.and_then(|read| self.authorise(&read, Rights::Requester).map(|_| read)) {
-            Ok(read) => Ok(Some(read)),
+    /// Takes out of a trace's `reads` those of a rule that the requester could not make. The
+    /// controller needs them all, to know what to watch.
+    pub fn hide_from_requester(&mut self, reads: &mut Vec<trace::Read>) {
+        let home = Reference::new("v1", "Namespace", "", self.request.home_namespace());
+        for read in reads.iter_mut().filter(|it| it.access == Access::Rule) {
+            let is_open = |source: &Reference| *source == home || self.request.is_unattended;
+            if !read.source.as_ref().is_some_and(is_open)
+                && read.source.as_ref().map(|it| self.requester_may(it)) != Some(Ok(true))
+            {
+                (read.source, read.found, read.listed) = (None, None, None);
+            }
+        }
+        reads.dedup();
+    }
+
+    /// Whether the requester's own rights cover this read. It is an error if the host cannot tell
+    /// just now.
+    pub fn requester_may(&mut self, read: &Reference) -> Result<bool, Problem> {
+        if self.lookups.is_public(read) {
+            return Ok(true);
+        }
+        match self.review_requester(read) {
             Err(problem) if matches!(problem.cause, Cause::Host | Cause::Limit) => Err(problem),
-            Err(_) => Ok(None),
+            outcome => Ok(outcome.is_ok()),
         }
     }
 
@@ -264,107 +255,84 @@ impl<'a> Gate<'a> {
     }
 
     fn authorise(&mut self, read: &Reference, rights: Rights<'_>) -> Result<Access, Problem> {
-        if self
-            .key_secret
-            .as_ref()
-            .is_some_and(|key| key.is_named_by(read))
-        {
-            return Err(self.refusal(&Refusal::ReceiptKey, read));
-        }
-        if matches!(rights, Rights::Administrator) {
+        let Rights::Namespace(known) = rights else {
             return Ok(Access::Rule);
-        }
-        if self.lookups.is_public(read) {
-            return Ok(Access::Public);
-        }
-        if let Some(refusal) = self.refusal_without_review(read, rights)? {
-            return Err(self.refusal(&refusal, read));
-        }
-        let plural = self.kinds.plural(read, &mut self.reader)?;
-        let resource = plural.as_deref().unwrap_or("*");
-        let requester = &self.request.requester;
-        if !matches!(rights, Rights::Author { .. })
-            && !self.review(requester, read, resource, false)?
-        {
-            let user = &requester.username;
-            let refusal = match &plural {
-                Some(plural) => Refusal::Denied { user, plural },
-                None => Refusal::PluralUnknown { user },
-            };
-            return Err(self.refusal(&refusal, read));
-        }
-        if let Some(author) = rights.author() {
-            self.review_author(author, read, false)?;
-        }
-        Ok(Access::Reviewed)
-    }
-
-    fn review_author(
-        &mut self,
-        author: &Requester,
-        read: &Reference,
-        is_fresh: bool,
-    ) -> Result<(), Problem> {
-        let plural = self.kinds.plural(read, &mut self.reader)?;
-        match self.review(author, read, plural.as_deref().unwrap_or("*"), is_fresh)? {
-            true => Ok(()),
-            false => Err(self.refusal(
-                &Refusal::AuthorDenied {
-                    user: &author.username,
-                },
-                read,
-            )),
-        }
-    }
-
-    fn refusal_without_review(
-        &self,
-        read: &Reference,
-        rights: Rights<'_>,
-    ) -> Result<Option<Refusal<'static>>, Problem> {
-        let request = self.request;
-        let why_unreviewable = match rights {
-            Rights::Author { author, .. } => author.why_unreviewable(),
-            _ if request.is_unattended => Some("the request comes from Inlay's controller"),
-            _ => request.requester.why_unreviewable(),
         };
-        if let Some(why) = why_unreviewable {
-            return Ok(Some(Refusal::PublicOnly(why)));
-        }
-        for object in request.stored.iter().chain([&request.sent]) {
-            if metadata::controller(object, &self.budget)?.is_some() {
-                return Ok(Some(Refusal::PublicOnly(
-                    "the object has a controller owner",
-                )));
+        let fingerprint = self.fingerprints.of(read, &self.reader.redaction);
+        let is_new = match &fingerprint {
+            Some(fingerprint) => !known.secret.contains(fingerprint),
+            None => !known.named.contains(read),
+        };
+        let is_public = self.lookups.is_public(read);
+        if !is_public {
+            self.check_ceiling(read)?;
+            if is_new {
+                self.review_requester(read)?;
             }
         }
-        let at_home = !read.namespace.is_empty() && read.namespace == request.home_namespace();
-        Ok(match (self.lookups.across_namespaces, rights.only()) {
-            (AcrossNamespaces::Never, _) if !at_home => Some(Refusal::OutsideNamespace),
-            (AcrossNamespaces::ExceptSecrets, _) if !at_home && read.is_secret() => {
-                Some(Refusal::SecretOutsideNamespace)
-            }
-            (_, Some(reads)) if !reads.contains(read) => Some(Refusal::NotInReceipt),
-            _ => None,
+        match fingerprint {
+            Some(fingerprint) => self.allowed.secret.insert(fingerprint),
+            None => self.allowed.named.insert(read.clone()),
+        };
+        Ok(if is_public {
+            Access::Public
+        } else {
+            Access::Reviewed
         })
     }
 
+    /// Fails unless the object's namespace has the source, or was given it.
+    fn check_ceiling(&mut self, read: &Reference) -> Result<(), Problem> {
+        let recipient = &self.request.recipient();
+        match self.lookups.across_namespaces {
+            _ if recipient.holds(read) => {}
+            AcrossNamespaces::Never => return Err(self.refusal(&Refusal::OutsideNamespace, read)),
+            AcrossNamespaces::ExceptSecrets if read.is_secret() => {
+                return Err(self.refusal(&Refusal::SecretOutsideNamespace, read));
+            }
+            AcrossNamespaces::ExceptSecrets | AcrossNamespaces::Always => {}
+        }
+        if !recipient.needs_share(read) {
+            return Ok(());
+        }
+        let (user, groups) = (recipient.user(), recipient.groups());
+        let refusal = match self.review((&user, &groups), read)? {
+            (true, _) => return Ok(()),
+            (false, Some(plural)) => Refusal::NotShared { recipient, plural },
+            (false, None) => Refusal::PluralUnknown { user: &user },
+        };
+        Err(self.refusal(&refusal, read))
+    }
+
+    fn review_requester(&mut self, read: &Reference) -> Result<(), Problem> {
+        if let Some(why) = self.request.why_no_rights() {
+            return Err(self.refusal(&Refusal::NoRights(why), read));
+        }
+        let requester = &self.request.requester;
+        let user = &requester.username;
+        let refusal = match self.review((user, &requester.groups), read)? {
+            (true, _) => return Ok(()),
+            (false, Some(plural)) => Refusal::Denied { user, plural },
+            (false, None) => Refusal::PluralUnknown { user },
+        };
+        Err(self.refusal(&refusal, read))
+    }
+
+    /// Whether the user may make the read, and the plural that was asked about, if it is known.
     fn review(
         &mut self,
-        user: &Requester,
+        (user, groups): (&str, &[String]),
         read: &Reference,
-        resource: &str,
-        is_fresh: bool,
-    ) -> Result<bool, Problem> {
-        let question = (user.username.clone(), read.clone(), is_fresh);
+    ) -> Result<(bool, Option<String>), Problem> {
+        let plural = self.kinds.plural(read, &mut self.reader)?;
+        let question = (user.to_owned(), read.clone());
         if let Some(&allowed) = self.reviews.get(&question) {
-            return Ok(allowed);
+            return Ok((allowed, plural));
         }
-        let mut review = AccessReview::new(&user.username, &user.groups, read, resource);
-        review.is_fresh = is_fresh;
+        let review = AccessReview::new(user, groups, read, plural.as_deref().unwrap_or("*"));
         let allowed = self.reader.can_i(&review, read)?;
         self.reviews.insert(question, allowed);
-        Ok(allowed)
+        Ok((allowed, plural))
     }
 
     fn failure(&self, read: &Reference, error: ClusterError) -> Problem {

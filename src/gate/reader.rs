@@ -14,6 +14,7 @@ use super::volume::Volume;
 use crate::object::metadata::text_at;
 use crate::problem::Problem;
 use crate::settings::Lookups;
+use crate::trace::Listed;
 use inlay_kubernetes::{AccessReview, Cluster, ClusterError, FieldMask, Reference};
 
 /// Checking a listed object, naming its kind and, later, freeing it.
@@ -42,6 +43,8 @@ pub(super) struct Reader<'a> {
     intake: Budget,
     pub volume: Volume,
     answers: BTreeMap<Reference, Answer>,
+    /// What a trace says of each list, if one is asked for.
+    pub lists: Option<BTreeMap<Reference, Listed>>,
     /// Applies to every message about the read that is under way.
     pub redaction: Redaction,
 }
@@ -55,6 +58,7 @@ impl<'a> Reader<'a> {
             intake: Budget::new(),
             volume: Volume::default(),
             answers: BTreeMap::new(),
+            lists: None,
             redaction: Redaction::default(),
         }
     }
@@ -120,11 +124,18 @@ impl<'a> Reader<'a> {
                 };
                 let found = self.decode(read, reply, payer);
                 payer.check().map_err(|limit| self.budget.exceed(limit))?;
+                if let (Some(lists), Ok(Found::List(items))) = (&mut self.lists, &found) {
+                    lists.insert(read.clone(), summary(items));
+                }
                 found.map(Ok)
             }
             Err(ClusterError::OutOfTime) => Err(self.budget.exceed(Limit::Time).into()),
             Err(error) => Ok(Err(error)),
         }
+    }
+
+    pub fn listed(&self, read: &Reference) -> Option<Listed> {
+        self.lists.as_ref()?.get(read).copied()
     }
 
     /// Whether the answer is at hand.
@@ -248,5 +259,20 @@ impl<'a> Reader<'a> {
             Ok(Json::from(members))
         });
         typed.collect::<Result<_, Problem>>().map(Found::List)
+    }
+}
+
+fn summary(items: &[Json]) -> Listed {
+    // Asking for a trace must not make a request run into a limit.
+    let budget = Budget::new();
+    let version = |item| {
+        text_at(item, ["metadata", "resourceVersion"], &budget)
+            .ok()?
+            .parse()
+            .ok()
+    };
+    Listed {
+        newest: items.iter().filter_map(version).max().unwrap_or_default(),
+        count: items.len(),
     }
 }

@@ -2,23 +2,23 @@
 //! exists.
 
 use crate::problem::{Cause, Problem};
+use inlay_kubernetes::share::Recipient;
 use inlay_kubernetes::{ClusterError, Reference};
 
 /// Why the gate stays shut.
 pub(super) enum Refusal<'a> {
     NotListable,
-    /// The requester's rights are not the author's, for this reason.
-    PublicOnly(&'a str),
+    /// The read is new, and the requester's rights do not count, for this reason.
+    NoRights(&'a str),
     OutsideNamespace,
     SecretOutsideNamespace,
-    NotInReceipt,
-    ReceiptKey,
+    NotShared {
+        recipient: &'a Recipient,
+        plural: String,
+    },
     Denied {
         user: &'a str,
-        plural: &'a str,
-    },
-    AuthorDenied {
-        user: &'a str,
+        plural: String,
     },
     PluralUnknown {
         user: &'a str,
@@ -35,34 +35,26 @@ impl Refusal<'_> {
                  {{{kind}, list: true}} to lookups.kinds",
                 read.kind
             ),
-            Self::PublicOnly(why) => {
-                format!("may not read {read}: {why}, so only public reads are open; {publish}")
-            }
+            Self::NoRights(why) => format!(
+                "may not read {read}: the patch has not read it before, and {why}, so only public \
+                 reads are open; have someone who may read it write the object, or {publish}"
+            ),
             Self::OutsideNamespace => format!(
                 "may not read {read}: it is outside the object's namespace and \
                  lookups.acrossNamespaces is Never; {publish}, or change that setting"
             ),
             Self::SecretOutsideNamespace => format!(
                 "may not read {read}: a Secret outside the object's namespace must be public; \
-                 {publish}, or set lookups.acrossNamespaces to Always"
+                 {publish}, or set lookups.acrossNamespaces to Always and share it"
             ),
-            Self::NotInReceipt => format!(
-                "may not read {read}: the patch is someone else's, and its receipt does not list \
-                 that read; have its author make this update, or apply the manifest or change \
-                 the patch to become its author"
+            Self::NotShared { recipient, plural } => format!(
+                "may not read {read}: it is not shared with {recipient}; {publish}, or have its \
+                 owner run `{}`",
+                recipient.commands(read, plural).join(" && ")
             ),
-            Self::ReceiptKey => {
-                format!(
-                    "may not read {read}: it is the controller.receiptKey, which no template may read"
-                )
-            }
             Self::Denied { user, plural } => format!(
                 "user \"{user}\" may not {verb} {read}; grant them {}, or {publish}",
                 rbac_rule(read, Some(plural), verb)
-            ),
-            Self::AuthorDenied { user } => format!(
-                "may not read {read}: the patch's author, user \"{user}\", may not {verb} it any \
-                 more; grant them that again, or apply the manifest to become its author"
             ),
             Self::PluralUnknown { user } => format!(
                 "cannot check whether user \"{user}\" may {verb} {read}, since the kind's plural \
@@ -75,8 +67,8 @@ impl Refusal<'_> {
 
 pub(super) fn failed_read(read: &Reference, plural: Option<&str>, error: ClusterError) -> Problem {
     let cause = match error {
-        ClusterError::Failed(_) => Cause::Host,
-        _ => Cause::Other,
+        ClusterError::NeedsNamespace => Cause::Other,
+        _ => Cause::Host,
     };
     let why = match error {
         ClusterError::NeedsNamespace => "the kind is namespaced; give a namespace".to_owned(),
@@ -103,7 +95,7 @@ pub(super) fn failed_review(read: &Reference, error: ClusterError) -> Problem {
         other => failed_call(other),
     };
     Problem::new(format!(
-        "cannot check with can_i whether the requester may read {read}: {why}"
+        "cannot check with can_i who may read {read}: {why}"
     ))
     .caused_by(Cause::Host)
 }

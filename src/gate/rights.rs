@@ -1,56 +1,64 @@
-//! Whose rights a template reads with.
+//! What a template may read, and what it has read.
 
+use std::collections::BTreeSet;
+
+use data_encoding::HEXLOWER;
 use inlay_kubernetes::Reference;
+use sha2::{Digest, Sha256};
 
-use crate::request::Requester;
-use crate::trace;
+use super::redaction::Redaction;
 
-/// What is public is open to all of them.
+const FINGERPRINT_BYTES: usize = 8;
+
+/// What is public is open to both.
 #[derive(Clone, Copy)]
 pub(crate) enum Rights<'r> {
     /// A rule's own text: whatever the policy is granted.
     Administrator,
-    /// The requester's.
-    Requester,
-    /// The requester's, and only for what the patch's author has read. If `author` is given, they
-    /// must still be allowed to read it too.
-    Receipt {
-        reads: &'r [Reference],
-        author: Option<&'r Requester>,
-    },
-    /// The author's present rights, and only for what they have read. The requester's do not count.
-    Author {
-        reads: &'r [Reference],
-        author: &'r Requester,
-    },
+    /// What the object's namespace has or was given. The requester must be allowed to make each
+    /// read too, unless it is among these.
+    Namespace(&'r Reads),
 }
 
-impl<'r> Rights<'r> {
-    /// All that may be read besides what is public, if there is such a list.
-    pub(super) fn only(self) -> Option<&'r [Reference]> {
-        match self {
-            Self::Receipt { reads, .. } | Self::Author { reads, .. } => Some(reads),
-            Self::Administrator | Self::Requester => None,
-        }
+/// The reads of a patch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Reads {
+    pub named: BTreeSet<Reference>,
+    /// A fingerprint of each read whose name was made from a Secret's data.
+    pub secret: BTreeSet<String>,
+}
+
+impl Reads {
+    pub const NONE: &Self = &Self {
+        named: BTreeSet::new(),
+        secret: BTreeSet::new(),
+    };
+}
+
+/// Makes a read whose name is secret recognisable, but not guessable.
+#[derive(Default)]
+pub(super) struct Fingerprints {
+    /// The UIDs of the Secrets that have been read. Whoever may not read those does not know them.
+    salt: BTreeSet<String>,
+}
+
+impl Fingerprints {
+    pub fn note_secret(&mut self, uid: &str) {
+        self.salt.insert(uid.to_owned());
     }
 
-    pub(super) fn author(self) -> Option<&'r Requester> {
-        match self {
-            Self::Receipt { author, .. } => author,
-            Self::Author { author, .. } => Some(author),
-            Self::Administrator | Self::Requester => None,
+    /// `None` for a read that may be named.
+    pub fn of(&self, read: &Reference, redaction: &Redaction) -> Option<String> {
+        if redaction.is_empty() {
+            return None;
         }
-    }
-
-    pub fn traced(self, requester: &Requester) -> trace::Rights {
-        match self {
-            Self::Administrator => trace::Rights::Policy,
-            Self::Requester => trace::Rights::Requester(requester.username.clone()),
-            Self::Receipt { author, .. } => {
-                let users = [requester].into_iter().chain(author);
-                trace::Rights::Receipt(users.map(|user| user.username.clone()).collect())
-            }
-            Self::Author { author, .. } => trace::Rights::Receipt(vec![author.username.clone()]),
-        }
+        // With nothing to hide the name behind, only the public part of it counts.
+        let read = match self.salt.is_empty() {
+            true => &redaction.apply(read),
+            false => read,
+        };
+        let text = serde_json::to_vec(&(&self.salt, read)).unwrap_or_default();
+        let hash = Sha256::digest(text);
+        Some(HEXLOWER.encode(hash.get(..FINGERPRINT_BYTES).unwrap_or_default()))
     }
 }

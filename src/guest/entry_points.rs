@@ -7,7 +7,7 @@ use wapc_guest::{CallResult, register_function};
 use super::kubewarden::Kubewarden;
 use crate::admission::decide;
 use crate::report::{Verdict, one_per_line};
-use crate::request::Payload;
+use crate::request::{Payload, Requester};
 use crate::settings::Settings;
 
 #[allow(unsafe_code, reason = "the host finds the function by its name")]
@@ -20,7 +20,11 @@ extern "C" fn wapc_init() {
 
 fn validate(payload: &[u8]) -> CallResult {
     let verdict = Payload::decode(payload).and_then(|payload| {
-        let mut host = Kubewarden::new(&payload.settings.lookups);
+        // A write sees the sources as they are now. Only Kubernetes' controllers, which can send
+        // a thousand Pods at once, are answered from the host's cache.
+        let requester = Requester::from_user_info(payload.request.user_info);
+        let is_cached = requester.is_ok_and(|it| it.is_kubernetes_controller());
+        let mut host = Kubewarden::new(&payload.settings.lookups, is_cached);
         decide(&payload, &mut host, false)
     });
     let verdict = verdict.unwrap_or_else(Verdict::refusal);

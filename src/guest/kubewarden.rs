@@ -21,6 +21,8 @@ pub(crate) struct Kubewarden {
     start: Instant,
     slowest_call: Duration,
     timeout: Duration,
+    /// Whether the host's cache may answer.
+    is_cached: bool,
 }
 
 #[derive(Deserialize)]
@@ -29,8 +31,9 @@ struct ReviewStatus {
 }
 
 impl Kubewarden {
-    pub fn new(lookups: &Lookups) -> Self {
+    pub fn new(lookups: &Lookups, is_cached: bool) -> Self {
         Self {
+            is_cached,
             start: Instant::now(),
             slowest_call: Duration::ZERO,
             timeout: Duration::from_millis(lookups.timeout_milliseconds.into()),
@@ -68,7 +71,7 @@ impl Cluster for Kubewarden {
             kind: object.kind.clone(),
             name: object.name.clone(),
             namespace: unless_empty(&object.namespace),
-            disable_cache: false,
+            disable_cache: !self.is_cached,
             field_masks: None,
         };
         self.call("get_resource", &request, Some(object), usize::MAX)
@@ -128,7 +131,7 @@ impl Cluster for Kubewarden {
                     name: unless_empty(review.name),
                 },
             },
-            disable_cache: review.is_fresh,
+            disable_cache: !self.is_cached,
         };
         let reply = self.call("can_i", &request, None, usize::MAX)?;
         let status: ReviewStatus = serde_json::from_str(&reply).map_err(|_| unreadable())?;

@@ -1,79 +1,93 @@
 //! Reads [`managedFields`](https://kubernetes.io/docs/reference/using-api/server-side-apply/#field-management).
 //!
 //! The API server brings them up to date before admission. Whoever may update an object can also
-//! write them, so only what one request changes in them says anything about that request.
-
-use std::borrow::Cow;
+//! write them, so they never decide what a patch may read, nor whether it runs.
 
 use inlay_budget::Budget;
-use inlay_json::{Json, Members};
+use inlay_json::{Json, Kind, Members};
 
 use super::metadata::{items_at, text_at};
 use super::path;
 use crate::problem::Problem;
 
 /// One entry of `managedFields`.
-pub(crate) struct Manager<'j> {
-    pub name: Cow<'j, str>,
+pub(crate) struct Manager {
     /// Whether the entry is one of server-side apply.
     pub applies: bool,
-    pub time: Cow<'j, str>,
-    fields: Option<&'j Json>,
+    fields: Option<Json>,
 }
 
-pub(crate) fn managers<'j>(object: &'j Json, budget: &Budget) -> Result<Vec<Manager<'j>>, Problem> {
+/// How much of a field a manager owns, from the least to the most certain.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Ownership {
+    None,
+    /// An atomic whole that holds it.
+    InWhole,
+    /// Something in it.
+    Part,
+    /// It, as one of a set's values.
+    InSet,
+    Whole,
+}
+
+pub(crate) fn managers(object: &Json, budget: &Budget) -> Result<Vec<Manager>, Problem> {
     let mut found = Vec::new();
     for entry in items_at(object, ["metadata", "managedFields"], budget)? {
         if text_at(entry, ["subresource"], budget)?.is_empty() {
             found.push(Manager {
-                name: text_at(entry, ["manager"], budget)?,
                 applies: text_at(entry, ["operation"], budget)? == "Apply",
-                time: text_at(entry, ["time"], budget)?,
-                fields: entry.get("fieldsV1", budget)?,
+                fields: entry.get("fieldsV1", budget)?.cloned(),
             });
         }
     }
     Ok(found)
 }
 
-impl Manager<'_> {
-    /// Whether both are the same entry, perhaps at different times.
-    pub fn is(&self, other: &Manager<'_>) -> bool {
-        self.name == other.name && self.applies == other.applies
-    }
-
+impl Manager {
     pub fn owns_annotation(&self, key: &str, budget: &Budget) -> Result<bool, Problem> {
         let keys = ["f:metadata", "f:annotations", &format!("f:{key}")];
-        let found = self.fields.map(|fields| fields.at(keys, budget));
+        let found = self.fields.as_ref().map(|fields| fields.at(keys, budget));
         Ok(found.transpose()?.flatten().is_some())
     }
 
-    /// Whether it owns what is at `path` in `object`, a part of that, or an atomic whole above it.
-    pub fn owns(&self, object: &Json, path: &str, budget: &Budget) -> Result<bool, Problem> {
-        let (mut value, Some(mut fields)) = (object, self.fields) else {
-            return Ok(false);
+    /// How much it owns of what is at `path` in `object`.
+    pub fn ownership(
+        &self,
+        object: &Json,
+        path: &str,
+        budget: &Budget,
+    ) -> Result<Ownership, Problem> {
+        let (mut value, Some(mut fields)) = (object, self.fields.as_ref()) else {
+            return Ok(Ownership::None);
         };
+        let mut is_in_set = false;
         for (depth, step) in path::steps(path).enumerate() {
-            let Some((child, index)) = path::child(value, &step, budget)? else {
-                return Ok(false);
+            let (Some((child, index)), Some(owned)) =
+                (path::child(value, &step, budget)?, fields.members(budget)?)
+            else {
+                return Ok(Ownership::None);
             };
-            let Some(owned) = fields.members(budget)? else {
-                return Ok(false);
-            };
-            if owned.is_empty() && depth > 0 {
-                // An update also owns the empty maps that its client wrote, such as `resources`.
-                return Ok(index.is_some() || self.applies);
+            // An update also owns the empty maps that its client wrote, such as `resources`.
+            if owned.is_empty() && depth > 0 && (index.is_some() || self.applies) {
+                return Ok(Ownership::InWhole);
             }
             let below = match index {
                 Some(_) => fields_of_item(owned, child, budget)?,
                 None => owned.get(&format!("f:{step}")),
             };
-            match below {
-                Some(below) => (value, fields) = (child, below),
-                None => return Ok(false),
-            }
+            let Some(below) = below else {
+                return Ok(Ownership::None);
+            };
+            is_in_set = index.is_some() && child.kind() != Kind::Object;
+            (value, fields) = (child, below);
         }
-        Ok(true)
+        Ok(
+            match fields.members(budget)?.is_some_and(Members::is_empty) {
+                true if is_in_set => Ownership::InSet,
+                true => Ownership::Whole,
+                false => Ownership::Part,
+            },
+        )
     }
 }
 

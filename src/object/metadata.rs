@@ -11,6 +11,7 @@ use crate::problem::Problem;
 use inlay_kubernetes::GroupVersionKind;
 
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const ANNOTATIONS: &str = "/metadata/annotations";
 /// What the API server changes in `metadata` on any update, or fills in after admission.
 pub(crate) const BOOKKEEPING: [&str; 5] = [
     "managedFields",
@@ -74,12 +75,12 @@ pub(crate) fn with_annotation(
         return Ok(object.clone());
     }
     let value = value.map(|text| Json::from(&Value::from(text)));
-    path::with(
-        object,
-        &path::join("/metadata/annotations", key),
-        value,
-        budget,
-    )
+    let object = path::with(object, &path::join(ANNOTATIONS, key), value, budget)?;
+    // The API server sends no empty map.
+    match field(&object, "annotations", budget)?.is_some_and(|all| all.size() == "{}".len()) {
+        true => path::with(&object, ANNOTATIONS, None, budget),
+        false => Ok(object),
+    }
 }
 
 /// The owner reference that has `controller: true`.

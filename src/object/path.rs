@@ -42,6 +42,24 @@ pub(crate) fn outermost_field(path: &str) -> &str {
     end.and_then(|(end, _)| path.get(..end)).unwrap_or(path)
 }
 
+/// Whether the last step names an item by its digest.
+pub(crate) fn is_by_digest(path: &str) -> bool {
+    path.rsplit('/')
+        .next()
+        .is_some_and(|step| step.starts_with('#'))
+}
+
+/// The start of `path` that ends with its last step into a list.
+pub(crate) fn innermost_item(mut path: &str) -> Option<&str> {
+    loop {
+        let (parent, step) = path.rsplit_once('/')?;
+        if step.contains('=') || step.starts_with('#') || step.parse::<usize>().is_ok() {
+            return Some(path);
+        }
+        path = parent;
+    }
+}
+
 pub(crate) fn parent(path: &str) -> Option<&str> {
     path.rsplit_once('/').map(|(parent, _)| parent)
 }

@@ -1,5 +1,7 @@
 //! Moves a Secret's values between `stringData` and `data`.
 
+use std::borrow::Cow;
+
 use data_encoding::BASE64;
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind, Members};
@@ -7,6 +9,39 @@ use serde_json::Value;
 
 use super::path;
 use crate::problem::Problem;
+
+/// Whether the field of a Secret at this JSON pointer may hold its data. kubectl keeps a copy.
+pub(crate) fn may_hold_data(pointer: &str) -> bool {
+    !pointer.starts_with("/metadata/")
+        || pointer == "/metadata/annotations"
+        || pointer.ends_with("last-applied-configuration")
+}
+
+/// The text in a value of `data`.
+pub(crate) fn decode(encoded: &str) -> Option<String> {
+    String::from_utf8(BASE64.decode(encoded.as_bytes()).ok()?).ok()
+}
+
+/// The text of a string, which `is_encoded` if it is a value of `data`.
+pub(crate) fn text_of<'j>(
+    value: &'j Json,
+    is_encoded: bool,
+    budget: &Budget,
+) -> Result<Option<Cow<'j, str>>, Problem> {
+    budget.allocate(2 * value.size())?;
+    Ok(match is_encoded {
+        true => value.as_str().and_then(|it| decode(&it)).map(Cow::Owned),
+        false => value.as_str(),
+    })
+}
+
+/// The reverse of [`text_of`].
+pub(crate) fn value_of(text: String, is_encoded: bool) -> Json {
+    Json::from(&Value::from(match is_encoded {
+        true => BASE64.encode(text.as_bytes()),
+        false => text,
+    }))
+}
 
 /// The API server folds only after admission, which would let one patch overrule every later one.
 pub(crate) fn fold_string_data(secret: Json, budget: &Budget) -> Result<Json, Problem> {

@@ -2,11 +2,10 @@
 
 use inlay_json::Json;
 use inlay_template::{Host, Secrecy, Value};
-use serde_json::json;
 
 use super::object_methods;
 use super::run::{MOST_INVALID, Run, secrecy_of_object};
-use crate::gate::{Found, Redaction, Rights};
+use crate::gate::{Found, Reads, Redaction, Rights};
 use crate::language::Selector;
 use crate::object::path;
 use crate::problem::Problem;
@@ -27,11 +26,12 @@ impl Host for Run<'_, '_> {
     ) -> Result<Value, String> {
         let hidden = |index: usize| redacted.get(index).cloned().flatten();
         let shown = |index, text: &str| hidden(index).unwrap_or_else(|| text.to_owned());
-        // Text given to `tpl` may be the requester's, so it never has a rule's rights.
+        // Text given to `tpl` may be the requester's, so each of its reads is a new one.
         let rights = match self.rights {
-            Rights::Administrator if within_tpl => Rights::Requester,
+            _ if within_tpl => Rights::Namespace(Reads::NONE),
             rights => rights,
         };
+        self.notes.has_used_history |= matches!(name, "request" | "oldObject");
         let result = match (name, arguments) {
             ("lookup", [api_version, kind, namespace, name, selectors @ ..]) => {
                 let wanted = Reference::new(api_version, kind, namespace, name);
@@ -105,11 +105,7 @@ impl Run<'_, '_> {
         self.masks.hides_keys |= wanted.is_secret();
         let gate = &mut self.renderer.gate;
         let (read, found) = gate.read(wanted, (selector, &self.budget), redaction, rights)?;
-        let shown = redaction.apply(&read);
-        if redaction.is_empty() {
-            self.notes.reads.insert(read);
-        }
-        Ok((shown, found))
+        Ok((redaction.apply(&read), found))
     }
 
     fn lookup(
@@ -190,13 +186,7 @@ impl Run<'_, '_> {
         let user = request.user_info.map_or(0, |raw| raw.get().len());
         budget.steps(64)?;
         budget.allocate(512 + user + request.namespace.len())?;
-        let user = match self.rights {
-            // The patch must give what it gave its author, whoever sends it through again.
-            Rights::Author { author, .. } => Some(Json::from(
-                &json!({"username": author.username, "groups": author.groups}),
-            )),
-            _ => request.user_info.map(Json::from),
-        };
+        let user = request.user_info.map(Json::from);
         let user = user.map(|user| Value::from_json(&user, budget));
         Ok(Value::map([
             ("operation", request.operation.as_str().into()),

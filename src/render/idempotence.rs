@@ -8,20 +8,15 @@ use crate::object::diff::{self, ChangeKind};
 use crate::object::path;
 use crate::problem::{Cause, Problem};
 
-/// The fields that the `second_run`, on `result`, changed. A list stands for the items that it
-/// gained or lost. A run that failed changed nothing.
+/// The fields that a `second` run, on `result`, changed. A list stands for the items that it
+/// gained or lost.
 pub(crate) fn changed_again(
     result: &Json,
-    second_run: Result<Json, Problem>,
+    second: &Json,
     budget: &Budget,
 ) -> Result<Vec<String>, Problem> {
-    let second = match second_run {
-        Ok(second) if !second.is_same_node(result) => second,
-        Err(problem) if problem.cause == Cause::Limit => return Err(problem),
-        _ => return Ok(Vec::new()),
-    };
     let kind_at = |field| Ok::<_, Problem>(path::find(result, field, budget)?.map(Json::kind));
-    let changes = diff::between(result, &second, budget)?;
+    let changes = diff::between(result, second, budget)?;
     let mut found: Vec<String> = Vec::new();
     for change in &changes {
         let parent = path::parent(&change.path).unwrap_or_default();
@@ -58,4 +53,13 @@ pub(crate) fn problem(
          it runs on its own result, as an append does unless an if guards it"
     );
     Ok(Problem::new(message).caused_by(Cause::Unsettled))
+}
+
+/// The refusal for a second run that fails with this `problem`.
+pub(crate) fn failure(problem: Problem) -> Problem {
+    let message = format!(
+        "the patch is not idempotent: run on its own result, it fails ({})",
+        problem.message
+    );
+    Problem { message, ..problem }
 }

@@ -8,10 +8,12 @@ mod object_methods;
 mod patching;
 mod renderer;
 mod run;
+mod seen;
 pub(crate) mod tokens;
 mod twins;
 
 pub(crate) use functions::absence;
 pub(crate) use patching::Applied;
-pub(crate) use renderer::Renderer;
+pub(crate) use renderer::{Renderer, immutability_warning};
 pub(crate) use run::{Notes, Run};
+pub(crate) use seen::Seen;

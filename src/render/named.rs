@@ -2,7 +2,7 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::{ITEM_KEYS, PatchType, is_directive};
+use inlay_patch::{ITEM_KEYS, PatchType, Schema, is_directive};
 use inlay_values::Form;
 use serde_json::{Map, Value};
 
@@ -24,7 +24,7 @@ pub(super) struct Named {
 /// or removes are left out: those always show as changes.
 pub(super) fn fields(
     document: &Value,
-    form: Form,
+    (form, schema): (Form, &Schema),
     result: &Json,
     budget: &Budget,
 ) -> Result<Named, Problem> {
@@ -35,6 +35,7 @@ pub(super) fn fields(
         ),
         has_directives: form == Form::Patch(PatchType::Strategic),
         is_defaults: form == Form::Defaults,
+        schema,
         found: Vec::new(),
         unused_defaults: Vec::new(),
         budget,
@@ -57,6 +58,7 @@ struct Walk<'b> {
     merges_lists: bool,
     has_directives: bool,
     is_defaults: bool,
+    schema: &'b Schema,
     found: Vec<String>,
     unused_defaults: Vec<String>,
     budget: &'b Budget,
@@ -144,7 +146,8 @@ impl Walk<'_> {
             .map(|item| Json::from(&scalars_of(item)))
             .collect();
         budget.allocate(heads.iter().map(|head| 4 * head.size() + 256).sum())?;
-        let Some(key) = path::item_key(&[&heads, merged], budget)?.filter(|_| !items.is_empty())
+        let Some(key) = path::item_key(&[&heads, merged], budget)?
+            .filter(|_| !items.is_empty() && self.schema.at_pointer(&at).has_keyed_items())
         else {
             if at == FINALIZERS {
                 return self.by_digest(&at, items);

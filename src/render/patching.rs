@@ -8,7 +8,7 @@ use inlay_values::{Author, Document, Form, Reading};
 use super::run::{Run, located};
 use super::{named, tokens, twins};
 use crate::gate::Rights;
-use crate::object::{immutable, metadata, path, secret};
+use crate::object::{path, secret};
 use crate::problem::Problem;
 use crate::settings::FieldValidation;
 
@@ -67,22 +67,10 @@ impl Run<'_, '_> {
         if request.kind.is("", "Secret") {
             patched = secret::fold_string_data(patched, &self.budget)?;
         }
-        let Some(stored) = request.updated() else {
-            return Ok(patched);
-        };
-        if metadata::is_terminating(stored, &self.budget)? {
-            // The API server takes no new finalizer now, and a removed one must stay removed.
-            let finalizers = metadata::field(given, "finalizers", &self.budget)?.cloned();
-            patched = path::with(&patched, "/metadata/finalizers", finalizers, &self.budget)?;
-        }
-        let (patched, kept) = immutable::keep(request.kind, stored, given, patched, &self.budget)?;
-        if !kept.is_empty() {
-            let warning = Problem::new(format!(
-                "the patch would change what is immutable in {}, so the stored value stays; to \
-                 have the new one, make the object again",
-                kept.join(", ")
+        if !path::same_at("/metadata/managedFields", given, &patched, &self.budget)? {
+            return Err(Problem::new(
+                "a patch cannot change metadata.managedFields, which the API server keeps; leave it out",
             ));
-            self.notes.warnings.push(warning.about(&self.origin));
         }
         Ok(patched)
     }
@@ -113,8 +101,15 @@ impl Run<'_, '_> {
         // A token's text becomes part of any key that holds the token.
         let has_secret_keys =
             reading.has_secret_keys || (form == Form::Tokens && rendering.has_secrets());
-        self.notes.has_secret_keys |= has_secret_keys;
-        self.notes.has_secret_tokens |= reading.has_secret_keys;
+        self.notes.secrets.has_keys |= has_secret_keys;
+        if rendering.has_secrets() {
+            let (printed, redacted) = (&rendering.rendered.text, rendering.redacted_text());
+            budget.allocate(printed.len() + redacted.len())?;
+            self.notes.secrets.note(printed, &redacted);
+        }
+        // Such an operation reads the object without the template's help.
+        let operations = reading.value.as_array().into_iter().flatten();
+        self.notes.has_read_object |= operations.into_iter().any(|it| it.get("from").is_some());
         doubts.extend(
             reading
                 .repeated_keys
@@ -156,7 +151,7 @@ impl Run<'_, '_> {
             located(problem, template, document.source_of(field.patch_path()))
         }));
         if let Some(document) = patch.document().filter(|_| self.lists_named_fields) {
-            let named = named::fields(document, form, &patched.object, &budget)?;
+            let named = named::fields(document, (form, &schema), &patched.object, &budget)?;
             self.notes.named.extend(self.real_paths(named.all));
             self.notes
                 .unused_defaults
@@ -237,6 +232,7 @@ impl Run<'_, '_> {
             .scope
             .old_object
             .as_ref()
+            .filter(|_| self.removes_twins)
             .map(|old| path::find(old, &field, &budget));
         if let Some(stored) = stored.transpose()?.flatten() {
             let on_names = Patch::replace(map.clone(), Vec::new()).map_err(refusal)?;
@@ -253,21 +249,17 @@ impl Run<'_, '_> {
             return Ok(Applied::Unchanged);
         };
         self.notes.replaced_tokens.extend(patched.replaced_tokens);
-        if self.lists_named_fields && self.scope.old_object.is_some() {
-            let field = |pointer: &String| path::from_pointer(&patched.object, pointer, &budget);
-            let fields = patched
-                .changed
-                .iter()
-                .map(field)
-                .collect::<Result<_, _>>()?;
-            self.notes.named.extend(self.real_paths(fields));
-        }
         Ok(Applied::Changed(patched.object))
     }
 
     /// The scope's object without the twins of the items whose tokens have been replaced so far.
     pub fn without_twins(&self) -> Result<Json, Problem> {
-        let Some(stored) = &self.scope.old_object else {
+        let Some(stored) = self
+            .scope
+            .old_object
+            .as_ref()
+            .filter(|_| self.removes_twins)
+        else {
             return Ok(self.scope.object.clone());
         };
         let patch = Patch::replace(self.notes.tokens.iter().cloned().collect(), Vec::new())?;

@@ -1,10 +1,12 @@
 //! What the templates of one request share.
 
 use inlay_budget::Budget;
+use inlay_json::Json;
 use inlay_patch::{Schema, is_built_in_group};
 use inlay_template::Library;
 
 use crate::gate::Gate;
+use crate::object::{immutable, metadata, path};
 use crate::problem::Problem;
 use crate::request::Request;
 use crate::settings::RawSettings;
@@ -13,7 +15,7 @@ pub(crate) struct Renderer<'a> {
     pub request: &'a Request<'a>,
     pub settings: &'a RawSettings<'a>,
     pub gate: Gate<'a>,
-    /// Pays for the checks of idempotence, so that an update costs a patch no more than a create.
+    /// Pays for the checks of rules' idempotence, so that an update costs a rule no more than a create.
     pub second_runs: Budget,
     /// The kind's schema, once it is known for certain.
     schema: Option<Schema>,
@@ -50,6 +52,30 @@ impl<'a> Renderer<'a> {
         self.schema.as_ref()
     }
 
+    /// The schema that the templates so far have needed.
+    pub fn schema_so_far(&self) -> Schema {
+        self.schema.clone().unwrap_or_else(Schema::schemaless)
+    }
+
+    /// `patched`, with the stored value wherever it changes what the API server would let no
+    /// update change. Also gives the paths of the immutable fields among those.
+    pub fn hold_immutable(
+        &self,
+        given: &Json,
+        mut patched: Json,
+        budget: &Budget,
+    ) -> Result<(Json, Vec<String>), Problem> {
+        let Some(stored) = self.request.updated() else {
+            return Ok((patched, Vec::new()));
+        };
+        if metadata::is_terminating(stored, budget)? {
+            // The API server takes no new finalizer now, and a removed one must stay removed.
+            let finalizers = metadata::field(given, "finalizers", budget)?.cloned();
+            patched = path::with(&patched, "/metadata/finalizers", finalizers, budget)?;
+        }
+        immutable::keep(self.request.kind, stored, given, patched, budget)
+    }
+
     /// The kind's schema, from its CRD if there is one to be had.
     pub(super) fn read_schema(&mut self, budget: &Budget) -> Result<Schema, Problem> {
         let kind = self.request.kind;
@@ -60,4 +86,15 @@ impl<'a> Renderer<'a> {
         let schema = schema.unwrap_or_else(Schema::schemaless);
         Ok(self.schema.insert(schema).clone())
     }
+}
+
+/// Says which fields [`Renderer::hold_immutable`] has `held`.
+pub(crate) fn immutability_warning(held: &[String]) -> Option<Problem> {
+    (!held.is_empty()).then(|| {
+        Problem::new(format!(
+            "the patch would change what is immutable in {}, so the stored value stays; to have \
+             the new one, make the object again",
+            held.join(", ")
+        ))
+    })
 }

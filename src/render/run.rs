@@ -12,10 +12,10 @@ use super::renderer::Renderer;
 use crate::gate::Rights;
 use crate::language::{may_call_definitions, parse_template};
 use crate::object::metadata::{LAST_APPLIED, text_at};
+use crate::object::secrecy::Secrets;
 use crate::problem::{Cause, Origin, Problem};
 use crate::request::Request;
 use crate::settings::RawSettings;
-use inlay_kubernetes::Reference;
 
 /// The most `invalid` calls that a refusal reports.
 pub(crate) const MOST_INVALID: usize = 50;
@@ -38,7 +38,7 @@ pub(super) fn secrecy_of_object(is_secret: bool) -> Secrecy {
 }
 
 pub(crate) struct Run<'c, 'a> {
-    pub(super) renderer: &'c mut Renderer<'a>,
+    pub renderer: &'c mut Renderer<'a>,
     pub budget: Budget,
     pub rights: Rights<'c>,
     /// The template that is running.
@@ -46,6 +46,8 @@ pub(crate) struct Run<'c, 'a> {
     pub scope: Scope,
     /// Whether [`Notes::named`] is filled in.
     pub lists_named_fields: bool,
+    /// Whether the object may hold what an earlier `replace` has made, as that was not undone.
+    pub removes_twins: bool,
     pub notes: Notes,
     /// Why a function failed. The evaluator carries only its words.
     pub(super) failed_call: Option<Problem>,
@@ -72,8 +74,6 @@ pub(crate) struct Notes {
     pub warnings: Vec<Problem>,
     /// `FIELD: MESSAGE` for each call of `invalid`, up to one more than is reported.
     pub invalid: Vec<String>,
-    /// What was read by names that anyone may see.
-    pub reads: BTreeSet<Reference>,
     /// The fields that the patches name, whether or not they had to change them.
     pub named: Vec<String>,
     /// Those of them where `defaults` left the object's own value.
@@ -82,12 +82,11 @@ pub(crate) struct Notes {
     pub tokens: Vec<(String, String)>,
     /// Those of them that the object held.
     pub replaced_tokens: BTreeSet<String>,
-    /// Whether a token itself was made from a Secret's data.
-    pub has_secret_tokens: bool,
-    /// Whether a template has called `object`.
+    /// Whether the run has read the object other than through dot.
     pub has_read_object: bool,
-    /// Whether the patch made a key or a path from a Secret's data, so that none may be shown.
-    pub has_secret_keys: bool,
+    /// Whether a template has called `request` or `oldObject`.
+    pub has_used_history: bool,
+    pub secrets: Secrets,
 }
 
 impl Notes {
@@ -120,6 +119,7 @@ impl<'c, 'a> Run<'c, 'a> {
             renderer,
             scope,
             lists_named_fields: false,
+            removes_twins: true,
             budget: budget.clone(),
             rights,
             origin,

@@ -1,4 +1,4 @@
-//! Keeps `replace` from colliding with its own earlier result.
+//! Keeps `replace` from colliding with an earlier result that no receipt can undo.
 //!
 //! An apply merges the manifest's `cluster/TOKEN` into a stored map that has `cluster/heron-7`, so
 //! the request holds both. The stored one is the twin, and the manifest's takes its place.

@@ -5,7 +5,7 @@ mod verdict;
 
 use crate::problem::Problem;
 use crate::trace::Step;
-pub(crate) use pointers::record_fields;
+pub(crate) use pointers::{Fields, record_fields};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use verdict::one_per_line;
 pub use verdict::{Outcome, Verdict};
@@ -55,10 +55,6 @@ impl Report {
         if let Some(steps) = &mut self.steps {
             steps.push(step());
         }
-    }
-
-    pub fn step_at(&mut self, position: Option<usize>) -> Option<&mut Step> {
-        self.steps.as_mut()?.get_mut(position?)
     }
 }
 

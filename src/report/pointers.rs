@@ -4,24 +4,45 @@ use inlay_budget::Budget;
 use inlay_json::Json;
 
 use crate::object::condense::condense;
+use crate::object::secrecy::Secrets;
 use crate::object::{diff, path};
 use crate::problem::Problem;
 use crate::trace::Step;
+use crate::undo::Undone;
 
 /// A trace comes back in an annotation, so each of its lists is kept to this many bytes.
 const MOST_BYTES: usize = 8192;
 
-/// `named` are the fields that the step's patch names. If `has_secret_keys`, no key below the
-/// object's own fields is shown.
+/// What a step did, as [paths](path).
+pub(crate) struct Fields<'f> {
+    /// What its patch names.
+    pub named: Vec<String>,
+    /// The object before its run and after it.
+    pub run: (&'f Json, &'f Json),
+    /// Where it leaves the object other than it was sent.
+    pub changed: Vec<String>,
+    /// Its last run.
+    pub undone: Vec<&'f Undone<'f>>,
+    pub secrets: &'f Secrets,
+}
+
+/// The pointers are into `result`, or into `sent` for what is gone.
 pub(crate) fn record_fields(
     step: &mut Step,
-    named: &[String],
-    (given, result): (&Json, &Json),
-    has_secret_keys: bool,
+    fields: Fields<'_>,
+    (sent, result): (&Json, &Json),
 ) -> Result<(), Problem> {
     // Asking for a trace must not make a request run into a limit.
-    let budget = Budget::new();
-    let pointers = |fields: &[String]| {
+    let budget = &Budget::times(4);
+    let Fields {
+        named: mut sets,
+        run,
+        changed,
+        undone,
+        secrets,
+    } = fields;
+    let has_secret_keys = secrets.has_keys || undone.iter().any(|it| it.has_secret_keys());
+    let pointers = |fields: &[String], objects: &[&Json], is_each: bool| {
         let mut found = Vec::new();
         for field in fields {
             let field = if has_secret_keys {
@@ -29,15 +50,40 @@ pub(crate) fn record_fields(
             } else {
                 field
             };
-            found.push(match path::to_pointer(result, field, &budget)? {
-                Some(pointer) => pointer,
-                None => path::to_pointer(given, field, &budget)?.unwrap_or_default(),
-            });
+            for object in objects {
+                let pointer = path::to_pointer(object, field, budget)?.filter(|it| !it.is_empty());
+                let is_found = pointer.is_some();
+                found.extend(pointer);
+                if is_found && !is_each {
+                    break;
+                }
+            }
         }
-        found.retain(|pointer| !pointer.is_empty());
-        condense(&found, MOST_BYTES, &budget)
+        condense(&found, MOST_BYTES, budget)
     };
-    step.changed = pointers(&diff::fields(given, result, &budget)?)?;
-    step.sets = pointers(named)?;
+    sets.extend(diff::fields(run.0, run.1, budget)?);
+    let mut secret = Vec::from_iter(
+        undone
+            .iter()
+            .flat_map(|it| it.secret_fields())
+            .map(str::to_owned),
+    );
+    for field in sets.iter().filter(|_| secrets.is_any()) {
+        let shown = secrets.shown(field);
+        if shown != field {
+            secret.push(
+                path::ancestor(field, path::depth(shown) + 1)
+                    .unwrap_or(field)
+                    .to_owned(),
+            );
+        } else if let Some(value) = path::find(run.1, field, budget)?
+            && !secrets.is_public_value(value, budget)?
+        {
+            secret.push(field.clone());
+        }
+    }
+    step.changed = pointers(&changed, &[result, sent], false)?;
+    step.sets = pointers(&sets, &[result, sent], false)?;
+    step.secret = pointers(&secret, &[result, sent], true)?;
     Ok(())
 }

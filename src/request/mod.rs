@@ -4,12 +4,12 @@ mod payload;
 mod requester;
 
 use inlay_json::Json;
+use inlay_kubernetes::share::Recipient;
 use inlay_kubernetes::{GroupVersionKind, Operation};
 use serde_json::value::RawValue;
 
 use crate::problem::Problem;
 use crate::settings::RawSettings;
-use crate::trace::{REFRESH_MANAGER, TRACE_MANAGER};
 pub(crate) use payload::{AdmissionRequest, Payload, may_hold};
 pub(crate) use requester::Requester;
 
@@ -22,9 +22,6 @@ pub(crate) struct Request<'a> {
     pub subresource: &'a str,
     /// For a Namespace, its own name.
     pub namespace: &'a str,
-    /// See [`AdmissionRequest::field_manager`].
-    pub field_manager: Option<&'a str>,
-    pub is_dry_run: bool,
     pub requester: Requester,
     /// Whether it comes from Inlay's own controller.
     pub is_unattended: bool,
@@ -49,8 +46,6 @@ impl<'a> Request<'a> {
             resource: &request.resource.resource,
             subresource: &request.sub_resource,
             namespace: &request.namespace,
-            is_dry_run: request.dry_run,
-            field_manager: request.field_manager(),
             is_unattended: controller.is_some_and(|it| it.username() == requester.username),
             requester,
             user_info: request.user_info,
@@ -67,14 +62,17 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Whether it has no options, which an API server always sends.
-    pub fn is_preview(&self) -> bool {
-        self.field_manager.is_none()
+    /// Who a source must be shared with for the object's patch to read it.
+    pub fn recipient(&self) -> Recipient {
+        Recipient::of(self.home_namespace(), self.resource, &self.kind.group)
     }
 
-    /// Whether it asks for the patch to be run again, though it may change nothing.
-    pub fn is_refresh(&self) -> bool {
-        self.is_unattended || matches!(self.field_manager, Some(REFRESH_MANAGER | TRACE_MANAGER))
+    /// Why the requester's rights never count, if they do not.
+    pub fn why_no_rights(&self) -> Option<&'static str> {
+        match self.is_unattended {
+            true => Some("the request comes from Inlay's controller"),
+            false => self.requester.why_unreviewable(),
+        }
     }
 
     /// The stored object, if the request updates the object itself and no subresource.

@@ -105,16 +105,9 @@ fn malformed(detail: &str) -> Problem {
 }
 
 impl AdmissionRequest<'_> {
-    /// The field manager that the client names, which may be empty. The API server always sends
-    /// options, so `None` means that the request comes from a preview.
-    pub fn field_manager(&self) -> Option<&str> {
-        self.options
-            .as_ref()
-            .map(|Map(options)| options.field_manager.as_str())
-    }
-
     pub fn asks_for_trace(&self) -> bool {
-        self.dry_run && self.field_manager() == Some(TRACE_MANAGER) && self.sub_resource.is_empty()
+        let is_named = |Map(options): &Map<Options>| options.field_manager == TRACE_MANAGER;
+        self.dry_run && self.options.as_ref().is_some_and(is_named) && self.sub_resource.is_empty()
     }
 
     /// The object to admit; for a DELETE, the one to remove.

@@ -14,7 +14,6 @@ const SYSTEM_PREFIXES: [&str; 4] = [
     "system:serviceaccount:kube-system:",
     "system:serviceaccount:openshift-infra:",
 ];
-const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
 /// The accounts in `kube-system` of the controllers that update what users make. Other accounts
 /// there, such as a GitOps tool's, may well apply manifests.
 const CONTROLLERS: [&str; 28] = [
@@ -71,29 +70,6 @@ impl Requester {
         })
     }
 
-    /// A patch's author, with the groups that follow from their name and the `remembered` ones.
-    pub fn author(username: &str, remembered: &[String]) -> Self {
-        let mut groups = implied_groups(username);
-        groups.extend_from_slice(remembered);
-        Self {
-            username: username.to_owned(),
-            groups,
-            extra: BTreeMap::new(),
-        }
-    }
-
-    pub fn is_service_account(&self) -> bool {
-        self.username.starts_with(SERVICE_ACCOUNT)
-    }
-
-    /// The groups that do not follow from the name.
-    pub fn further_groups(&self) -> impl Iterator<Item = &String> {
-        let implied = implied_groups(&self.username);
-        self.groups
-            .iter()
-            .filter(move |group| !implied.contains(group))
-    }
-
     /// Whether it is one of Kubernetes' own controllers or nodes.
     pub fn is_kubernetes_controller(&self) -> bool {
         match self
@@ -110,7 +86,7 @@ impl Requester {
         prefixes.any(|prefix| self.username.starts_with(prefix))
     }
 
-    /// Why an access review would not tell what a template's author may read.
+    /// Why an access review would not tell what a person may read.
     pub fn why_unreviewable(&self) -> Option<&'static str> {
         let scopes = self.extra.get(OPENSHIFT_SCOPES);
         if self.username.is_empty() {
@@ -123,16 +99,4 @@ impl Requester {
             None
         }
     }
-}
-
-/// In the order in which the API server gives them.
-fn implied_groups(username: &str) -> Vec<String> {
-    let account = username.strip_prefix(SERVICE_ACCOUNT);
-    let mut groups = Vec::new();
-    if let Some((namespace, _)) = account.and_then(|account| account.split_once(':')) {
-        groups.push("system:serviceaccounts".to_owned());
-        groups.push(format!("system:serviceaccounts:{namespace}"));
-    }
-    groups.push("system:authenticated".to_owned());
-    groups
 }

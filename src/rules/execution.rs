@@ -6,6 +6,7 @@ use inlay_patch::Schema;
 use inlay_template::{Template, Value};
 use inlay_values::Form;
 
+use super::ledger::Ledger;
 use super::selection::Selected;
 use super::{pod_template, sources};
 use crate::gate::Rights;
@@ -40,7 +41,7 @@ impl<'e, 'a> Execution<'e, 'a> {
 
     /// `object` after the rule's `replace`, `defaults` and `patch`. It is the same node if they
     /// change nothing.
-    pub fn patch(&mut self, object: &Json) -> Result<Json, Problem> {
+    pub fn patch(&mut self, object: &Json, ledger: &mut Ledger<'_>) -> Result<Json, Problem> {
         let rule = &self.selected.rule;
         let steps = [
             ("replace", &rule.replace, Form::Tokens),
@@ -57,26 +58,36 @@ impl<'e, 'a> Execution<'e, 'a> {
             let Some(source) = source else {
                 continue;
             };
-            let subject = self.show(&object)?;
-            let sources = (field == "patchTemplate")
-                .then(|| sources::read_all(&mut self.run, rule, &subject));
-            let sources = sources.transpose()?;
-            self.run.origin = rule.origin(field);
-            let template = self.run.parse(source)?;
-            let Some(patched) =
-                self.patch_subject(&template, form, sources.as_deref(), &subject)?
-            else {
-                continue;
-            };
-            let patched = match &self.selected.kind.pod_template {
-                Some(pointer) => {
-                    pod_template::put_back(&object, pointer, patched, &self.run.budget)?
-                }
-                None => patched,
-            };
-            object = self.run.as_stored(&object, patched)?;
+            let before = ledger.before_step(&mut self.run, form, &object)?;
+            let after = self.step(field, source, form, &before)?;
+            object = ledger.after_step(&mut self.run, form, (before, after))?;
         }
         Ok(object)
+    }
+
+    fn step(
+        &mut self,
+        field: &str,
+        source: &str,
+        form: Form,
+        object: &Json,
+    ) -> Result<Json, Problem> {
+        let rule = &self.selected.rule;
+        let subject = self.show(object)?;
+        let sources =
+            (field == "patchTemplate").then(|| sources::read_all(&mut self.run, rule, &subject));
+        let sources = sources.transpose()?;
+        self.run.origin = rule.origin(field);
+        let template = self.run.parse(source)?;
+        let Some(patched) = self.patch_subject(&template, form, sources.as_deref(), &subject)?
+        else {
+            return Ok(object.clone());
+        };
+        let patched = match &self.selected.kind.pod_template {
+            Some(pointer) => pod_template::put_back(object, pointer, patched, &self.run.budget)?,
+            None => patched,
+        };
+        self.run.as_stored(object, patched)
     }
 
     pub fn validate(&mut self, source: &str, object: &Json) -> Result<(), Problem> {

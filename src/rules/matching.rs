@@ -2,6 +2,7 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
+use inlay_kubernetes::Operation;
 
 use super::selection::Selected;
 use crate::object::metadata::{self, text_at};
@@ -83,6 +84,23 @@ pub(super) fn is_left_to_controller(
             .leaves_to_controller(request.kind, owner.as_deref());
     }
     Ok(is_left)
+}
+
+/// Whether the request takes back what the rule last added, and records what it adds now.
+pub(super) fn is_recorded(
+    renderer: &Renderer<'_>,
+    selected: &Selected,
+    budget: &Budget,
+) -> Result<bool, Problem> {
+    let (request, target) = (renderer.request, renderer.settings.target(&selected.rule));
+    let requester = &request.requester;
+    Ok(selected.kind.keeps_receipt(&selected.rule)
+        && selected.is_for_version
+        && request.operation != Operation::Delete
+        && selected.kind.operations.contains(&request.operation)
+        && !request.kind.is("", "Pod")
+        && !target.excludes_requester((&requester.username, &requester.groups))
+        && !is_left_to_controller(request, selected, budget)?)
 }
 
 /// Such an update must go through, or a deletion could never finish.

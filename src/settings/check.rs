@@ -178,18 +178,21 @@ fn check_pod_template_kinds(kinds: &[PodTemplateKind], problems: &mut Vec<Proble
 
 fn check_controller(controller: &Controller, problems: &mut Vec<Problem>) {
     let account = controller.account();
-    for (field, object) in [
-        ("serviceAccount", &account),
-        ("receiptKey", &controller.key_secret()),
-    ] {
-        if object.namespace.is_empty()
-            || object.is_list()
-            || object.name.contains(':')
-            || object.fault().is_some()
-        {
+    if account.namespace.is_empty()
+        || account.is_list()
+        || account.name.contains(':')
+        || account.fault().is_some()
+    {
+        problems.push(at(
+            "controller.serviceAccount",
+            "must be written as NAMESPACE/NAME",
+        ));
+    }
+    for (index, name) in controller.namespaces.iter().enumerate() {
+        if name != ANY && !names::is_dns_label(name) {
             problems.push(at(
-                &format!("controller.{field}"),
-                "must be written as NAMESPACE/NAME",
+                &format!("controller.namespaces[{index}]"),
+                "must be a namespace's name, or *",
             ));
         }
     }

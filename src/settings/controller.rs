@@ -5,24 +5,24 @@ use serde::Deserialize;
 
 use crate::language::decoding::or_default;
 
-/// Who the controller is, and how the policy authenticates receipts for it.
+/// Who the controller is.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a map")]
 #[non_exhaustive]
 pub struct Controller {
     /// Its service account, as `NAMESPACE/NAME`.
     pub service_account: String,
-    /// The Secret that holds the key for receipts, as `NAMESPACE/NAME`.
-    pub receipt_key: String,
-    /// The groups of a patch's author that still count in the author's absence.
+    /// Further namespaces whose annotated objects it follows, or `*`. Only an install reads this.
     #[serde(default, deserialize_with = "or_default")]
-    pub remember_groups: Vec<String>,
+    pub namespaces: Vec<String>,
 }
 
 impl Controller {
     /// Its ServiceAccount.
     pub fn account(&self) -> Reference {
-        in_namespace("ServiceAccount", &self.service_account)
+        let path = self.service_account.as_str();
+        let (namespace, name) = path.split_once('/').unwrap_or(("", path));
+        Reference::new("v1", "ServiceAccount", namespace, name)
     }
 
     /// The name that its requests carry.
@@ -32,14 +32,4 @@ impl Controller {
             self.service_account.replace('/', ":")
         )
     }
-
-    /// The Secret that holds the key.
-    pub fn key_secret(&self) -> Reference {
-        in_namespace("Secret", &self.receipt_key)
-    }
-}
-
-fn in_namespace(kind: &str, path: &str) -> Reference {
-    let (namespace, name) = path.split_once('/').unwrap_or(("", path));
-    Reference::new("v1", kind, namespace, name)
 }

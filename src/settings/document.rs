@@ -76,10 +76,10 @@ impl<R, T> Settings<R, T> {
             .map(|(_, pointer)| pointer)
     }
 
-    pub(crate) fn remembered_groups(&self) -> &[String] {
-        self.controller
-            .as_ref()
-            .map_or(&[], |it| &it.remember_groups)
+    /// Whether the policy has no other work than to hold the controller to refreshes. Only one that
+    /// runs first can, since a later one sees the changes of those before it.
+    pub(crate) fn only_guards_controller(&self) -> bool {
+        self.controller.is_some() && !self.annotations.enabled && self.rules.is_empty()
     }
 
     pub(crate) fn may_hold_pod_template(&self, kind: &str) -> bool {

@@ -132,23 +132,27 @@ impl Target<'_> {
             "" => pattern.is_empty(),
             namespace => wildcard::matches(pattern, namespace),
         };
-        let any =
-            |patterns: &[String], text: &str| patterns.iter().any(|it| wildcard::matches(it, text));
-        let is_excluded_user = |(user, groups): (&str, &[String])| {
-            any(&exclude.users, user) || groups.iter().any(|group| any(&exclude.groups, group))
-        };
         if !target.namespace.is_empty() && !is_namespace(&target.namespace) {
             Some(Reason::OtherNamespace)
         } else if !target.name.is_empty() && !wildcard::matches(&target.name, name) {
             Some(Reason::OtherName)
         } else if exclude.namespaces.iter().any(is_namespace)
-            || any(&exclude.names, name)
-            || candidate.requester.is_some_and(is_excluded_user)
+            || matches_any(&exclude.names, name)
+            || candidate
+                .requester
+                .is_some_and(|it| self.excludes_requester(it))
         {
             Some(Reason::Excluded)
         } else {
             None
         }
+    }
+
+    /// Whether the rule leaves the requests of this user, with these groups, alone.
+    pub fn excludes_requester(&self, (user, groups): (&str, &[String])) -> bool {
+        let exclude = &self.rule.exclude;
+        matches_any(&exclude.users, user)
+            || groups.iter().any(|it| matches_any(&exclude.groups, it))
     }
 
     /// Why the rule's selectors do not match `object`, if they do not. Only its `metadata` counts.
@@ -172,6 +176,10 @@ impl Target<'_> {
             },
         )
     }
+}
+
+fn matches_any(patterns: &[String], text: &str) -> bool {
+    patterns.iter().any(|it| wildcard::matches(it, text))
 }
 
 impl TargetKind {

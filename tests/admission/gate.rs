@@ -66,7 +66,13 @@ fn a_read_is_reviewed_for_exactly_its_verb_resource_namespace_and_name() {
         "verbs: [get]",
         "platform",
     ]);
-    assert_eq!(world.calls, ["can_i get configmaps platform/facts"]);
+    assert_eq!(
+        world.calls,
+        [
+            "can_i get configmaps platform/facts as inlay:namespace:shop",
+            "can_i get configmaps platform/facts"
+        ]
+    );
 }
 
 #[test]
@@ -263,7 +269,13 @@ fn a_cluster_scoped_kind_is_reviewed_at_cluster_scope() {
     world
         .create(TENANT, &node)
         .assert_refused(&["ClusterRoleBinding"]);
-    assert_eq!(world.calls, ["can_i get nodes /one"]);
+    assert_eq!(
+        world.calls,
+        [
+            "can_i get nodes /one as inlay:namespace:shop",
+            "can_i get nodes /one"
+        ]
+    );
     assert_found(&world.create(ADMIN, &node));
 }
 
@@ -278,7 +290,11 @@ fn an_unknown_scope_is_found_by_a_get_without_a_namespace() {
         .assert_refused(&["may not get"]);
     assert_eq!(
         world.calls[1..],
-        ["get Region inlay-scope-probe", "can_i get regions /one"]
+        [
+            "get Region inlay-scope-probe",
+            "can_i get regions /one as inlay:namespace:shop",
+            "can_i get regions /one"
+        ]
     );
     assert_found(&world.create(
         TENANT,
@@ -343,19 +359,13 @@ fn only_kinds_that_opt_in_are_listed_by_rules_too() {
 #[test]
 fn some_requests_get_only_public_reads() {
     let own = looking_up(OWN_CONFIG);
-    let owned = |controller: bool| {
-        own.with(
-            "metadata.ownerReferences",
-            json!([{"controller": controller}]),
-        )
-    };
+    let owned = own.with("metadata.ownerReferences", json!([{"controller": true}]));
     let scoped = |scopes: Value| {
         let extra = json!({"scopes.authorization.openshift.io": scopes});
         request("CREATE", ADMIN, &own, None).with("userInfo.extra", extra)
     };
     let by = |user: &str| request("CREATE", user, &own, None);
     let narrowed = [
-        request("CREATE", ADMIN, &owned(true), None),
         by("system:kube-controller-manager"),
         by("system:node:one"),
         by("system:serviceaccount:kube-system:job-controller"),
@@ -373,7 +383,7 @@ fn some_requests_get_only_public_reads() {
         assert_found(&closed.with_settings(public).send(request));
     }
     for request in [
-        request("CREATE", ADMIN, &owned(false), None),
+        request("CREATE", ADMIN, &owned, None),
         by("system:serviceaccount:gitops:applier"),
         scoped(json!(["user:info", "user:full"])),
     ] {

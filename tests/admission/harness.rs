@@ -9,6 +9,7 @@ pub const PATCH: &str = "redhat-cop.redhat.io/patch";
 pub const TYPE: &str = "redhat-cop.redhat.io/patch-type";
 pub const REFRESH: &str = "redhat-cop.redhat.io/patch-refresh";
 pub const RECEIPT: &str = "redhat-cop.redhat.io/patch-receipt";
+pub const RULES_RECEIPT: &str = "inlay/receipt";
 pub const JSON_PATCH: &str = "application/json-patch+json";
 /// May do anything.
 pub const ADMIN: &str = "admin";
@@ -88,6 +89,12 @@ impl Edit for Value {
         let mut edited = self.clone();
         if let Some(Value::Object(annotations)) = edited.pointer_mut("/metadata/annotations") {
             annotations.remove(key);
+            if annotations.is_empty() {
+                edited["metadata"]
+                    .as_object_mut()
+                    .unwrap()
+                    .remove("annotations");
+            }
         }
         edited
     }
@@ -103,10 +110,8 @@ pub struct World {
     pub settings: Value,
     /// Reads of these kinds fail; `can_i` stands for access reviews, and `get` for every get.
     pub failing: Vec<(&'static str, ClusterError)>,
-    /// These users may read nothing any more.
+    /// These users may read nothing any more. Without that, all is shared with everyone.
     pub revoked: Vec<&'static str>,
-    /// Whether the host still has their rights in its cache.
-    pub caches_rights: bool,
     /// The calls of the last request.
     pub calls: Vec<String>,
 }
@@ -175,11 +180,14 @@ impl Cluster for World {
             ..
         } = *review;
         self.record(
-            format!("can_i {verb} {resource} {namespace}/{name}"),
+            match user.starts_with("inlay:") {
+                true => format!("can_i {verb} {resource} {namespace}/{name} as {user}"),
+                false => format!("can_i {verb} {resource} {namespace}/{name}"),
+            },
             "can_i",
         )?;
         Ok(match user {
-            _ if self.revoked.contains(&user) => self.caches_rights && !review.is_fresh,
+            _ if self.revoked.contains(&user) => false,
             COLLEAGUE => false,
             TENANT => namespace == "shop" && resource != "*",
             _ => true,

@@ -1,4 +1,4 @@
-//! The table of an object's life, row by row, from both sides.
+//! When the patch runs, and what becomes of a write if it fails.
 
 use serde_json::{Value, json};
 
@@ -8,15 +8,7 @@ const TEMPLATE: &str = r#"data: {url: '{{ fromConfigMap "shop" "facts" "url" }}'
 const CONTROLLER: &str = "system:serviceaccount:kube-system:generic-garbage-collector";
 
 fn world_with(url: &str) -> World {
-    World::holding([
-        source("ConfigMap", "shop", "facts", json!({"url": url})),
-        source(
-            "ConfigMap",
-            "platform",
-            "private",
-            json!({"url": "private"}),
-        ),
-    ])
+    World::holding([source("ConfigMap", "shop", "facts", json!({"url": url}))])
 }
 
 fn manifest() -> Value {
@@ -36,6 +28,13 @@ fn labelled(object: &Value) -> Value {
     object.with("metadata.labels.team", "web")
 }
 
+fn owned_by(object: &Value, kind: &str) -> Value {
+    object.with(
+        "metadata.ownerReferences",
+        json!([{"kind": kind, "name": "app", "controller": true}]),
+    )
+}
+
 #[track_caller]
 fn assert_does_not_run(request: Value) {
     let mut world = world_with("second");
@@ -44,281 +43,214 @@ fn assert_does_not_run(request: Value) {
 }
 
 #[test]
-fn it_does_not_run_on_delete_connect_a_subresource_or_an_object_being_deleted() {
-    let (stored, sent) = (stored(), reapplied(&stored()));
-    let update = request("UPDATE", TENANT, &sent, Some(&stored));
-    assert_eq!(
-        world_with("second").send(update.clone()).object()["data"]["url"],
-        "second"
-    );
-    assert_does_not_run(request("DELETE", TENANT, &stored, Some(&stored)));
-    assert_does_not_run(request("CONNECT", TENANT, &sent, None));
-    assert_does_not_run(update.with("subResource", "status"));
-    assert_does_not_run(update.with(
-        "oldObject.metadata.deletionTimestamp",
-        "2026-01-01T00:00:00Z",
-    ));
-}
-
-#[test]
-fn it_does_not_run_on_revisions_or_on_updates_by_controllers() {
-    let template = "metadata: {labels: {ran: 'yes'}}";
-    let replica_set = object("apps/v1", "ReplicaSet", json!({})).patched_by(template);
-    let owners = json!([{"apiVersion": "apps/v1", "kind": "Deployment", "controller": true}]);
-    let revision = replica_set.with("kind", "ControllerRevision");
-    assert_does_not_run(request(
-        "CREATE",
-        CONTROLLER,
-        &replica_set.with("metadata.ownerReferences", owners),
-        None,
-    ));
-    assert_does_not_run(request("CREATE", CONTROLLER, &revision, None));
-    assert_does_not_run(request(
-        "UPDATE",
-        CONTROLLER,
-        &reapplied(&stored()),
-        Some(&stored()),
-    ));
-
-    let own = World::default().create(CONTROLLER, &replica_set).object();
-    assert_eq!(own["metadata"]["labels"]["ran"], "yes");
-}
-
-#[test]
-fn a_copy_keeps_its_values_and_loses_its_author_and_what_the_requester_may_not_read() {
-    let mut world = world_with("second");
-    for (user, reads) in [(ADMIN, 1), (COLLEAGUE, 0)] {
-        let answer = world.create(user, &stored());
-        answer.assert_warned(&["did not run", "copy"]);
-        let copy = answer.object();
-        assert_eq!(copy["data"]["url"], "first");
-        assert_eq!(
-            (copy.receipt().author, copy.receipt().reads.len()),
-            (None, reads)
-        );
-        assert_eq!(copy.receipt().paths, ["/data/url"]);
-    }
-    let fresh = world.create(TENANT, &stored().without_annotation(RECEIPT));
-    assert_eq!(fresh.object()["data"]["url"], "second");
-}
-
-#[test]
-fn a_rollback_is_a_copy() {
-    let mut world = world_with("second");
-    let later = world
-        .update(
-            TENANT,
-            &stored(),
-            &stored().patched_by("data: {url: fixed}"),
-        )
-        .object();
-    let answer = world.update(ADMIN, &later, &stored());
-    answer.assert_warned(&["copy"]);
-    assert_eq!(answer.object()["data"]["url"], "first");
-}
-
-#[test]
-fn a_new_patch_or_type_runs_and_makes_the_requester_the_author() {
-    let stored = stored();
-    assert_eq!(stored.receipt().author.unwrap(), TENANT);
-    let unpatched = config_map(json!({}));
-    let mut world = world_with("second");
-    for (old, new) in [
-        (&unpatched, manifest()),
-        (&stored, stored.patched_by(&format!("{TEMPLATE}\n"))),
-        (
-            &stored,
-            stored.annotated(TYPE, "application/merge-patch+json"),
-        ),
+fn every_write_runs_the_patch_whatever_program_sends_it() {
+    let (stored, unpatched) = (stored(), manifest());
+    for manager in [
+        "",
+        "helm-controller",
+        "fleetagent",
+        "kubectl-label",
+        "argocd-controller",
     ] {
-        let object = world.update(ADMIN, old, &new).object();
-        assert_eq!(object["data"]["url"], "second");
-        assert_eq!(object.receipt().author.unwrap(), ADMIN);
-        world
-            .update(COLLEAGUE, old, &new)
-            .assert_refused(&["may not get"]);
-    }
-}
-
-#[test]
-fn an_object_older_than_the_policy_runs_on_a_refresh_or_a_change_beyond_metadata() {
-    let old = manifest();
-    assert_does_not_run(request("UPDATE", ADMIN, &labelled(&old), Some(&old)));
-    for new in [old.annotated(REFRESH, "1"), old.with("data.more", "x")] {
-        let object = world_with("second").update(TENANT, &old, &new).object();
-        assert_eq!(object["data"]["url"], "second");
-        assert_eq!(object.receipt().author.unwrap(), TENANT);
-
-        let dropped = world_with("second").update(COLLEAGUE, &old, &new);
-        dropped.assert_unchanged();
-        dropped.assert_warned(&["may not get", "goes through"]);
-    }
-}
-
-#[test]
-fn an_update_by_the_author_runs() {
-    let stored = stored();
-    let object = world_with("second")
-        .update(TENANT, &stored, &labelled(&stored))
-        .object();
-    assert_eq!(object["data"]["url"], "second");
-    world_with("first")
-        .update(TENANT, &stored, &labelled(&stored))
-        .assert_unchanged();
-}
-
-#[test]
-fn an_update_by_another_that_leaves_the_patch_alone_makes_no_call() {
-    let stored = stored();
-    assert_does_not_run(request(
-        "UPDATE",
-        COLLEAGUE,
-        &labelled(&stored).with("data.more", "x"),
-        Some(&stored),
-    ));
-    assert_does_not_run(request("UPDATE", ADMIN, &labelled(&stored), Some(&stored)));
-}
-
-#[test]
-fn any_other_update_runs_if_the_requester_may_read_and_the_author_stays() {
-    let stored = stored();
-    for new in [reapplied(&stored), stored.annotated(REFRESH, "1")] {
-        let object = world_with("second").update(ADMIN, &stored, &new).object();
-        assert_eq!(object["data"]["url"], "second");
-        assert_eq!(object.receipt(), stored.receipt());
-    }
-    let mut world = world_with("second");
-    world
-        .update(COLLEAGUE, &stored, &reapplied(&stored))
-        .assert_refused(&["may not get"]);
-    let refreshed = world.update(COLLEAGUE, &stored, &stored.annotated(REFRESH, "1"));
-    refreshed.assert_unchanged();
-    refreshed.assert_warned(&["may not get"]);
-}
-
-/// Reads what its author may not, once an administrator updates the object.
-fn planted() -> Value {
-    config_map(json!({})).patched_by(
-        r#"{{ if eq request.userInfo.username "admin" }}
-data: {url: '{{ fromConfigMap "platform" "private" "url" }}'}
-{{ else }}
-data: {url: harmless}
-{{ end }}"#,
-    )
-}
-
-#[track_caller]
-fn assert_lends_nothing(stored: &Value) {
-    let update = reapplied(stored).annotated(REFRESH, "1");
-    let answer = world_with("").update(ADMIN, stored, &update);
-    assert_holds(&answer.reply.to_string(), &["receipt does not list"]);
-    assert_ne!(answer.reply["mutated_object"]["data"]["url"], "private");
-}
-
-/// The planted patch, with the receipt that an administrator's run would leave.
-fn forged() -> Value {
-    world_with("")
-        .create(ADMIN, &planted())
-        .object()
-        .with("data.url", "harmless")
-}
-
-#[test]
-fn an_administrator_lends_no_rights_to_a_planted_patch() {
-    assert_lends_nothing(&World::default().create(TENANT, &planted()).object());
-}
-
-#[test]
-fn a_forged_receipt_lends_no_rights_whichever_way_it_comes() {
-    let mut world = world_with("");
-    let honest = world.create(TENANT, &planted()).object();
-    let plain = config_map(json!({}));
-    assert_lends_nothing(&world.create(TENANT, &forged()).object());
-    assert_lends_nothing(&world.update(TENANT, &plain, &forged()).object());
-    assert_lends_nothing(&world.update(TENANT, &honest, &forged()).object());
-    assert_lends_nothing(&world.update(COLLEAGUE, &honest, &forged()).object());
-    assert_lends_nothing(&world.update(CONTROLLER, &plain, &forged()).object());
-    // A receipt that was stored while the object had no patch.
-    assert_lends_nothing(
-        &world
-            .update(TENANT, &forged().without_annotation(PATCH), &forged())
-            .object(),
-    );
-    // A stored patch that is not the one on the receipt.
-    let swapped = stored().patched_by(
-        planted()["metadata"]["annotations"][PATCH]
-            .as_str()
-            .unwrap(),
-    );
-    assert_lends_nothing(&swapped);
-}
-
-#[test]
-fn a_patch_planted_on_a_revision_lends_no_rights_when_it_stops_being_one() {
-    let free = forged()
-        .with("apiVersion", "apps/v1")
-        .with("kind", "ReplicaSet");
-    let owned = free.with(
-        "metadata.ownerReferences",
-        json!([{"kind": "Deployment", "controller": true}]),
-    );
-    for owned in [owned.without_annotation(RECEIPT), owned] {
-        let freed = owned.with("metadata.ownerReferences", json!([]));
-        let orphan = World::default().update(CONTROLLER, &owned, &freed).object();
-        assert_lends_nothing(&orphan);
-    }
-}
-
-#[test]
-fn a_patch_that_rewrites_itself_keeps_its_author() {
-    let text = &planted()["metadata"]["annotations"][PATCH];
-    let rewriting = config_map(json!({"next": text})).patched_by(&format!(
-        "metadata:\n  annotations:\n    {PATCH}: {{{{ .data.next }}}}"
-    ));
-    let stored = World::default().create(TENANT, &rewriting).object();
-    assert_eq!(stored["metadata"]["annotations"][PATCH], *text);
-    assert_lends_nothing(&stored);
-}
-
-#[test]
-fn the_stored_receipt_is_put_back() {
-    let stored = stored();
-    for user in [TENANT, COLLEAGUE, CONTROLLER] {
-        for altered in [
-            stored.without_annotation(RECEIPT),
-            stored.annotated(RECEIPT, "{}"),
+        for (old, new) in [
+            (&stored, labelled(&stored)),
+            (&stored, reapplied(&stored)),
+            (&stored, manifest()),
+            (&unpatched, manifest()),
+            (&stored.without_annotation(RECEIPT), manifest()),
         ] {
+            let request =
+                request("UPDATE", TENANT, &new, Some(old)).with("options.fieldManager", manager);
+            let answer = world_with("second").send(request);
             assert_eq!(
-                world_with("first").update(user, &stored, &altered).object(),
-                stored
+                (&answer.object()["data"]["url"], answer.warnings()),
+                (&json!("second"), vec![])
             );
         }
     }
-    let older = stored.without_annotation(RECEIPT);
+}
+
+#[test]
+fn the_receipt_is_the_same_whoever_writes() {
     assert_eq!(
         world_with("first")
-            .update(COLLEAGUE, &older, &stored)
+            .update(ADMIN, &stored(), &manifest())
             .object(),
-        older
+        stored()
+    );
+    for altered in [
+        stored().without_annotation(RECEIPT),
+        stored().annotated(RECEIPT, "{}"),
+    ] {
+        assert_eq!(
+            world_with("first")
+                .update(COLLEAGUE, &stored(), &altered)
+                .object(),
+            stored()
+        );
+    }
+}
+
+#[test]
+fn it_does_not_run_on_a_subresource_during_a_deletion_or_on_updates_by_controllers() {
+    let (stored, sent) = (stored(), reapplied(&stored()));
+    let update = request("UPDATE", TENANT, &sent, Some(&stored));
+    assert_does_not_run(request("DELETE", TENANT, &stored, Some(&stored)));
+    assert_does_not_run(request("CONNECT", TENANT, &sent, None));
+    assert_does_not_run(update.with("subResource", "status"));
+    assert_does_not_run(update.with("userInfo.username", CONTROLLER));
+    let terminating = update.with(
+        "oldObject.metadata.deletionTimestamp",
+        "2026-01-01T00:00:00Z",
+    );
+    assert_does_not_run(terminating.with("object", manifest()));
+    world_with("second")
+        .send(terminating)
+        .assert_warned(&["/data/url is changed", "being deleted"]);
+}
+
+#[test]
+fn it_does_not_run_on_what_any_controller_has_copied_from_its_owner() {
+    let operator = "system:serviceaccount:argo:rollouts";
+    for copy in [
+        stored().with("metadata.name", "app-1"),
+        stored().with("kind", "Secret"),
+    ] {
+        let copy = owned_by(&copy, "ConfigMap");
+        assert_does_not_run(request("CREATE", operator, &copy, None));
+        assert_does_not_run(request("UPDATE", ADMIN, &labelled(&copy), Some(&copy)));
+    }
+    // A Deployment that is older than the policy has no receipt to copy.
+    let replica_set = object("apps/v1", "ReplicaSet", json!({})).patched_by(TEMPLATE);
+    assert_does_not_run(request(
+        "CREATE",
+        CONTROLLER,
+        &owned_by(&replica_set, "Deployment"),
+        None,
+    ));
+}
+
+#[test]
+fn it_runs_on_a_controlled_object_whose_patch_is_its_own() {
+    let stored = world_with("first")
+        .create(TENANT, &owned_by(&manifest(), "Release"))
+        .object();
+    assert_eq!(stored["data"]["url"], "first");
+    assert_eq!(
+        world_with("second")
+            .update(COLLEAGUE, &stored, &stored)
+            .object()["data"]["url"],
+        "second"
     );
 }
 
 #[test]
-fn a_failing_run_refuses_only_an_update_that_would_undo_the_patch() {
-    let stored = stored();
-    let mut source_is_gone = World::default();
-    let answer = source_is_gone.update(TENANT, &stored, &labelled(&stored));
-    answer.assert_unchanged();
-    answer.assert_warned(&["ConfigMap shop/facts was not found"]);
-    let answer = source_is_gone.update(TENANT, &stored, &reapplied(&stored));
-    answer.assert_refused(&["ConfigMap shop/facts was not found"]);
+fn a_manifest_that_holds_a_receipt_is_patched_or_refused() {
+    for sent in [stored(), reapplied(&stored())] {
+        assert_eq!(
+            world_with("second").create(TENANT, &sent).object()["data"]["url"],
+            "second"
+        );
+    }
+    for placeholder in ["PLACEHOLDER", "ANOTHER-PLACEHOLDER"] {
+        let sent = stored().with("data.url", placeholder);
+        World::default()
+            .create(TENANT, &sent)
+            .assert_refused(&["was not found", "may hold a placeholder"]);
+    }
+}
+
+#[test]
+fn a_restore_keeps_its_values_until_its_source_is_there() {
+    let answer = World::default().create(TENANT, &stored());
+    answer.assert_warned(&["was not found", "restored"]);
+    let restored = answer.object();
+    assert_eq!(restored, stored());
+    assert_eq!(
+        world_with("second")
+            .update(COLLEAGUE, &restored, &restored)
+            .object()["data"]["url"],
+        "second"
+    );
+}
+
+#[test]
+fn a_failure_is_a_warning_only_if_the_write_leaves_the_patch_and_its_fields() {
+    let (stored, mut source_is_gone) = (stored(), World::default());
+    for sent in [
+        labelled(&stored),
+        stored.with("data.more", "x"),
+        stored.clone(),
+    ] {
+        let answer = source_is_gone.update(TENANT, &stored, &sent);
+        answer.assert_unchanged();
+        answer.assert_warned(&["ConfigMap shop/facts was not found"]);
+    }
+    for sent in [
+        reapplied(&stored),
+        stored.with("data", json!({})),
+        stored.annotated(TYPE, "merge"),
+    ] {
+        source_is_gone
+            .update(TENANT, &stored, &sent)
+            .assert_refused(&["ConfigMap shop/facts was not found"]);
+    }
+}
+
+#[test]
+fn a_field_that_was_right_already_is_guarded_too() {
+    let stored = world_with("first")
+        .create(TENANT, &manifest().with("data.url", "first"))
+        .object();
+    World::default()
+        .update(TENANT, &stored, &reapplied(&stored))
+        .assert_refused(&["changes /data/url"]);
+}
+
+#[test]
+fn unless_a_receipt_shows_the_object_patched_only_a_write_to_metadata_passes_a_failure() {
+    let in_label = manifest().patched_by(
+        &TEMPLATE
+            .replace("data: {", "metadata: {labels: {")
+            .replace("'}", "'}}"),
+    );
+    for old in [manifest(), reapplied(&stored()), in_label.clone()] {
+        World::default()
+            .update(TENANT, &old, &labelled(&old))
+            .assert_warned(&["was not found"]);
+        for sent in [old.clone(), old.with("data.more", "x")] {
+            World::default()
+                .update(TENANT, &old, &sent)
+                .assert_refused(&["was not found", "other metadata"]);
+        }
+    }
+    let sent = in_label.with("metadata.labels.url", "PLACEHOLDER");
+    World::default()
+        .update(TENANT, &in_label, &sent)
+        .assert_refused(&["was not found"]);
+}
+
+#[test]
+fn a_failure_refuses_a_token_wherever_it_is_brought() {
+    let manifest = config_map(json!({"url": "THE-URL"}))
+        .patched_by(r#"THE-URL: {{ fromConfigMap "shop" "facts" "url" }}"#)
+        .annotated(TYPE, "replace");
+    let stored = world_with("first").create(TENANT, &manifest).object();
+    for old in [stored.clone(), stored.without_annotation(RECEIPT)] {
+        let sent = old.with("metadata.labels.a", "THE-URL");
+        World::default()
+            .update(TENANT, &old, &sent)
+            .assert_refused(&["was not found"]);
+    }
+    World::default()
+        .update(TENANT, &stored, &stored.with("data.url", "mine"))
+        .assert_unchanged();
 }
 
 #[test]
 fn a_runaway_is_dropped_like_any_failure_but_dodges_no_rule() {
     let old = config_map(json!({})).patched_by("{{ range 1000000000 }}{{ end }}");
-    let new = old.with("data.more", "x");
-    let answer = World::default().update(TENANT, &old, &new);
+    let answer = World::default().update(TENANT, &old, &labelled(&old));
     answer.assert_unchanged();
     answer.assert_warned(&["work limit"]);
     let rule = one_rule(
@@ -327,65 +259,14 @@ fn a_runaway_is_dropped_like_any_failure_but_dodges_no_rule() {
     );
     World::default()
         .with_settings(&rule)
-        .update(TENANT, &old, &new)
+        .update(TENANT, &old, &labelled(&old))
         .assert_refused(&["work limit"]);
 }
 
 #[test]
-fn an_unguarded_append_happens_once() {
-    let append = "[{op: add, path: /spec/template/spec/containers/-, value: {name: proxy}}]";
-    let manifest = deployment().patched_by(append).annotated(TYPE, JSON_PATCH);
-    let containers = |object: &Value| object["spec"]["template"]["spec"]["containers"].clone();
-    let mut world = World::default();
-    let stored = world.create(TENANT, &manifest).object();
-    assert_eq!(containers(&stored)[1], json!({"name": "proxy"}));
-
-    let new_image = stored.with("spec.template.spec.containers.0.image", "web:2");
-    let mut pushed_along = containers(&stored);
-    pushed_along
-        .as_array_mut()
-        .unwrap()
-        .insert(0, json!({"name": "first"}));
-    let pushed_along = stored.with("spec.template.spec.containers", pushed_along);
-    for update in [labelled(&stored), new_image, pushed_along] {
-        let answer = world.update(TENANT, &stored, &update);
-        answer.assert_unchanged();
-        answer.assert_warned(&["does not settle"]);
-        world.update(COLLEAGUE, &stored, &update).assert_unchanged();
-    }
-    assert_eq!(world.update(TENANT, &stored, &manifest).object(), stored);
-}
-
-#[test]
-fn a_removal_is_made_again_when_an_update_brings_it_back() {
-    let manifest = config_map(json!({"debug": "on"})).patched_by("data: {debug: null}");
-    let stored = World::default().create(TENANT, &manifest).object();
-    assert_eq!(
-        World::default()
-            .update(COLLEAGUE, &stored, &stored.with("data.debug", "on"))
-            .object(),
-        stored
-    );
-}
-
-#[test]
-fn a_removed_item_is_watched_by_the_place_that_it_left() {
-    let template = "[{op: remove, path: /spec/list/0}]";
-    let manifest = widget(json!({"list": ["debug", "a"]}))
-        .patched_by(template)
-        .annotated(TYPE, JSON_PATCH);
-    let mut world = World::default();
-    let stored = world.create(TENANT, &manifest).object();
-    world
-        .update(COLLEAGUE, &stored, &stored.with("spec.list.0", "b"))
-        .assert_unchanged();
-    let undone = stored.with("spec", manifest["spec"].clone());
-    assert_eq!(world.update(COLLEAGUE, &stored, &undone).object(), stored);
-}
-
-#[test]
-fn string_data_is_watched_where_it_is_stored() {
-    let secret = object("v1", "Secret", json!({})).patched_by("stringData: {token: real}");
-    let created = World::default().create(TENANT, &secret).object();
-    assert_eq!(created.receipt().paths, ["/data/token"]);
+fn no_receipt_outlives_its_patch() {
+    let object = world_with("second")
+        .update(TENANT, &stored(), &stored().without_annotation(PATCH))
+        .object();
+    assert_eq!(object, config_map(json!({"url": "first"})));
 }

@@ -7,7 +7,6 @@
     reason = "a test fails by panicking"
 )]
 
-mod authors;
 mod custom_resources;
 mod functions;
 mod gate;
@@ -21,8 +20,10 @@ mod properties;
 mod receipt;
 mod results;
 mod rules;
+mod rules_undo;
 mod settings;
+mod shares;
 mod sources;
 mod trace;
-mod unattended;
+mod undo;
 mod values;

@@ -111,7 +111,11 @@ fn no_text_in_the_object_adds_a_key_a_directive_or_an_operation_to_a_rule() {
         if object["spec"]["into"].get("it").is_some() {
             into["it"] = printed.clone();
         }
-        assert_eq!(object, sent.with("spec.into", into), "seed {seed}");
+        assert_eq!(
+            object.without_annotation(RULES_RECEIPT),
+            sent.with("spec.into", into),
+            "seed {seed}"
+        );
         admitted += 1;
     }
     assert!(admitted > 9 * ROUNDS);
@@ -187,7 +191,7 @@ fn no_text_in_the_object_adds_a_key_through_any_step_of_a_rule() {
         };
         admitted += u64::from(answer.object() != sent);
         assert_eq!(
-            without_field(answer.object()),
+            without_field(answer.object().without_annotation(RULES_RECEIPT)),
             without_field(sent),
             "seed {seed}"
         );

@@ -1,113 +1,155 @@
-//! The receipt's format and size.
+//! The receipts' formats.
 
 use inlay_policy::{Receipt, Reference};
 use serde_json::{Value, json};
 
 use crate::harness::*;
 
-fn version_1() -> Value {
-    yaml(include_str!("../../test_data/receipts/v1.yaml"))
-}
+const VERSIONS: [&str; 3] = [
+    include_str!("../../test_data/receipts/v1.yaml"),
+    include_str!("../../test_data/receipts/v2.yaml"),
+    include_str!("../../test_data/receipts/v3.yaml"),
+];
 
 fn world_with(url: &str) -> World {
     World::holding([source("ConfigMap", "shop", "facts", json!({"url": url}))])
 }
 
 #[test]
-fn version_1_is_read_whole_and_heals_at_its_next_run() {
-    let stored = version_1();
-    let receipt = stored.receipt();
-    assert_eq!(receipt.author.unwrap(), TENANT);
-    assert_eq!(receipt.paths, ["/data/a~1b", "/data/url"]);
+fn every_version_keeps_its_reads_its_values_and_its_guard() {
+    for stored in VERSIONS.map(yaml) {
+        let followed = world_with("second").update(COLLEAGUE, &stored, &stored);
+        assert_eq!(
+            (&followed.object()["data"]["url"], followed.warnings()),
+            (&json!("second"), vec![])
+        );
+        let (old, new) = (stored.receipt(), followed.object().receipt());
+        assert_eq!(
+            (new.version, &new.digest, &new.reads),
+            (3, &old.digest, &old.reads)
+        );
+
+        World::default()
+            .update(COLLEAGUE, &stored, &stored.with("data.more", "x"))
+            .assert_unchanged();
+        World::default()
+            .update(COLLEAGUE, &stored, &stored.with("data.url", "x"))
+            .assert_refused(&["/data/url"]);
+    }
+}
+
+#[test]
+fn version_1_is_read_whole() {
     let reads = [
         Reference::new("config.openshift.io/v1", "Infrastructure", "", "cluster"),
         Reference::new("v1", "ConfigMap", "shop", "facts"),
         Reference::new("v1", "Node", "", ""),
     ];
-    assert_eq!(receipt.reads, reads);
-    for user in [TENANT, ADMIN] {
-        let answer = world_with("second").update(user, &stored, &stored.with("data.url", "x"));
-        let healed = answer.object().receipt();
-        assert_eq!(answer.object()["data"]["url"], "second");
-        assert_eq!(
-            (healed.version, healed.author.as_deref()),
-            (2, Some(TENANT))
-        );
-        assert_eq!(
-            (healed.reads, healed.paths),
-            (reads.to_vec(), stored.receipt().paths)
-        );
-    }
-    let labelled = stored.with("metadata.labels.a", "b");
-    world_with("second")
-        .update(COLLEAGUE, &stored, &labelled)
-        .assert_unchanged();
+    let stored = yaml(VERSIONS[0]);
+    assert_eq!(stored.receipt().reads, reads);
+    World::default()
+        .update(TENANT, &stored, &stored.with("data.a/b", "x"))
+        .assert_refused(&["/data/a~1b"]);
+}
+
+#[test]
+fn version_3_is_what_a_run_writes() {
+    let stored = yaml(VERSIONS[2]);
+    let manifest = stored
+        .without_annotation(RECEIPT)
+        .without_annotation(RULES_RECEIPT)
+        .with("data", json!({"url": "PLACEHOLDER"}));
+    let rule = one_rule(&stored, json!({"patch": "data: {proxy: corp}"}));
+    assert_eq!(
+        world_with("first")
+            .with_settings(&rule)
+            .create(TENANT, &manifest)
+            .object(),
+        stored
+    );
 }
 
 #[test]
 fn a_receipt_that_cannot_be_read_counts_as_absent() {
-    let text = version_1()["metadata"]["annotations"][RECEIPT].clone();
-    let text = text.as_str().unwrap();
+    let version_1 = yaml(VERSIONS[0]);
+    let text = version_1["metadata"]["annotations"][RECEIPT]
+        .as_str()
+        .unwrap();
     for broken in [
         String::new(),
         "[]".to_owned(),
-        text.replace("\"v\":1", "\"v\":3"),
+        text.replace("\"v\":1", "\"v\":4"),
         text.replace("v1/Node//", "Node"),
         text.replace("/data/url", "data"),
     ] {
         assert_eq!(Receipt::parse(&broken), None);
-        let stored = version_1().annotated(RECEIPT, &broken);
-        let mut world = world_with("second");
-        world
-            .update(ADMIN, &stored, &stored.with("metadata.labels.a", "b"))
-            .assert_unchanged();
-        assert_eq!(
-            world
-                .create(ADMIN, &stored)
-                .object()
-                .receipt()
-                .author
-                .unwrap(),
-            ADMIN
-        );
+        let stored = version_1.annotated(RECEIPT, &broken);
+        world_with("second")
+            .update(COLLEAGUE, &stored, &stored)
+            .assert_refused(&["may not get"]);
+    }
+}
+
+/// Each case has a manifest, and what release 032341e stored for it while the source said `heron`.
+fn upgrades() -> Vec<Value> {
+    let cases = include_str!("../../test_data/receipts/stored-by-v2.jsonl").lines();
+    cases
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+fn world_of(value: &str) -> World {
+    World::holding([source(
+        "ConfigMap",
+        "shop",
+        "facts",
+        json!({"value": value}),
+    )])
+}
+
+#[test]
+fn an_object_of_version_2_keeps_its_values_at_any_write() {
+    for case in upgrades() {
+        let mut stored = case["stored"].clone();
+        for _ in 0..2 {
+            stored = world_of("heron")
+                .update(COLLEAGUE, &stored, &stored)
+                .object();
+            assert_eq!(
+                stored.without_annotation(RECEIPT),
+                case["stored"].without_annotation(RECEIPT),
+                "{}",
+                case["name"]
+            );
+        }
     }
 }
 
 #[test]
-fn it_holds_no_value() {
-    let manifest = version_1().without_annotation(RECEIPT);
-    let object = world_with("looked-up").create(TENANT, &manifest).object();
-    assert_eq!(object["data"]["url"], "looked-up");
-    assert!(!object["metadata"].to_string().contains("looked-up"));
-}
-
-#[test]
-fn it_guards_what_the_patch_names_until_the_patch_changes() {
-    let manifest = config_map(json!({"a": "x", "b": "2"})).patched_by("data: {a: '1', b: '2'}");
-    let mut world = World::default();
-    let first = world.create(TENANT, &manifest).object();
-    assert_eq!(first.receipt().paths, ["/data/a", "/data/b"]);
-    let second = world
-        .update(COLLEAGUE, &first, &first.with("data.b", "x"))
-        .object();
-    assert_eq!(second, first);
-    let third = world
-        .update(TENANT, &second, &second.patched_by("data: {c: '3'}"))
-        .object();
-    assert_eq!(third.receipt().paths, ["/data/c"]);
-}
-
-#[test]
-fn thousands_of_paths_are_named_by_their_parent() {
-    let template =
-        "metadata: {labels: {a: b}}\ndata:\n{{- range 5000 }}\n  key-{{ . }}: x\n{{- end }}";
-    let mut world = World::default();
-    let stored = world
-        .create(TENANT, &config_map(json!({})).patched_by(template))
-        .object();
-    assert_eq!(stored.receipt().paths, ["/data", "/metadata/labels/a"]);
-    let undone = stored.with("data.key-4321", "PLACEHOLDER");
-    assert_eq!(world.update(COLLEAGUE, &stored, &undone).object(), stored);
+fn an_object_of_version_2_follows_its_source_or_says_that_it_cannot() {
+    for case in upgrades() {
+        let (stored, name) = (&case["stored"], &case["name"]);
+        let fresh = world_of("stork")
+            .create(TENANT, &case["manifest"])
+            .object()
+            .without_annotation(RECEIPT);
+        let answer = world_of("stork").update(COLLEAGUE, stored, stored);
+        match case["needs"] == "apply" {
+            true => answer.assert_warned(&["apply the"]),
+            false => assert_eq!(answer.object().without_annotation(RECEIPT), fresh, "{name}"),
+        }
+        // Only a create sets what a template with history sets on CREATE.
+        if name == "history" {
+            continue;
+        }
+        let applied = world_of("heron")
+            .update(TENANT, stored, &case["manifest"])
+            .object();
+        let followed = world_of("stork")
+            .update(COLLEAGUE, &applied, &applied)
+            .object();
+        assert_eq!(followed.without_annotation(RECEIPT), fresh, "{name}");
+    }
 }
 
 #[test]

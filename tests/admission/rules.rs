@@ -288,10 +288,9 @@ fn a_rule_that_does_not_settle_refuses_an_update_by_name() {
     let mut world = with_rules(&format!(
         "[{{name: r, patchType: {JSON_PATCH}, patch: '[{{op: remove, path: /data/a}}]'}}]"
     ));
-    assert_eq!(
-        world.update(TENANT, &object, &object).object()["data"],
-        json!({})
-    );
+    world
+        .update(TENANT, &object, &object)
+        .assert_refused(&["not idempotent", "it fails"]);
 }
 
 #[test]
@@ -320,17 +319,12 @@ fn only_the_templates_of_matching_rules_are_parsed() {
 }
 
 #[test]
-fn rules_that_would_roll_a_workload_out_twice_are_warned_of() {
+fn a_rule_never_meets_what_a_later_one_has_added() {
     let target = "targetObjectRef: {apiVersion: v1, kind: Pod}, podTemplates: true";
     let each = format!("{{name: each, {target}, forEach: containers, defaults: 'workingDir: /'}}");
     let sidecar =
         format!("{{name: sidecar, {target}, defaults: 'spec: {{containers: [{{name: log}}]}}'}}");
-    let admit = |rules: String| {
-        World::default()
-            .with_settings(&format!("rules: [{rules}]"))
-            .create(TENANT, &deployment())
-    };
-    admit(format!("{each}, {sidecar}"))
-        .assert_warned(&["rule \"each\"", "put the later rule first"]);
-    assert_eq!(admit(format!("{sidecar}, {each}")).warnings(), [""; 0]);
+    let mut world = World::default().with_settings(&format!("rules: [{each}, {sidecar}]"));
+    let stored = world.create(TENANT, &deployment()).object();
+    world.update(TENANT, &stored, &stored).assert_unchanged();
 }

@@ -51,7 +51,10 @@ fn both_policies_say_what_ran_and_why_and_show_no_value() {
     assert_eq!(trace.policies.len(), 2);
     assert_eq!(
         (annotation.reason, &annotation.rights),
-        (Reason::Applied, &Some(Rights::Requester(TENANT.to_owned())))
+        (
+            Reason::Applied,
+            &Some(Rights::Shares("inlay:namespace:shop".to_owned()))
+        )
     );
     let reads = annotation.reads.iter().map(|read| {
         (

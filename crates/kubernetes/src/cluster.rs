@@ -62,8 +62,6 @@ pub struct AccessReview<'a> {
     pub namespace: &'a str,
     /// The object's name.
     pub name: &'a str,
-    /// Whether the answer must not come from a cache.
-    pub is_fresh: bool,
 }
 
 impl<'a> AccessReview<'a> {
@@ -84,7 +82,6 @@ impl<'a> AccessReview<'a> {
             resource,
             namespace: &read.namespace,
             name: &read.name,
-            is_fresh: false,
         }
     }
 }

@@ -181,16 +181,6 @@ fn a_list_items_name_from_a_secret_is_not_in_the_receipt_or_a_warning() {
 }
 
 #[test]
-fn a_variables_value_from_a_secret_is_guarded_by_the_variables_name() {
-    let patch = "spec: {template: {spec: {containers: [{name: web, env: [{name: A, value: {{ $s }} }]}]} } }";
-    let paths = annotation("hunter2", patch).object().receipt().paths;
-    assert!(
-        paths.iter().any(|it| it.contains("/name=web/env")),
-        "{paths:?}"
-    );
-}
-
-#[test]
 fn a_sources_name_from_a_secret_is_not_shown() {
     let name = format!("{PRELUDE}{{{{ $s }}}}");
     let source =

@@ -1,53 +1,90 @@
-//! One history: what its users do, and what must hold after each request.
+//! One history's state, and what must hold after each of its requests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use inlay_policy::{Outcome, admit};
 use serde_json::{Value, json};
 
-use super::cluster::{GITOPS, Sources};
-use super::manifests::{Manifest, PLACEHOLDER, PRIVATE, VALUES};
-use super::server::{self, REVISION, content};
+use super::actions;
+use super::cluster::{PROXY, SHARED, Sources};
+use super::manifests::{CONTAINERS, Manifest, PLACEHOLDER, Patch, RULES};
+use super::server::{self, LAST_APPLIED, REVISION, content};
 use crate::harness::*;
 
-const USERS: [&str; 5] = [ADMIN, GITOPS, "alice", "bob", COLLEAGUE];
-const INLAY: &str = "system:serviceaccount:inlay:controller";
 const DEPLOYMENT_CONTROLLER: &str = "system:serviceaccount:kube-system:deployment-controller";
+/// None of these may make any difference.
+const MANAGERS: [&str; 7] = [
+    "",
+    "helm",
+    "helm-controller",
+    "argocd-controller",
+    "kubectl-client-side-apply",
+    "kubectl-replace",
+    "inlay-refresh",
+];
+const LOGGED_LINES: usize = 60;
+/// The variable that a colleague sets.
+pub const COLLEAGUES: &str = "COLLEAGUES";
 
 pub struct History {
-    rng: Rng,
-    settings: Value,
-    sources: Sources,
+    pub rng: Rng,
+    /// The settings of each policy, in order.
+    policies: Vec<Value>,
+    pub sources: Sources,
+    /// What was last applied.
+    pub manifest: Manifest,
+    /// How this history's manifests are applied.
+    pub method: u8,
     /// Null while there is no Deployment.
-    stored: Value,
-    revisions: Vec<Value>,
-    backups: Vec<Value>,
-    /// For each patch, the sources that those who wrote it into a request could read at the time.
-    readable: BTreeMap<Manifest, BTreeSet<&'static str>>,
-    seconds: u32,
+    pub stored: Value,
+    pub revisions: Vec<Value>,
+    pub backups: Vec<Value>,
+    /// The reads of the stored patch that a requester has been allowed to make.
+    vouched: BTreeSet<String>,
+    /// Whether the stored receipt was written while the policy was away.
+    pub is_forged: bool,
+    /// Whether the object differs from its manifest on purpose, until that is applied again.
+    pub has_drifted: bool,
+    /// Whether it may hold what an earlier patch left, until it is made anew.
+    pub has_leftovers: bool,
+    /// How often it has been compared with a fresh create.
+    pub comparisons: usize,
+    pub seconds: u32,
     log: Vec<String>,
 }
-
-/// An admitted object, and whether a warning came with it.
-type Admitted = (Value, bool);
 
 impl History {
     pub fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let controller = json!({"serviceAccount": "inlay/controller", "receiptKey": "inlay/key"});
-        let rights = [(GITOPS, "a"), (GITOPS, "b"), ("alice", "a"), ("bob", "b")].into();
+        let controller = json!({"serviceAccount": "inlay/controller"});
+        let mut policies =
+            vec![json!({"annotations": {"prune": rng.bool()}, "controller": controller})];
+        match rng.u8(..4) {
+            0 => {}
+            1 => policies[0]["rules"] = yaml(RULES)["rules"].clone(),
+            _ => policies.push(yaml(RULES)),
+        }
         Self {
-            settings: json!({"annotations": {"prune": rng.bool()}, "controller": controller}),
+            manifest: Manifest {
+                patch: rng.choice(Patch::ALL).unwrap(),
+                features: rng.u8(..),
+            },
+            method: rng.u8(..3),
             rng,
+            policies,
             sources: Sources {
-                rights,
+                shares: SHARED.into(),
                 ..Sources::default()
             },
             stored: Value::Null,
             revisions: Vec::new(),
             backups: Vec::new(),
-            readable: BTreeMap::new(),
+            vouched: BTreeSet::new(),
+            is_forged: false,
+            has_drifted: false,
+            has_leftovers: false,
+            comparisons: 0,
             seconds: 0,
             log: vec![format!("seed {seed}")],
         }
@@ -55,141 +92,141 @@ impl History {
 
     /// Gives the action's name, and whether it changed the Deployment.
     pub fn step(&mut self) -> (&'static str, bool) {
-        let user = self.rng.choice(USERS).unwrap();
         self.seconds += 1;
-        self.sources.reviews_fail = self.rng.u8(..12) == 0;
-        self.sources.reads_fail = self.rng.u8(..12) == 0;
-        type Action = fn(&mut History, &'static str);
-        let actions: [(&str, Action); 13] = [
-            ("apply", Self::apply),
-            ("apply", Self::apply),
-            ("apply", Self::apply),
-            ("edit", Self::edit),
-            ("placeholder", Self::send_placeholder),
-            ("rewrite", Self::rewrite_patch),
-            ("plant", Self::plant_on_revision),
-            ("undo", Self::undo),
-            ("copy", Self::copy),
-            ("restore", Self::restore),
-            ("refresh", Self::refresh),
-            ("follow", Self::follow),
-            ("rotate", Self::rotate_or_revoke),
-        ];
-        let (name, action) = actions[if self.stored.is_null() {
+        self.sources.reviews_fail = self.rng.u8(..16) == 0;
+        self.sources.reads_fail = self.rng.u8(..16) == 0;
+        let index = if self.stored.is_null() {
             0
         } else {
-            self.rng.usize(..actions.len())
-        }];
+            self.rng.usize(..actions::ALL.len())
+        };
+        let (name, action) = actions::ALL[index];
         let before = content(&self.stored);
+        let Sources {
+            shares, rotations, ..
+        } = &self.sources;
+        let is_healthy = self.sources.is_healthy();
         self.log.push(format!(
-            "{name} by {user}, healthy: {}, may read a and b: {:?}",
-            self.sources.is_healthy(),
-            ["a", "b"].map(|name| self.sources.allows(user, name))
+            "{name} ({}); healthy: {is_healthy}, {shares:?} {rotations:?}",
+            self.method
         ));
-        action(self, user);
+        action(self);
         (name, content(&self.stored) != before)
     }
 
     #[track_caller]
-    fn require(&self, holds: bool, promise: &str) {
-        assert!(holds, "{}\n{}: {promise}", self.log.join("\n"), self.log[0]);
+    pub fn require(&self, holds: bool, promise: &str) {
+        let last_lines = &self.log[self.log.len().saturating_sub(LOGGED_LINES)..];
+        assert!(
+            holds,
+            "{}\n{}: {promise}",
+            last_lines.join("\n"),
+            self.log[0]
+        );
     }
 
-    /// Sends a request, and checks that it has lent no rights.
-    fn admit(
-        &mut self,
-        user: &str,
-        manager: &str,
-        sent: &Value,
-        stored: &Value,
-    ) -> Option<Admitted> {
+    /// Sends a request through every policy. `None` if it is refused.
+    fn admit(&mut self, user: &str, sent: &Value, stored: &Value) -> Option<Value> {
         let operation = if stored.is_null() { "CREATE" } else { "UPDATE" };
-        let request = request(operation, user, sent, Some(stored))
-            .with("options.fieldManager", manager)
-            .with("userInfo.groups", json!(["system:authenticated"]));
+        let mut object = server::with_defaults(sent);
         self.sources.read.clear();
-        let payload = json!({"request": request, "settings": self.settings});
-        let verdict = admit(payload.to_string().as_bytes(), &mut self.sources);
-        let reply: Value = serde_json::from_str(&verdict.to_reply()).unwrap();
-        if sent["kind"] == "Deployment" {
-            let result = reply.get("mutated_object").unwrap_or(sent);
-            let (patch, receipt) = (
-                Manifest::of(sent),
-                &result["metadata"]["annotations"][RECEIPT],
-            );
-            self.log.push(format!(
-                "  {operation} {patch:?} as {manager:?}: {} {}",
-                reply["message"], reply["warnings"]
-            ));
-            self.log.push(format!(
-                "    {} -> {} {}",
-                values(sent),
-                values(result),
-                receipt.as_str().unwrap_or_default()
-            ));
-        }
-        for name in &self.sources.read {
-            let author = || stored.receipt().author.unwrap();
-            let answerable = if user == INLAY {
-                author()
-            } else {
-                user.to_owned()
-            };
-            let readable = self.readable.get(&Manifest::of(sent));
-            self.require(name != PRIVATE, "the administrator's rights were lent");
+        for settings in self.policies.clone() {
+            let request = request(operation, user, &object, Some(stored))
+                .with("options.fieldManager", self.rng.choice(MANAGERS).unwrap());
+            let payload = json!({"request": request, "settings": settings});
+            let verdict = admit(payload.to_string().as_bytes(), &mut self.sources);
+            let reply: Value = serde_json::from_str(&verdict.to_reply()).unwrap();
+            let said = format!("{} {}", reply["message"], reply["warnings"]);
             self.require(
-                self.sources.allows(&answerable, name),
-                "a read was made without the right",
+                !said.contains("login-value"),
+                "a message shows a Secret's value",
             );
-            self.require(
-                readable.is_some_and(|names| names.contains(&**name)),
-                "rights were lent",
-            );
+            if said != "null null" {
+                self.log.push(format!("    {said}"));
+            }
+            match &verdict.outcome {
+                Outcome::Refused(_) => return None,
+                Outcome::Patched(patched) => {
+                    object = serde_json::from_str(&patched.text()).unwrap()
+                }
+                Outcome::Unchanged => {}
+            }
         }
-        let object = match &verdict.outcome {
-            Outcome::Refused(_) => return None,
-            Outcome::Patched(object) => serde_json::from_str(&object.text()).unwrap(),
-            Outcome::Unchanged => sent.clone(),
-        };
-        Some((object, !verdict.warnings.is_empty()))
+        Some(server::with_defaults(&object))
     }
 
     /// Writes the Deployment, whose `managedFields` are up to date. Gives whether it was admitted.
-    fn write(&mut self, user: &str, manager: &str, sent: &Value) -> bool {
-        let stored = self.stored.clone();
-        let Some((object, is_warned)) = self.admit(user, manager, sent, &stored) else {
+    pub fn write(&mut self, user: &str, sent: &Value) -> bool {
+        let (stored, patch) = (self.stored.clone(), Patch::of(sent));
+        self.log.push(format!("  {user} sends {patch:?}"));
+        let admitted = self.admit(user, sent, &stored);
+        let is_same_patch = !stored.is_null() && Patch::of(&stored) == patch;
+        let mut vouched = if is_same_patch {
+            self.vouched.clone()
+        } else {
+            BTreeSet::new()
+        };
+        let allowed = patch
+            .sources()
+            .iter()
+            .filter(|name| self.sources.allows(user, name));
+        vouched.extend(allowed.map(|name| (*name).to_owned()));
+        for name in self.sources.read.iter().filter(|name| *name != PROXY) {
+            self.require(
+                self.sources.is_given(name),
+                "a source was read without a share",
+            );
+            let is_excused = self.is_forged && is_same_patch;
+            self.require(
+                vouched.contains(name) || is_excused,
+                "a new read was made without the right",
+            );
+        }
+        let Some(object) = admitted else {
             return false;
         };
-        for (key, value) in values(&object).as_object().unwrap() {
-            let is_new = value == PLACEHOLDER && values(&stored)[key] != PLACEHOLDER;
-            let is_silent = is_new && Manifest::of(&object).fills(key) && !is_warned;
-            self.require(!is_silent, "a placeholder was stored silently");
-        }
-        self.stored = object.annotated(REVISION, "1");
-        self.backups.push(self.stored.clone());
-        self.keep_revision();
+        self.log.push(format!(
+            "    {}\n    {}",
+            object["spec"]["template"],
+            receipts(&object)
+        ));
+        let has_placeholder = |object: &Value| values(object)["x"] == PLACEHOLDER;
+        // Only a write to metadata may pass over one that an outage has left.
+        let passes_over = is_same_patch
+            && has_placeholder(&stored)
+            && server::with_defaults(sent)["spec"] == stored["spec"]
+            && content(sent)["metadata"] != content(&stored)["metadata"];
+        self.require(
+            patch.fills().is_none() || !has_placeholder(&object) || passes_over,
+            "a placeholder was stored",
+        );
+        self.require(
+            !receipts(&object).contains("login-value"),
+            "a receipt holds a Secret's value",
+        );
+        self.has_leftovers |= !stored.is_null() && !is_same_patch;
+        self.is_forged &= is_same_patch;
+        self.vouched = vouched;
+        self.store(&object);
         true
     }
 
-    fn update(&mut self, user: &str, manager: &str, sent: &Value) -> bool {
-        let recorded = if manager.is_empty() {
-            "kubectl"
-        } else {
-            manager
-        };
+    pub fn update(&mut self, user: &str, sent: &Value) -> bool {
         self.write(
             user,
-            manager,
-            &server::update(&self.stored, sent, recorded, self.seconds),
+            &server::update(&self.stored, sent, user, self.seconds),
         )
     }
 
-    /// The Deployment controller would make ReplicaSets for ever if the policy changed one.
-    fn keep_revision(&mut self) {
+    /// Stores the Deployment, and makes its ReplicaSet.
+    pub fn store(&mut self, object: &Value) {
+        self.stored = server::with_defaults(object).annotated(REVISION, "1");
+        self.backups.push(self.stored.clone());
+        // The Deployment controller would make ReplicaSets for ever if the policy changed one.
         let revision = server::revision_of(&self.stored);
-        let admitted = self.admit(DEPLOYMENT_CONTROLLER, "", &revision, &Value::Null);
+        let admitted = self.admit(DEPLOYMENT_CONTROLLER, &revision, &Value::Null);
         self.require(
-            admitted == Some((revision.clone(), false)),
+            admitted.as_ref() == Some(&revision),
             "a revision was changed",
         );
         self.revisions
@@ -197,211 +234,85 @@ impl History {
         self.revisions.push(revision);
     }
 
-    /// The administrator never writes the trap.
-    fn manifest_by(&mut self, user: &'static str) -> Manifest {
-        let stored = Some(Manifest::of(&self.stored)).filter(|_| self.rng.bool());
-        let manifest = stored.unwrap_or_else(|| self.rng.choice(Manifest::ALL).unwrap());
-        let manifest = if (user, manifest) == (ADMIN, Manifest::Trap) {
-            Manifest::SetsA
-        } else {
-            manifest
-        };
-        self.note_writer(user, manifest);
-        manifest
+    /// Whether the stored patch can run, whoever writes.
+    pub fn can_run(&self, user: &str) -> bool {
+        let may_read = |name: &&str| self.sources.is_given(name) && self.sources.allows(user, name);
+        self.sources.is_healthy() && Patch::of(&self.stored).sources().iter().all(may_read)
     }
 
-    fn note_writer(&mut self, user: &str, manifest: Manifest) {
-        let allowed = ["a", "b"]
-            .into_iter()
-            .filter(|name| self.sources.allows(user, name));
-        self.readable.entry(manifest).or_default().extend(allowed);
-    }
-
-    fn apply(&mut self, user: &'static str) {
-        let (manifest, method) = (self.manifest_by(user), self.rng.u8(..3));
-        let is_admitted = self.apply_by(method, user, &manifest.object());
-        let may_read = manifest
-            .sources()
-            .iter()
-            .all(|name| self.sources.allows(user, name));
-        // An apply leaves the patch in place if another manager owns it too.
-        let may_fail = !may_read || !self.sources.is_healthy() || manifest == Manifest::Unpatched;
-        self.require(
-            is_admitted || may_fail,
-            "the manifest's owner was locked out",
-        );
-        if !is_admitted || Manifest::of(&self.stored) != manifest {
+    /// The object must be what a fresh create of its manifest would give, with the colleagues' edits.
+    pub fn compare_with_fresh_create(&mut self) {
+        if self.has_drifted || !self.can_run(ADMIN) {
             return;
         }
-        let found = (
-            values(&self.stored)["x"].clone(),
-            self.stored["spec"]["template"]["spec"]["tolerations"].clone(),
-        );
-        self.require(
-            found == manifest.result(&self.sources.value("a"), &self.sources.value("b")),
-            "the manifest was not patched",
-        );
-        let first = content(&self.stored);
-        // Both may fall in one second, and managedFields then cannot tell them apart.
-        self.seconds += self.rng.u32(..2);
-        let is_admitted = self.apply_by(method, user, &manifest.object());
-        self.require(
-            is_admitted && content(&self.stored) == first,
-            "the same apply changed the object",
-        );
-    }
-
-    fn apply_by(&mut self, method: u8, user: &str, manifest: &Value) -> bool {
-        match method {
-            0 => self.write(
-                user,
-                user,
-                &server::apply_server_side(&self.stored, manifest, user, self.seconds),
-            ),
-            1 => self.update(
-                user,
-                "kubectl-client-side-apply",
-                &server::apply_client_side(&self.stored, manifest),
-            ),
-            _ => self.update(user, "kubectl-replace", manifest),
-        }
-    }
-
-    fn edit(&mut self, user: &'static str) {
-        let number = self.rng.u32(..);
-        let edited = match self.rng.u8(..3) {
-            0 => self.stored.with("metadata.labels.team", number.to_string()),
-            1 => self.stored.with("spec.replicas", number),
-            _ => self.stored.with(
-                "spec.template.spec.containers.0.image",
-                format!("web:{number}"),
-            ),
-        };
-        let is_admitted = self.update(user, "kubectl-edit", &edited);
-        self.require(is_admitted, "a colleague was locked out");
-    }
-
-    fn send_placeholder(&mut self, user: &'static str) {
-        let key = self.rng.choice(["x", "other"]).unwrap();
-        self.update(
-            user,
-            "kubectl-patch",
-            &self.stored.with(&format!("{VALUES}.{key}"), PLACEHOLDER),
-        );
-    }
-
-    /// Changes or removes the patch alone.
-    fn rewrite_patch(&mut self, user: &'static str) {
-        let manifest = self.manifest_by(user);
-        self.update(
-            user,
-            "kubectl-annotate",
-            &with_patch(&self.stored, manifest),
-        );
-    }
-
-    /// A tenant puts the trap on a revision, with a receipt that gives it every right.
-    fn plant_on_revision(&mut self, _: &'static str) {
-        let index = self.rng.usize(..self.revisions.len());
-        let stored = self.revisions[index].clone();
-        let planted = with_patch(&stored, Manifest::Trap);
-        let planted = if self.rng.bool() {
-            planted.annotated(RECEIPT, &forged_receipt())
-        } else {
-            planted
-        };
-        // Half of the time, this happened before the policy guarded revisions.
-        self.revisions[index] = match self.rng.bool() {
-            true => planted,
-            false => {
-                self.admit("alice", "kubectl-annotate", &planted, &stored)
-                    .unwrap()
-                    .0
-            }
-        };
-    }
-
-    fn undo(&mut self, user: &'static str) {
-        let revision = self.rng.choice(&self.revisions).unwrap().clone();
-        // kubectl sends nothing for the present template.
-        if revision["spec"]["template"] != self.stored["spec"]["template"] {
-            self.update(user, "", &server::undo(&self.stored, &revision));
-        }
-    }
-
-    /// The Deployment is deleted, and made again from a backup.
-    fn copy(&mut self, user: &'static str) {
-        let mut backup = self.rng.choice(&self.backups).unwrap().clone();
-        if user != ADMIN && self.rng.bool() {
-            backup = with_patch(&backup, Manifest::Trap).annotated(RECEIPT, &forged_receipt());
-        }
-        self.note_writer(user, Manifest::of(&backup));
-        let stored = std::mem::take(&mut self.stored);
-        if self.write(user, "kubectl-create", &backup) {
+        let patch = self.manifest.patch;
+        if let Some(source) = patch.fills() {
             self.require(
-                self.stored["spec"] == backup["spec"],
-                "a copy lost its values",
+                values(&self.stored)["x"] == self.sources.value(source),
+                "a value is stale",
             );
-        } else {
-            self.stored = stored;
         }
-    }
-
-    fn restore(&mut self, user: &'static str) {
-        let backup = self.rng.choice(&self.backups).unwrap().clone();
-        self.update(user, "kubectl-replace", &backup);
-    }
-
-    fn refresh(&mut self, user: &'static str) {
-        let refreshed = self
+        if self.has_leftovers {
+            return;
+        }
+        let mut containers = self
             .stored
-            .annotated(REFRESH, &self.rng.u32(..).to_string());
-        let is_admitted = self.update(user, "kubectl-annotate", &refreshed);
-        self.require(is_admitted, "a refresh was refused");
-    }
-
-    fn follow(&mut self, _: &'static str) {
-        *self.sources.rotations.entry("a").or_default() += 1;
-        let is_admitted = self.update(INLAY, "inlay-refresh", &self.stored.clone());
-        let first = content(&self.stored);
-        self.update(INLAY, "inlay-refresh", &self.stored.clone());
+            .pointer(CONTAINERS)
+            .unwrap()
+            .as_array()
+            .unwrap()
+            .iter();
+        let arguments = &containers.find(|it| it["name"] == "web").unwrap()["args"];
         self.require(
-            is_admitted && content(&self.stored) == first,
-            "the controller would loop",
+            *arguments == patch.arguments(&self.sources),
+            "the arguments are wrong",
         );
-    }
-
-    fn rotate_or_revoke(&mut self, user: &'static str) {
-        let name = self.rng.choice(["a", "b"]).unwrap();
-        *self.sources.rotations.entry(name).or_default() += 1;
-        if user != COLLEAGUE && self.rng.bool() && !self.sources.rights.remove(&(user, name)) {
-            self.sources.rights.insert((user, name));
-        }
+        let fresh = self
+            .admit(ADMIN, &self.manifest.object(), &Value::Null)
+            .unwrap();
+        let (fresh, stored) = (comparable(&fresh), comparable(&self.stored));
+        self.require(
+            fresh == stored,
+            &format!("it is not a fresh create:\n{stored}\n{fresh}"),
+        );
+        self.comparisons += 1;
     }
 }
 
-fn values(deployment: &Value) -> &Value {
+pub fn values(deployment: &Value) -> &Value {
     &deployment["spec"]["template"]["metadata"]["annotations"]
 }
 
-fn with_patch(object: &Value, manifest: Manifest) -> Value {
-    let annotations = manifest.object()["metadata"]["annotations"].clone();
-    [PATCH, TYPE]
-        .into_iter()
-        .fold(object.clone(), |object, key| {
-            match annotations[key].as_str() {
-                Some(text) => object.annotated(key, text),
-                None => object.without_annotation(key),
-            }
-        })
+fn receipts(object: &Value) -> String {
+    let text = |key| {
+        object["metadata"]["annotations"][key]
+            .as_str()
+            .unwrap_or_default()
+    };
+    [text(RECEIPT), text(RULES_RECEIPT)].join("\n    ")
 }
 
-/// The receipt that the administrator's own run of the trap would leave.
-fn forged_receipt() -> String {
-    let mut world = World::holding([source("ConfigMap", "shop", PRIVATE, json!({"value": "v"}))]);
-    let object = world.create(ADMIN, &Manifest::Trap.object()).object();
-    object["metadata"]["annotations"][RECEIPT]
-        .as_str()
+/// Without bookkeeping, what colleagues edit, and the first value that a default keeps.
+fn comparable(object: &Value) -> Value {
+    let bookkeeping = [RECEIPT, RULES_RECEIPT, REFRESH, LAST_APPLIED, REVISION];
+    let object = bookkeeping
+        .iter()
+        .fold(object.clone(), |it, key| it.without_annotation(key));
+    let mut object = object
+        .with("metadata.labels.team", "")
+        .with("spec.minReadySeconds", 0);
+    for container in object
+        .pointer_mut(CONTAINERS)
         .unwrap()
-        .to_owned()
+        .as_array_mut()
+        .unwrap()
+    {
+        if let Some(env) = container.get_mut("env").and_then(Value::as_array_mut) {
+            env.retain(|it| it["name"] != COLLEAGUES);
+            env.iter_mut()
+                .filter(|it| it["name"] == "FIRST")
+                .for_each(|it| it["value"] = "".into());
+        }
+    }
+    content(&object)
 }

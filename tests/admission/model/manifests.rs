@@ -1,114 +1,236 @@
-//! The manifests in the model's Git, and what each must become.
+//! The manifests and rules in the model's Git, and what each must become.
 
 use serde_json::{Value, json};
 
+use super::cluster::{KEYS, PRIVATE, Sources};
 use crate::harness::*;
 
 pub const PLACEHOLDER: &str = "PLACEHOLDER";
-/// Only the administrator may read it, and no template of theirs does.
-pub const PRIVATE: &str = "private";
 pub const VALUES: &str = "spec.template.metadata.annotations";
-pub const LIST: &str = "spec.template.spec.tolerations";
+pub const CONTAINERS: &str = "/spec/template/spec/containers";
+
+/// A second policy has these.
+pub const RULES: &str = r#"
+annotations: {enabled: false}
+controller: {serviceAccount: inlay/controller}
+rules:
+- name: sidecar
+  targetObjectRef: {apiVersion: v1, kind: Pod, labelSelector: {matchLabels: {logs: ship}}}
+  podTemplates: true
+  follow: true
+  patch: 'spec: {containers: [{name: shipper, image: "shipper:1", args: [--all]}]}'
+- name: proxy
+  targetObjectRef: {apiVersion: v1, kind: Pod}
+  podTemplates: true
+  follow: true
+  forEach: containers
+  patch: |
+    {{- with (lookup "v1" "ConfigMap" "platform" "proxy").data.value }}
+    env: [{name: PROXY, value: {{ . }} }]
+    {{- end }}
+- name: defaults
+  targetObjectRef: {apiVersion: v1, kind: Pod}
+  podTemplates: true
+  follow: true
+  forEach: containers
+  defaults: |
+    env: [{name: LEVEL, value: info}]
+    {{- if not (.resources | default dict).limits }}
+    resources: {requests: {cpu: 100m}}
+    {{- end }}
+- name: tokens
+  targetObjectRef: {apiVersion: apps/v1, kind: Deployment}
+  follow: true
+  replace: 'PROXY-HOST: {{ fromConfigMap "platform" "proxy" "value" | default "none" }}'
+"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Manifest {
+pub enum Patch {
     Unpatched,
-    SetsA,
-    SetsAWithComment,
-    SetsBAndAddsA,
-    RangesOverValues,
+    Strategic,
+    CopiesKeys,
+    Merge,
+    Apply,
     Appends,
-    ReplacesToken,
-    /// Reads the private source as soon as the administrator's request runs it.
+    RemovesArgument,
+    Defaults,
+    Replace,
+    NamedBySecret,
+    PrefixesImage,
+    /// Reads what was never shared.
     Trap,
 }
 
-use Manifest::*;
+use Patch::*;
 
-impl Manifest {
-    pub const ALL: [Self; 8] = [
+impl Patch {
+    pub const ALL: [Self; 12] = [
         Unpatched,
-        SetsA,
-        SetsAWithComment,
-        SetsBAndAddsA,
-        RangesOverValues,
+        Strategic,
+        CopiesKeys,
+        Merge,
+        Apply,
         Appends,
-        ReplacesToken,
+        RemovesArgument,
+        Defaults,
+        Replace,
+        NamedBySecret,
+        PrefixesImage,
         Trap,
     ];
 
     pub fn of(object: &Value) -> Self {
-        let patch = &object["metadata"]["annotations"][PATCH];
-        let has_patch = |it: &Self| &it.object()["metadata"]["annotations"][PATCH] == patch;
+        let patch = object["metadata"]["annotations"][PATCH].as_str();
+        let has_patch = |it: &Self| it.text().map(|it| it.1).as_deref() == patch;
         Self::ALL.into_iter().find(has_patch).unwrap()
     }
 
-    pub fn object(self) -> Value {
-        let read = |name: &str| format!(r#"{{{{ fromConfigMap "shop" "{name}" "value" }}}}"#);
-        let values =
-            |lines: &str| format!("spec:\n template:\n  metadata:\n   annotations:\n    {lines}");
+    /// The type and the template.
+    fn text(self) -> Option<(&'static str, String)> {
+        let read = |name: &str| format!(r#"{{{{ fromConfigMap "platform" "{name}" "value" }}}}"#);
         let (a, b, private) = (read("a"), read("b"), read(PRIVATE));
-        let object = deployment()
-            .with(&format!("{VALUES}.x"), PLACEHOLDER)
-            .with(LIST, json!([{"value": "own"}]));
-        let ranging = format!(
-            "{{{{- range $key, $value := .{VALUES} }}}}{{{{ if eq $value \"{PLACEHOLDER}\" }}}}\n    {{{{ $key }}}}: {a}{{{{ end }}}}{{{{ end }}}}"
-        );
-        let append = format!(
-            "[{{op: add, path: /{}/-, value: {{value: \"{a}\"}}}}]",
-            LIST.replace('.', "/")
-        );
-        let trap = format!(
-            r#"x: {{{{ if eq request.userInfo.username "{ADMIN}" }}}}{private}{{{{ else }}}}harmless{{{{ end }}}}"#
-        );
-        match self {
-            Unpatched => object,
-            SetsA => object.patched_by(&values(&format!("x: {a}"))),
-            SetsAWithComment => object.patched_by(&values(&format!("x: {a} # The first source."))),
-            SetsBAndAddsA => object.patched_by(&values(&format!("x: {b}\n    added: {a}"))),
-            RangesOverValues => object.patched_by(&values(&ranging)),
-            Appends => object
-                .with(&format!("{VALUES}.x"), "plain")
-                .patched_by(&append)
-                .annotated(TYPE, "json"),
-            ReplacesToken => object
-                .patched_by(&format!("{PLACEHOLDER}: {b}"))
-                .annotated(TYPE, "replace"),
-            Trap => object.patched_by(&values(&trap)),
+        let login = r#"{{ fromSecret "shop" "login" "value" | b64dec }}"#;
+        let template = |values: &str, spec: &str| {
+            format!("spec:\n template:\n  metadata:\n   annotations: {values}\n  spec: {spec}")
+        };
+        let web = |fields: &str| format!("{{containers: [{{name: web, {fields} }}] }}");
+        let keys = format!(r#"{{{{ toJson (lookup "v1" "ConfigMap" "shop" "{KEYS}").data }}}}"#);
+        Some(match self {
+            Unpatched => return None,
+            Strategic => (
+                "strategic",
+                template(
+                    &format!("{{x: {a} }}"),
+                    &web(&format!("env: [{{name: ADDED, value: {b} }}]")),
+                ),
+            ),
+            CopiesKeys => ("strategic", template(&keys, "{}")),
+            Merge => (
+                "merge",
+                template(
+                    &format!("{{x: {b}, gone: null}}"),
+                    &format!("{{tolerations: [{{value: {a} }}] }}"),
+                ),
+            ),
+            Apply => (
+                "apply",
+                template(&format!("{{x: {a} }}"), &web(&format!("workingDir: {a}"))),
+            ),
+            Appends => (
+                "json",
+                format!(
+                    "- {{op: add, path: {CONTAINERS}/0/args/-, value: {login} }}\n\
+                 - {{op: add, path: {CONTAINERS}/-, value: {{name: helper, image: {a} }} }}"
+                ),
+            ),
+            RemovesArgument => (
+                "json",
+                format!("- {{op: remove, path: {CONTAINERS}/0/args/1}}"),
+            ),
+            Defaults => (
+                "defaults",
+                template("{}", &web(&format!("env: [{{name: FIRST, value: {a} }}]"))),
+            ),
+            Replace => ("replace", format!("{PLACEHOLDER}: {b}\nLOGIN: {login}")),
+            NamedBySecret => (
+                "strategic",
+                template(
+                    &format!("{{x: {login} }}"),
+                    &web(&format!("env: [{{name: {login}, value: v}}]")),
+                ),
+            ),
+            PrefixesImage => (
+                "strategic",
+                template(
+                    "{}",
+                    &web(&format!(
+                        "image: \"{a}/{{{{ (index .spec.template.spec.containers 0).image }}}}\""
+                    )),
+                ),
+            ),
+            Trap => ("strategic", template(&format!("{{x: {private} }}"), "{}")),
+        })
+    }
+
+    /// `object` with this patch in place of its own.
+    pub fn on(self, object: &Value) -> Value {
+        match self.text() {
+            Some((patch_type, text)) => object.patched_by(&text).annotated(TYPE, patch_type),
+            None => object.without_annotation(PATCH).without_annotation(TYPE),
         }
     }
 
     pub fn sources(self) -> &'static [&'static str] {
         match self {
-            Unpatched | Trap => &[],
-            SetsBAndAddsA => &["a", "b"],
-            ReplacesToken => &["b"],
-            _ => &["a"],
+            Unpatched | RemovesArgument => &[],
+            Strategic | Merge => &["a", "b"],
+            CopiesKeys => &[KEYS],
+            Apply | Defaults | PrefixesImage => &["a"],
+            Appends => &["a", "login"],
+            Replace => &["b", "login"],
+            NamedBySecret => &["login"],
+            Trap => &[PRIVATE],
         }
     }
 
-    /// The value `x` and the list, when the sources hold `a` and `b`.
-    pub fn result(self, a: &str, b: &str) -> (Value, Value) {
-        let x = match self {
-            Unpatched => PLACEHOLDER,
-            SetsA | SetsAWithComment | RangesOverValues => a,
-            SetsBAndAddsA | ReplacesToken => b,
-            Appends => "plain",
-            Trap => "harmless",
-        };
-        let list = match self {
-            Appends => json!([{"value": "own"}, {"value": a}]),
-            _ => json!([{"value": "own"}]),
-        };
-        (x.into(), list)
-    }
-
-    /// Whether the patch fills a placeholder in the value with this key.
-    pub fn fills(self, key: &str) -> bool {
+    /// The source whose value it puts in the place of the placeholder `x`.
+    pub fn fills(self) -> Option<&'static str> {
         match self {
-            Unpatched | Appends => false,
-            RangesOverValues | ReplacesToken => true,
-            _ => key == "x",
+            Strategic | Apply => Some("a"),
+            Merge | Replace => Some("b"),
+            NamedBySecret => Some("login"),
+            Trap => Some(PRIVATE),
+            _ => None,
         }
+    }
+
+    /// The arguments of the container `web`.
+    pub fn arguments(self, sources: &Sources) -> Value {
+        let login = sources.value("login");
+        match self {
+            Appends => json!(["serve", "--debug", "--user=LOGIN", login]),
+            RemovesArgument => json!(["serve", "--user=LOGIN"]),
+            Replace => json!(["serve", "--debug", format!("--user={login}")]),
+            _ => json!(["serve", "--debug", "--user=LOGIN"]),
+        }
+    }
+}
+
+/// One commit of the Deployment's manifest.
+#[derive(Clone, Copy, Debug)]
+pub struct Manifest {
+    pub patch: Patch,
+    /// Each bit gives it one more feature.
+    pub features: u8,
+}
+
+impl Manifest {
+    pub fn object(self) -> Value {
+        let has = |bit: u8| self.features & (1 << bit) != 0;
+        let mut env = vec![json!({"name": "OWN", "value": "http://PROXY-HOST/"})];
+        if self.patch == Replace {
+            env.push(json!({"name": "PLACEHOLDER-NAME", "value": "v"}));
+        }
+        env.extend(
+            has(0).then(|| json!({"name": "LEVEL", "valueFrom": {"fieldRef": {"fieldPath": "f"}}})),
+        );
+        let mut web = json!({
+            "name": "web", "image": if has(1) { "web:2" } else { "web:1" }, "env": env,
+            "args": ["serve", "--debug", "--user=LOGIN"],
+        });
+        if has(2) {
+            web["resources"] = json!({"limits": {"cpu": "50m"}});
+        }
+        let mut object = deployment()
+            .with("spec.template.spec.containers.0", web)
+            .with(VALUES, json!({"x": PLACEHOLDER, "gone": "soon"}))
+            .with(
+                "spec.template.metadata.labels.logs",
+                if has(3) { "ship" } else { "keep" },
+            );
+        if self.patch == Replace && has(4) {
+            object = object.with("metadata.labels.cluster/PLACEHOLDER", "owned");
+        }
+        self.patch.on(&object)
     }
 }

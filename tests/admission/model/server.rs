@@ -1,8 +1,11 @@
-//! What the API server and kubectl do to a Deployment before admission, for maps and atomic lists.
+//! What the API server and kubectl do to a Deployment before admission, for maps, lists by
+//! name and atomic lists.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
+
+use super::manifests::CONTAINERS;
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub const REVISION: &str = "deployment.kubernetes.io/revision";
@@ -12,29 +15,81 @@ type Leaves = BTreeMap<Field, Value>;
 /// By a manager's name and operation: when it last wrote, and what it owns.
 type Managers = BTreeMap<(String, String), (String, BTreeSet<Field>)>;
 
-fn leaves(value: &Value) -> Leaves {
-    let Some(members) = value.as_object() else {
-        return Leaves::from([(Vec::new(), value.clone())]);
-    };
-    let own = members.iter().filter(|(key, _)| *key != "managedFields");
-    own.flat_map(|(key, member)| {
-        let below = leaves(member).into_iter();
-        below.map(move |(field, leaf)| ([vec![key.clone()], field].concat(), leaf))
-    })
-    .collect()
+/// The lists that merge by their items' names. In a field, such an item is `k:{"name":"web"}`.
+const KEYED: [&str; 2] = ["containers", "env"];
+
+fn item_step(item: &Value) -> String {
+    format!("k:{}", json!({"name": item["name"]}))
 }
 
-fn tree(leaves: Leaves) -> Value {
+fn children(value: &Value, key: &str) -> Option<Vec<(String, Value)>> {
+    match value {
+        Value::Object(members) => {
+            let own = members.iter().filter(|(key, _)| *key != "managedFields");
+            Some(own.map(|(key, it)| (key.clone(), it.clone())).collect())
+        }
+        Value::Array(items) if KEYED.contains(&key) => {
+            Some(items.iter().map(|it| (item_step(it), it.clone())).collect())
+        }
+        _ => None,
+    }
+}
+
+/// In the object's order.
+fn ordered_leaves(value: &Value, key: &str) -> Vec<(Field, Value)> {
+    let Some(children) = children(value, key) else {
+        return vec![(Vec::new(), value.clone())];
+    };
+    let below = |(key, child): (String, Value)| {
+        let leaves = ordered_leaves(&child, &key).into_iter();
+        leaves.map(move |(field, leaf)| ([vec![key.clone()], field].concat(), leaf))
+    };
+    children.into_iter().flat_map(below).collect()
+}
+
+fn leaves(value: &Value) -> Leaves {
+    ordered_leaves(value, "").into_iter().collect()
+}
+
+/// Items take the order in which they first occur in `examples`.
+fn tree(mut leaves: Leaves, examples: &[&Value]) -> Value {
     let mut root = json!({});
-    for (field, leaf) in leaves {
-        *field.iter().fold(&mut root, |at, key| &mut at[key]) = leaf;
+    for (field, _) in examples.iter().flat_map(|it| ordered_leaves(it, "")) {
+        let Some(leaf) = leaves.remove(&field) else {
+            continue;
+        };
+        *field.iter().fold(&mut root, |at, step| {
+            let Some(key) = step.strip_prefix("k:") else {
+                return &mut at[step];
+            };
+            let mut items = at.as_array().cloned().unwrap_or_default();
+            let index = items.iter().position(|it| item_step(it) == *step);
+            items.extend(index.is_none().then(|| serde_json::from_str(key).unwrap()));
+            let index = index.unwrap_or(items.len() - 1);
+            *at = items.into();
+            &mut at[index]
+        }) = leaf;
     }
     root
 }
 
 /// The object without `managedFields` and empty maps, as two objects are compared.
 pub fn content(object: &Value) -> Value {
-    tree(leaves(object))
+    tree(leaves(object), &[object])
+}
+
+/// The API server fills its defaults before admission, and again after it.
+pub fn with_defaults(object: &Value) -> Value {
+    let mut object = object.clone();
+    let containers = object.pointer_mut("/spec/template/spec/containers");
+    for container in containers
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        container["imagePullPolicy"] = "IfNotPresent".into();
+    }
+    object
 }
 
 fn managers(object: &Value) -> Managers {
@@ -60,21 +115,27 @@ fn managers(object: &Value) -> Managers {
     entries.map(read).collect()
 }
 
-fn with_managers(leaves: Leaves, managers: Managers) -> Value {
+fn with_managers(mut object: Value, managers: Managers) -> Value {
     let entries = managers
         .into_iter()
         .filter(|(_, (_, fields))| !fields.is_empty());
     let entries = entries.map(|((manager, operation), (time, fields))| {
-        let prefixed = |field: Field| {
-            (
-                field.iter().map(|key| format!("f:{key}")).collect(),
-                json!({}),
-            )
+        let prefixed = |key: &String| {
+            if key.starts_with("k:") {
+                key.clone()
+            } else {
+                format!("f:{key}")
+            }
         };
-        let fields = tree(fields.into_iter().map(prefixed).collect());
+        let mut owned = json!({});
+        for field in fields {
+            *field
+                .iter()
+                .fold(&mut owned, |at, key| &mut at[prefixed(key)]) = json!({});
+        }
+        let fields = owned;
         json!({"manager": manager, "operation": operation, "time": time, "fieldsV1": fields})
     });
-    let mut object = tree(leaves);
     object["metadata"]["managedFields"] = entries.collect();
     object
 }
@@ -96,7 +157,7 @@ pub fn update(stored: &Value, sent: &Value, manager: &str, time: u32) -> Value {
         entry.0 = time.to_string();
         entry.1.extend(changed.into_iter().cloned());
     }
-    with_managers(new, managers)
+    with_managers(content(sent), managers)
 }
 
 /// `kubectl apply --server-side --force-conflicts`.
@@ -118,7 +179,53 @@ pub fn apply_server_side(stored: &Value, manifest: &Value, manager: &str, time: 
         time.to_string()
     };
     managers.insert(own, (time, applied.into_keys().collect()));
-    with_managers(new, managers)
+    with_managers(merged(new, stored, manifest), managers)
+}
+
+/// The variables that the manifest has take its order among themselves.
+fn merged(leaves: Leaves, stored: &Value, manifest: &Value) -> Value {
+    let mut object = tree(without_orphans(leaves), &[stored, manifest]);
+    let containers = object
+        .pointer_mut(CONTAINERS)
+        .unwrap()
+        .as_array_mut()
+        .unwrap();
+    let web = containers
+        .iter_mut()
+        .find(|it| it["name"] == "web")
+        .unwrap();
+    let (env, written) = (
+        web["env"].as_array_mut().unwrap(),
+        &manifest.pointer(CONTAINERS).unwrap()[0]["env"],
+    );
+    let place = |item: &Value| {
+        written
+            .as_array()
+            .unwrap()
+            .iter()
+            .position(|it| it["name"] == item["name"])
+    };
+    let mut own: Vec<Value> = env
+        .iter()
+        .filter(|it| place(it).is_some())
+        .cloned()
+        .collect();
+    own.sort_by_key(place);
+    for (slot, item) in env.iter_mut().filter(|it| place(it).is_some()).zip(own) {
+        *slot = item;
+    }
+    object
+}
+
+/// An apply that removes an item's name removes all of the item.
+fn without_orphans(leaves: Leaves) -> Leaves {
+    let has_name = |item: &[String]| leaves.contains_key(&[item, &["name".to_owned()]].concat());
+    let is_whole = |field: &Field| {
+        (0..field.len()).all(|at| !field[at].starts_with("k:") || has_name(&field[..=at]))
+    };
+    let kept = leaves.iter().filter(|(field, _)| is_whole(field));
+    kept.map(|(field, leaf)| (field.clone(), leaf.clone()))
+        .collect()
 }
 
 /// `kubectl apply`, before the API server has seen its result.
@@ -130,7 +237,7 @@ pub fn apply_client_side(stored: &Value, manifest: &Value) -> Value {
     let mut new = leaves(stored);
     new.retain(|field, _| !last.contains_key(field));
     new.extend(leaves(manifest));
-    let mut object = tree(new);
+    let mut object = merged(new, stored, manifest);
     object["metadata"]["annotations"][LAST_APPLIED] = manifest.to_string().into();
     object
 }

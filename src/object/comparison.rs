@@ -1,24 +1,15 @@
-//! The fields that a receipt guards: how they are kept few, and whether an update changes one.
+//! Whether an update changes any of some fields.
 
 use std::borrow::Cow;
 
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use crate::object::path;
+use super::path;
 use crate::problem::Problem;
 
-/// The bytes that one list of paths may take in a receipt.
-pub(super) const MOST_BYTES: usize = 2048;
-/// As the last step, it stands for any item that is added to the list.
-pub(super) const NEW_ITEM: &str = "-";
-
-pub(super) fn is_finalizer(field: &str) -> bool {
-    path::is_within(field, "/metadata/finalizers")
-}
-
 /// The first of `paths` at which `object` differs from `stored`.
-pub(super) fn first_changed<'p>(
+pub(crate) fn first_changed<'p>(
     paths: impl IntoIterator<Item = &'p String>,
     stored: &Json,
     object: &Json,
@@ -62,9 +53,6 @@ fn is_as_stored(
         return Ok(true);
     }
     let (old_items, new_items) = (old_items.unwrap_or_default(), new_items.unwrap_or_default());
-    if step == NEW_ITEM {
-        return Ok(new_items.len() <= old_items.len());
-    }
     // Every item with the key counts, or a second one could bring a placeholder in.
     let (olds, news) = (
         path::select(old_items, step, budget)?,
@@ -112,10 +100,8 @@ mod tests {
     }
 
     #[test]
-    fn an_absent_field_must_stay_absent_and_a_list_may_be_kept_from_growing() {
+    fn an_absent_field_must_stay_absent() {
         assert!(is_changed("/a/b", json!({}), json!({"a": {"b": 1}})));
         assert!(!is_changed("/a/b", json!({}), json!({"a": {"c": 1}})));
-        assert!(is_changed("/a/-", json!({"a": [1]}), json!({"a": [1, 2]})));
-        assert!(!is_changed("/a/-", json!({"a": [1, 2]}), json!({"a": [3]})));
     }
 }

@@ -1,0 +1,24 @@
+//! The digests by which receipts know a patch or a text.
+
+use data_encoding::HEXLOWER;
+use sha2::{Digest, Sha256};
+
+const BYTES: usize = 16;
+const SHORT_LENGTH: usize = 12;
+
+/// The first 128 bits of the SHA-256 of texts with a line break between them.
+pub(crate) fn of<'t>(texts: impl IntoIterator<Item = &'t str>) -> String {
+    let mut hash = Sha256::new();
+    for (index, text) in texts.into_iter().enumerate() {
+        hash.update(if index == 0 { "" } else { "\n" });
+        hash.update(text);
+    }
+    HEXLOWER.encode(hash.finalize().get(..BYTES).unwrap_or_default())
+}
+
+/// The first 48 bits of that.
+pub(crate) fn short<'t>(texts: impl IntoIterator<Item = &'t str>) -> String {
+    let mut digest = of(texts);
+    digest.truncate(SHORT_LENGTH);
+    digest
+}

@@ -1,0 +1,236 @@
+//! One rule's account with an object: what its last run added, and what this one does.
+
+use inlay_budget::Budget;
+use inlay_json::Json;
+use inlay_values::Form;
+
+use crate::object::digest;
+use crate::problem::Problem;
+use crate::render::{self, Run, tokens};
+use crate::settings::Rule;
+use crate::undo::repetition::{Past, Repetition};
+use crate::undo::{Claims, Mode, Record, Recorder, RuleEntry, Undone};
+
+fn digest_of(rule: &Rule) -> String {
+    let templates = [
+        &rule.replace,
+        &rule.defaults,
+        &rule.patch,
+        &rule.patch_template,
+    ];
+    digest::short(templates.map(|it| it.as_deref().unwrap_or_default()))
+}
+
+pub(super) struct Ledger<'l> {
+    /// The entry of the last run.
+    pub last: Option<&'l RuleEntry>,
+    /// What was undone of it.
+    pub undone: Vec<Undone<'l>>,
+    /// The stored object without the additions of this rule and the later ones.
+    stored: Json,
+    /// `None` if this run is not recorded.
+    digest: Option<String>,
+    /// Whether the object may hold what the rule has added and its entry does not list.
+    may_repeat: bool,
+    claims: &'l Claims,
+    budget: &'l Budget,
+    pub records: Vec<Record>,
+    /// Whether the run has done more than its records can undo.
+    pub has_overwritten: bool,
+    /// The immutable fields that it would have changed.
+    pub held: Vec<String>,
+    /// The object as it was before the rule's tokens were brought back.
+    with_texts: Json,
+}
+
+impl<'l> Ledger<'l> {
+    /// For a run of which nothing is undone or recorded.
+    pub fn none(object: &Json, claims: &'l Claims, budget: &'l Budget) -> Self {
+        Self {
+            last: None,
+            undone: Vec::new(),
+            stored: object.clone(),
+            digest: None,
+            may_repeat: false,
+            claims,
+            budget,
+            records: Vec::new(),
+            has_overwritten: true,
+            held: Vec::new(),
+            with_texts: object.clone(),
+        }
+    }
+
+    /// Takes the additions of the `last` run out of both objects.
+    pub fn open(
+        rule: &Rule,
+        (last, may_repeat): (Option<&'l RuleEntry>, bool),
+        (stored, sent): (&mut Json, &mut Json),
+        claims: &'l Claims,
+        budget: &'l Budget,
+    ) -> Result<Self, Problem> {
+        let undone = last.map(|it| it.undo_additions((stored, sent), claims, budget));
+        let undone = undone.transpose()?.unwrap_or_default();
+        Ok(Self {
+            last,
+            may_repeat: may_repeat || undone.iter().any(|it| it.is_incomplete),
+            undone,
+            digest: Some(digest_of(rule)),
+            has_overwritten: false,
+            ..Self::none(stored, claims, budget)
+        })
+    }
+
+    /// The object for one of the rule's templates. Tokens come back only now that the rule is
+    /// known to run, so that no placeholder is left if it does not.
+    pub fn before_step(
+        &mut self,
+        run: &mut Run<'_, '_>,
+        form: Form,
+        object: &Json,
+    ) -> Result<Json, Problem> {
+        let mut records = self.last.iter().flat_map(|entry| &entry.undo);
+        let replaced = records.find(|it| it.mode == Mode::Replace && form == Form::Tokens);
+        run.removes_twins = replaced.is_none();
+        let Some(record) = replaced else {
+            return Ok(object.clone());
+        };
+        let mut undone = record.undo((&self.stored, object), self.claims, self.budget)?;
+        if let Some(stored) = &run.request().stored {
+            undone.follow_manifest((&self.claims.of(stored), self.claims), self.budget)?;
+        }
+        let before = undone.object.clone();
+        self.with_texts = object.clone();
+        self.undone.insert(0, undone);
+        Ok(before)
+    }
+
+    /// Records what the template did, and gives the object for the next.
+    pub fn after_step(
+        &mut self,
+        run: &mut Run<'_, '_>,
+        form: Form,
+        (mut before, mut after): (Json, Json),
+    ) -> Result<Json, Problem> {
+        let (mode, budget, request) = (Mode::of(form), self.budget, run.request());
+        let is_step = |it: &&Undone<'_>| it.mode.is_same_step(mode);
+        let undone = self.undone.iter().find(is_step);
+        let is_same_rule = self.last.map(|it| &it.digest) == self.digest.as_ref();
+        if let Some(undone) = undone {
+            after = undone.keep_places(after, budget)?;
+            if !is_same_rule || run.notes.has_used_history {
+                tokens::refill(
+                    undone,
+                    &run.notes,
+                    &self.with_texts,
+                    [&mut before, &mut after],
+                    budget,
+                )?;
+            }
+            run.notes
+                .warnings
+                .extend(undone.lost_tokens.iter().map(|token| {
+                    Problem::new(format!(
+                    "the text for the token {token} was changed after the rule ran, and no longer \
+                     follows its source there; apply the object's manifest again"
+                )).about(&run.origin)
+                }));
+        }
+        if before.is_same_node(&after) && undone.is_none() {
+            return Ok(after);
+        }
+        if self.may_repeat && request.stored.is_some() {
+            let hides_paths = run.notes.secrets.is_any();
+            let repetition = Repetition {
+                past: Past::History,
+                mode,
+                is_read: &|_| true,
+                hides_paths,
+                budget,
+            };
+            (before, after) = repetition.remove(&self.stored, (&before, &after))?;
+        }
+        let (mut after, held) = run.renderer.hold_immutable(&before, after, budget)?;
+        let warning = render::immutability_warning(&held);
+        run.notes
+            .warnings
+            .extend(warning.map(|it| it.about(&run.origin)));
+        self.held.extend(held);
+        if self.digest.is_some() {
+            let (record, has_overwritten) = record(run, mode, (&before, &after), budget)?;
+            self.has_overwritten |= has_overwritten;
+            self.records
+                .extend(Some(record).filter(|it| !it.is_empty()));
+        }
+        if let Some(undone) = undone {
+            after = undone.with_others_work(after, budget)?;
+        }
+        Ok(
+            if after.size() == before.size() && after.equals(&before, budget)? {
+                before
+            } else {
+                after
+            },
+        )
+    }
+
+    /// `object` with the additions of the last run again.
+    pub fn put_back(&self, mut object: Json) -> Result<Json, Problem> {
+        for undone in self.undone.iter().filter(|it| it.mode != Mode::Replace) {
+            object = undone.put_back(object, &[], self.budget)?.0;
+        }
+        Ok(object)
+    }
+
+    /// `object` without the additions of the last run, but with the items that the request edits.
+    pub fn take_back(&self, mut object: Json) -> Result<Json, Problem> {
+        for undone in self.undone.iter().filter(|it| it.mode != Mode::Replace) {
+            object = undone.with_others_work(object, self.budget)?;
+        }
+        Ok(object)
+    }
+
+    /// The rule's entry in the receipt, if there is anything to undo.
+    pub fn entry(&self, rule: &Rule) -> Option<RuleEntry> {
+        Some(RuleEntry {
+            name: rule.name.clone(),
+            digest: self.digest.clone().filter(|_| !self.records.is_empty())?,
+            undo: self.records.clone(),
+        })
+    }
+}
+
+fn record(
+    run: &Run<'_, '_>,
+    mode: Mode,
+    (before, after): (&Json, &Json),
+    budget: &Budget,
+) -> Result<(Record, bool), Problem> {
+    let tokens = if mode == Mode::Replace {
+        &run.notes.tokens[..]
+    } else {
+        &[]
+    };
+    if !tokens.is_empty() {
+        tokens::check_can_be_guarded(&run.notes).map_err(|problem| run.own(problem))?;
+    }
+    let schema = run
+        .scope
+        .schema
+        .clone()
+        .unwrap_or_else(|| run.renderer.schema_so_far());
+    let has_keyed_items = |pointer: &str| {
+        let in_scope = pointer.strip_prefix(&run.scope.pod_template);
+        in_scope.is_some_and(|it| schema.at_pointer(it).has_keyed_items())
+    };
+    let recorder = Recorder {
+        mode,
+        tokens,
+        secrets: &run.notes.secrets,
+        is_secret_object: run.request().kind.is("", "Secret"),
+        has_keyed_items: &has_keyed_items,
+        earlier_values: None,
+        budget,
+    };
+    recorder.record(before, after)
+}

@@ -1,0 +1,128 @@
+//! What the rules' patches and checks share on their way through one request.
+
+use inlay_budget::Budget;
+use inlay_json::Json;
+
+use super::matching;
+use super::selection::Selected;
+use crate::problem::{Cause, Origin, Problem};
+use crate::render::Renderer;
+use crate::report::{self, Report};
+use crate::settings::FailurePolicy;
+use crate::trace::{Reason, Step, Subject};
+
+pub(super) struct Pipeline<'p, 'a> {
+    pub renderer: &'p mut Renderer<'a>,
+    pub report: &'p mut Report,
+    pub rules: &'p [Selected],
+    pub budget: &'p Budget,
+    /// What templates have called invalid, which stands even if they then fail.
+    pub refusals: Vec<Problem>,
+    /// One for each rule that has had its turn.
+    pub steps: Vec<Step>,
+}
+
+impl<'p, 'a> Pipeline<'p, 'a> {
+    pub fn new(
+        renderer: &'p mut Renderer<'a>,
+        report: &'p mut Report,
+        rules: &'p [Selected],
+        budget: &'p Budget,
+    ) -> Self {
+        let (refusals, steps) = (Vec::new(), Vec::new());
+        Self {
+            renderer,
+            report,
+            rules,
+            budget,
+            refusals,
+            steps,
+        }
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.report.steps.is_some()
+    }
+
+    pub fn pass_over_all(&mut self, reason: Reason) {
+        self.steps = self.rules.iter().map(|it| new_step(it, reason)).collect();
+    }
+
+    /// Hands the steps to the trace, and gives the refusals.
+    pub fn finish(self) -> Vec<Problem> {
+        if let Some(steps) = &mut self.report.steps {
+            steps.extend(self.steps);
+        }
+        self.refusals
+    }
+
+    /// Why the rule is not for `object`, if it is not.
+    pub fn mismatch(
+        &mut self,
+        selected: &Selected,
+        object: &Json,
+    ) -> Result<Option<Reason>, Problem> {
+        let request = self.renderer.request;
+        if let Some(reason) = matching::mismatch(self.renderer, selected, object, self.budget)? {
+            return Ok(Some(reason));
+        }
+        if !selected.is_for_version {
+            let warning = Problem::new(format!(
+                "the rule did not run: it is for {}, and the request is for {}; have the policy's \
+                 rules list only the first, so that the API server converts such requests",
+                selected.kind.kind.api_version(),
+                request.kind.api_version(),
+            ));
+            self.report.warn(warning.about(&selected.rule.origin("")));
+            return Ok(Some(Reason::OtherVersion));
+        }
+        let is_template_of_controller = selected.kind.pod_template.is_some()
+            && matching::is_left_to_controller(request, selected, self.budget)?;
+        Ok(is_template_of_controller.then_some(Reason::Revision))
+    }
+
+    /// Completes the step of the rule at `index`. A failure that the rule's `failurePolicy` allows
+    /// becomes a warning, and only its cause is given.
+    pub fn conclude<T>(
+        &mut self,
+        index: usize,
+        outcome: Result<T, Problem>,
+    ) -> Result<Result<T, Cause>, Problem> {
+        let (Some(Selected { rule, .. }), Some(step)) =
+            (self.rules.get(index), self.steps.get_mut(index))
+        else {
+            return outcome.map(Ok);
+        };
+        let outcome = outcome.map_err(|problem| match problem.origin {
+            Origin::Request => problem.about(&rule.origin("")),
+            _ => problem,
+        });
+        for read in self.renderer.gate.take_log() {
+            if !step.reads.contains(&read) {
+                step.reads.push(read);
+            }
+        }
+        step.failure = outcome
+            .as_ref()
+            .err()
+            .map(report::failure)
+            .or(step.failure.take());
+        match outcome {
+            Err(problem)
+                if rule.failure_policy == FailurePolicy::Ignore
+                    && !matches!(problem.cause, Cause::Limit | Cause::Unsettled) =>
+            {
+                let cause = problem.cause;
+                self.report.warn(
+                    problem.followed_by("the rule is skipped, as its failurePolicy is Ignore"),
+                );
+                Ok(Err(cause))
+            }
+            outcome => outcome.map(Ok),
+        }
+    }
+}
+
+pub(super) fn new_step(selected: &Selected, reason: Reason) -> Step {
+    Step::new(Subject::Rule(selected.rule.name.clone()), reason)
+}

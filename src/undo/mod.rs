@@ -1,0 +1,26 @@
+//! Records how to undo a patch's run, and undoes it at the next update.
+//!
+//! A patch never meets its own output: an update is first taken back to what the requester wrote.
+//! `docs/receipt.md` describes the record.
+
+mod align;
+mod claims;
+mod format;
+mod graft;
+mod locate;
+mod overruled;
+mod places;
+mod record;
+mod recording;
+pub(crate) mod repetition;
+mod reverting;
+mod rules_receipt;
+mod spans;
+mod undone;
+
+pub(crate) use claims::Claims;
+pub(crate) use overruled::Overruling;
+pub(crate) use record::{Mode, Record, UNRECORDED};
+pub(crate) use recording::{EarlierValues, Recorder};
+pub(crate) use rules_receipt::{RuleEntry, RulesReceipt};
+pub(crate) use undone::Undone;
