@@ -111,3 +111,8 @@ create_config_map() {
 install_annotations() {
   install_policies --account kubewarden/wide-reader "$FIXTURES/annotations.yaml" "$@"
 }
+
+# share NAMESPACE SOURCE-NAMESPACE VERBS RESOURCES shares those sources with the first namespace.
+share() {
+  grant "inlay:namespace:$1" "${@:2}"
+}

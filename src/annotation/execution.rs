@@ -187,7 +187,8 @@ impl<'e> Execution<'e> {
         let mut notes = run.notes;
         self.warnings.append(&mut notes.warnings);
         let after = after?;
-        render::tokens::check_can_be_guarded(&notes)?;
+        render::tokens::check_none_is_secret(&notes)?;
+        render::tokens::check_none_is_in_text(&notes)?;
         Ok(Outcome {
             seen: Seen::new(dot, &notes, (before, &after)),
             has_history: notes.has_used_history || self.last().is_some_and(|it| it.history),
@@ -394,7 +395,7 @@ impl<'e> Execution<'e> {
             spent.extend(lost.map(|token| (token.clone(), String::new())));
             let may_be_spent = past.is_some() || (self.last().is_none() && !is_first_run);
             receipt.spent =
-                tokens::check_spent(renderer, (&spent, may_be_spent), notes, after, budget)?;
+                tokens::check_spent(renderer, (&spent, may_be_spent), notes, before, budget)?;
             let is_unused = |token: &&String| {
                 !notes.replaced_tokens.contains(*token) && !receipt.spent.contains_key(*token)
             };

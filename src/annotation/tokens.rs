@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_budget::Budget;
-use inlay_json::Json;
+use inlay_json::{Json, Members};
 use serde_json::Value;
 
 use super::annotated::Annotated;
@@ -45,7 +45,7 @@ pub(super) fn first_sent(
     )
 }
 
-/// The tokens that are still `spent` after a run that gave `result`. Fails if the text of one has
+/// The tokens that are still `spent` in the undone object, `before`. Fails if the text of one has
 /// changed: the run cannot bring that text, so it must not pass for having done so.
 ///
 /// With no record of an earlier run, `may_be_spent`, a token whose text is there counts as spent.
@@ -53,36 +53,42 @@ pub(super) fn check_spent(
     renderer: &Renderer<'_>,
     (spent, may_be_spent): (&BTreeMap<String, String>, bool),
     notes: &Notes,
-    result: &Json,
+    before: &Json,
     budget: &Budget,
 ) -> Result<BTreeMap<String, String>, Problem> {
-    let unused = notes
-        .tokens
-        .iter()
-        .filter(|(token, _)| !notes.replaced_tokens.contains(token));
-    let mut still_spent = BTreeMap::new();
-    let mut object = None;
-    for (token, text) in unused.filter(|(token, _)| may_be_spent || spent.contains_key(token)) {
+    let (request, mut still_spent) = (renderer.request, BTreeMap::new());
+    let is_in_doubt = |(token, _): &&(String, String)| {
+        spent.contains_key(token) || (may_be_spent && !notes.replaced_tokens.contains(token))
+    };
+    if !notes.tokens.iter().any(|it| is_in_doubt(&it)) {
+        return Ok(still_spent);
+    }
+    let object = tokens::searched_text(renderer, before, budget)?;
+    let stored = request
+        .stored
+        .clone()
+        .unwrap_or_else(|| Members::default().into());
+    for (token, text) in notes.tokens.iter().filter(is_in_doubt) {
         let recorded = spent.get(token);
+        let quoted = Value::from(text.as_str()).to_string();
+        budget.scan(object.len())?;
+        let is_there = object.contains(quoted.get(1..quoted.len() - 1).unwrap_or_default());
         let is_current = match recorded.filter(|digest| !digest.is_empty()) {
             Some(recorded) => *recorded == digest::short([&**token, text]),
-            None => {
-                let object = match &object {
-                    Some(object) => object,
-                    None => object.insert(tokens::searched_text(renderer, result, budget)?),
-                };
-                let quoted = Value::from(text.as_str()).to_string();
-                budget.scan(object.len())?;
-                object.contains(quoted.get(1..quoted.len() - 1).unwrap_or_default())
-            }
+            None => is_there,
         };
-        if is_current {
+        if is_current && is_there {
             still_spent.insert(token.clone(), recorded.cloned().unwrap_or_default());
-        } else if recorded.is_some() {
-            return Err(Problem::new(format!(
-                "the text for the token {token} has changed, and the receipt does not say where the \
-                 token was; apply the object's manifest again"
-            )));
+        } else if !is_current && recorded.is_some() {
+            let (token_alone, objects) = ([token.as_str()].into_iter(), (&stored, &request.sent));
+            if tokens::first_sent(token_alone, request, renderer.settings, objects, budget)?
+                .is_none()
+            {
+                return Err(Problem::new(format!(
+                    "the text for the token {token} has changed, and the receipt does not say where \
+                     the token was; apply the object's manifest again"
+                )));
+            }
         }
     }
     Ok(still_spent)

@@ -1,7 +1,5 @@
 //! Where in an object `replace` looks for its tokens, and which tokens it takes.
 
-use std::collections::BTreeSet;
-
 use inlay_budget::Budget;
 use inlay_json::Json;
 use inlay_kubernetes::Operation;
@@ -113,28 +111,27 @@ pub(crate) fn first_sent<'t>(
     Ok(None)
 }
 
-/// Fails for a token that a receipt could not record, or could not tell from a text.
-pub(crate) fn check_can_be_guarded(notes: &Notes) -> Result<(), Problem> {
-    if notes
+/// Fails for a token that a receipt could not record.
+pub(crate) fn check_none_is_secret(notes: &Notes) -> Result<(), Problem> {
+    match notes
         .tokens
         .iter()
         .any(|(token, _)| notes.secrets.hides(token, true))
     {
-        return Err(Problem::new(
+        true => Err(Problem::new(
             "a token is made from a Secret's data, so the receipt cannot record it; write the \
              token in the patch, and take only its text from the Secret",
-        ));
+        )),
+        false => Ok(()),
     }
-    let all: BTreeSet<&str> = notes
-        .tokens
-        .iter()
-        .map(|(token, _)| token.as_str())
-        .collect();
-    let all = Vec::from_iter(all);
-    for (own, text) in &notes.tokens {
-        if let Some((_, token)) = token::find_all(text, &all).first() {
+}
+
+/// Fails if a text holds its own token. It would grow whenever someone edits the field.
+pub(crate) fn check_none_is_in_text(notes: &Notes) -> Result<(), Problem> {
+    for (token, text) in &notes.tokens {
+        if !token::find_all(text, &[token]).is_empty() {
             return Err(Problem::new(format!(
-                "the text for {own} holds the token {token}, so nothing would tell a patched \
+                "the text for {token} holds the token {token}, so nothing would tell a patched \
                  object from one that is not; choose a token that occurs nowhere else"
             )));
         }

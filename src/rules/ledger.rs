@@ -212,7 +212,7 @@ fn record(
         &[]
     };
     if !tokens.is_empty() {
-        tokens::check_can_be_guarded(&run.notes).map_err(|problem| run.own(problem))?;
+        tokens::check_none_is_secret(&run.notes).map_err(|problem| run.own(problem))?;
     }
     let schema = run
         .scope
@@ -232,5 +232,7 @@ fn record(
         earlier_values: None,
         budget,
     };
-    recorder.record(before, after)
+    let (record, has_overwritten) = recorder.record(before, after)?;
+    let leaves_token = !tokens.is_empty() && tokens::check_none_is_in_text(&run.notes).is_err();
+    Ok((record, has_overwritten || leaves_token))
 }

@@ -284,9 +284,12 @@ impl Pass<'_, '_, '_> {
         if !result.is_same_node(object)
             && (is_for_template || (request.operation == Operation::Update && !is_undone))
         {
-            let entry = ledger
+            let mut entry = ledger
                 .entry(&selected.rule)
                 .filter(|_| !is_for_template && !notes.has_used_history);
+            entry
+                .iter_mut()
+                .for_each(|it| it.undo.retain(|it| it.mode != Mode::Replace));
             self.check_idempotence(selected, entry.as_ref(), &result, notes.secrets.has_keys)?;
         }
         Ok(Some((result, notes)))
@@ -359,7 +362,9 @@ impl Pass<'_, '_, '_> {
                 .changed_by_rules
                 .push(selected.rule.name.clone());
         }
-        if let Some(stored) = stored.filter(|_| notes.tokens.is_empty()) {
+        // A rule records no placeholder, so only the field managers can tell an edit from a manifest.
+        let has_managers = metadata::field(sent, "managedFields", budget)?.is_some();
+        if let Some(stored) = stored.filter(|_| has_managers && notes.tokens.is_empty()) {
             let overruling = Overruling {
                 stored,
                 sent,

@@ -161,11 +161,20 @@ impl<'r> Walk<'_, 'r> {
             return Ok(None);
         };
         budget.scan(text.len() * self.tokens.len() / 4)?;
-        // No run leaves a token, so this text was written while the policy was away.
-        if !token::find_all(&text, &self.tokens).is_empty() {
+        let found = spans.find(&text, budget)?;
+        let is_inserted = |&(at, token): &(usize, &str)| {
+            let Found::Edits(edits) = &found else {
+                return false;
+            };
+            let last = edits.partition_point(|edit| edit.0 <= at).checked_sub(1);
+            last.and_then(|it| edits.get(it))
+                .is_some_and(|(start, _, is)| at + token.len() <= start + is.len())
+        };
+        // A run leaves no token of its object, so this text was written while the policy was away.
+        if !token::find_all(&text, &self.tokens).iter().all(is_inserted) {
             return Ok(None);
         }
-        let edits = match spans.find(&text, budget)? {
+        let edits = match found {
             Found::Edits(edits) => edits,
             Found::Nothing => return Ok(None),
             Found::Unknown if self.tokens.is_empty() => {

@@ -181,20 +181,12 @@
   expect: {contains: {metadata: {labels: {heron: a, TOKEN: null}}}}
 
 - <<: *annotated
-  name: it is refused if that user may not read the source
+  name: that user needs no right to the source, as the read is not new
   user: colleague
   rbac: []
   oldObject: *stored
   object: *later
-  expect: {reject: colleague}
-
-- <<: *annotated
-  name: who may still change other fields
-  user: colleague
-  rbac: []
-  oldObject: *stored
-  object: {<<: *stored, data: {a: heron, b: other}}
-  expect: {unchanged: true}
+  expect: {contains: {data: {a: heron, b: x-heron}}}
 
 - <<: *annotated
   name: it is refused if the source is gone, also for the author
@@ -202,14 +194,6 @@
   oldObject: *stored
   object: *later
   expect: {reject: ConfigMap shop/facts was not found}
-
-- <<: *annotated
-  name: it is not stored for one of Kubernetes' own controllers either
-  user: system:serviceaccount:kube-system:generic-controller
-  rbac: []
-  oldObject: *stored
-  object: *later
-  expect: {reject: lookups.public}
 
 - <<: *annotated
   name: in a copy of the object it is replaced

@@ -43,12 +43,7 @@ impl Selector {
     }
 
     /// Tests the `labels` or the `annotations` of an object.
-    pub(crate) fn matches(
-        &self,
-        object: &Json,
-        map: &str,
-        budget: &Budget,
-    ) -> Result<bool, Problem> {
+    pub fn matches(&self, object: &Json, map: &str, budget: &Budget) -> Result<bool, Problem> {
         for Requirement { key, test } in &self.0 {
             let map = metadata::field(object, map, budget)?;
             let value = map.map(|map| map.get(key, budget)).transpose()?.flatten();
