@@ -8,6 +8,7 @@ use crate::annotation;
 use crate::gate::Gate;
 use crate::object::metadata::{self, with_annotation};
 use crate::object::size;
+use crate::parents;
 use crate::problem::Problem;
 use crate::render::Renderer;
 use crate::report::{self, Outcome, Report, Verdict};
@@ -43,7 +44,7 @@ pub(crate) fn decide(
     if received.operation == Operation::Connect {
         return Ok(verdict);
     }
-    let rules = rules::for_request(settings, received, is_traced)?;
+    let mut rules = rules::for_request(settings, received, is_traced)?;
     let may_be_annotated =
         settings.annotations.enabled && received.may_concern(&settings.annotations.key);
     if !may_be_annotated && rules.is_empty() && !is_traced && !settings.only_guards_controller() {
@@ -57,17 +58,30 @@ pub(crate) fn decide(
         Operation::Delete => sent.clone(),
         _ => with_annotation(&sent, trace::ANNOTATION, None, &budget)?,
     };
-    let request = Request::new(received, without_trace, settings)?;
+    let mut report = Report::new(is_traced);
+    let for_parent: Vec<Selected> = rules.extract_if(.., |it| it.parent.is_some()).collect();
+    let payload = (received, settings);
+    let checked = parents::admit(
+        payload,
+        cluster,
+        &mut report,
+        &for_parent,
+        without_trace.clone(),
+        &budget,
+    );
+    let request = Request::new(received, checked.clone().unwrap_or(without_trace), settings)?;
     let gate = Gate::new(cluster, settings, &request, is_traced, &budget);
     let mut renderer = Renderer::new(&request, settings, gate);
-    let mut report = Report::new(is_traced);
-    verdict.outcome = match transform(
-        &mut renderer,
-        &mut report,
-        may_be_annotated,
-        &rules,
-        &budget,
-    ) {
+    let result = checked.and_then(|_| {
+        transform(
+            &mut renderer,
+            &mut report,
+            may_be_annotated,
+            &rules,
+            &budget,
+        )
+    });
+    verdict.outcome = match result {
         Ok(object) if object.is_same_node(&sent) => Outcome::Unchanged,
         Ok(object) => {
             verdict.changed_by_rules = report.changed_by_rules;

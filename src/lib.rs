@@ -52,6 +52,8 @@ mod annotation;
 
 mod rules;
 
+mod parents;
+
 mod admission;
 
 mod guest;

@@ -119,7 +119,7 @@ pub enum Reason {
     NamespaceSelector,
     /// The rule is for pod templates, and the object has none.
     NoPodTemplate,
-    /// The request changes only finalizers.
+    /// The request changes only the finalizers of an object that is being deleted.
     OnlyFinalizers,
     /// The rule's `follow` is not set, and the request comes from Inlay's controller.
     NotFollowed,
@@ -248,7 +248,9 @@ impl fmt::Display for Reason {
             Self::AnnotationSelector => "its annotationSelector does not match",
             Self::NamespaceSelector => "its namespaceSelector does not match",
             Self::NoPodTemplate => "the object has no pod template",
-            Self::OnlyFinalizers => "the request changes only finalizers",
+            Self::OnlyFinalizers => {
+                "the request changes only the finalizers of an object that is being deleted"
+            }
             Self::NotFollowed => "it does not have follow: true",
             Self::Unknown => "the policy is newer than this program, and gave another reason",
         })

@@ -217,6 +217,14 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// The object whose subresource is written, if it exists.
+    pub fn parent(&mut self, read: &Reference) -> Result<Option<Json>, Problem> {
+        Ok(match self.fetch(read, Access::Rule)? {
+            Found::Object(parent) => Some(parent),
+            _ => None,
+        })
+    }
+
     /// Validates the names, and drops a namespace given for a cluster-scoped kind.
     fn locate(&mut self, mut read: Reference, rights: Rights<'_>) -> Result<Reference, Problem> {
         self.budget

@@ -1,11 +1,13 @@
 //! Runs each rule's `validate` on the final object.
 
+use inlay_budget::Budget;
 use inlay_json::Json;
 
 use super::execution::Execution;
 use super::pipeline::Pipeline;
 use super::selection::Selected;
-use crate::object::metadata;
+use super::{changes, matching};
+use crate::object::{metadata, path};
 use crate::problem::{Cause, Problem};
 use crate::report;
 use crate::trace::{Reason, Rights};
@@ -42,14 +44,37 @@ fn check(
         return Ok(());
     }
     // A later patch may have brought the object within the rule, so it is matched once more.
-    if !step.ran() && pipeline.mismatch(selected, object)?.is_some() {
+    let is_matched = step.ran() || pipeline.mismatch(selected, object)?.is_none();
+    // Dropping a label takes an object out of a rule only for the writes after this one.
+    let is_lenient = !is_matched || matching::is_implied(request, selected, budget)?;
+    let stored = match is_lenient {
+        true => pipeline.matching_stored(selected)?,
+        false => None,
+    };
+    if !is_matched && stored.is_none() {
         return Ok(());
     }
+    let earlier = stored
+        .map(|it| Findings::of(pipeline, selected, source, it))
+        .transpose()?;
     let mut execution = Execution::new(pipeline.renderer, selected, budget);
-    let outcome = execution.validate(source, object);
+    let mut outcome = execution.validate(source, object);
+    if let Some(earlier) = earlier {
+        let notes = &mut execution.run.notes;
+        notes
+            .invalid
+            .retain(|it| !earlier.has_violation(it, object, budget));
+        notes.warnings.retain(|it| !earlier.warnings.contains(it));
+        // A failure names no field and hides what follows it, so it excuses no change of `spec`.
+        if outcome.as_ref().err() == earlier.failure.as_ref()
+            && !metadata::differ_besides(&["metadata"], earlier.stored, object, budget)?
+        {
+            outcome = Ok(());
+        }
+    }
     let (notes, invalidity) = execution.finish();
     if let Some(step) = pipeline.steps.get_mut(index) {
-        if step.reason != Reason::NotFollowed {
+        if is_matched && step.reason != Reason::NotFollowed {
             (step.reason, step.rights) = (Reason::Matched, Some(Rights::Policy));
         }
         step.failure = invalidity.as_ref().map(report::failure);
@@ -57,4 +82,45 @@ fn check(
     pipeline.refusals.extend(invalidity);
     pipeline.report.warn_of_all(notes.warnings);
     outcome
+}
+
+/// What a check says of the stored object.
+struct Findings<'j> {
+    stored: &'j Json,
+    invalid: Vec<String>,
+    warnings: Vec<Problem>,
+    failure: Option<Problem>,
+}
+
+impl<'j> Findings<'j> {
+    fn of(
+        pipeline: &mut Pipeline<'_, '_>,
+        selected: &Selected,
+        source: &str,
+        stored: &'j Json,
+    ) -> Result<Self, Problem> {
+        let budget = &pipeline.renderer.second_runs.clone();
+        let mut execution = Execution::new(pipeline.renderer, selected, budget);
+        let failure = match execution.validate(source, stored) {
+            Err(problem) if matches!(problem.cause, Cause::Limit | Cause::Host) => {
+                return Err(problem);
+            }
+            outcome => outcome.err(),
+        };
+        let (notes, _) = execution.finish();
+        Ok(Self {
+            stored,
+            invalid: notes.invalid,
+            warnings: notes.warnings,
+            failure,
+        })
+    }
+
+    /// Another bad value in the same field is another violation.
+    fn has_violation(&self, violation: &String, object: &Json, budget: &Budget) -> bool {
+        let field = violation.split_once(": ").map_or("", |(field, _)| field);
+        let value = |object| changes::value_at(object, field, budget);
+        let is_same = || path::same(value(self.stored)?, value(object)?, budget);
+        self.invalid.contains(violation) && is_same() == Ok(true)
+    }
 }

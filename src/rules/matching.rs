@@ -74,16 +74,38 @@ pub(super) fn is_left_to_controller(
     selected: &Selected,
     budget: &Budget,
 ) -> Result<bool, Problem> {
-    // What the request sends does not count: a tenant could name an owner to get past a rule once.
+    // Anyone can name an owner. A rule for pod templates meets the Pods all the same.
+    let is_believed =
+        selected.kind.pod_template.is_some() || request.requester.is_kubernetes_controller();
+    Ok(is_believed && is_made_by_controller(request, selected, budget)?)
+}
+
+fn is_made_by_controller(
+    request: &Request<'_>,
+    selected: &Selected,
+    budget: &Budget,
+) -> Result<bool, Problem> {
     let object = request.stored.as_ref().unwrap_or(&request.sent);
-    let mut is_left = request.subresource.is_empty();
+    let mut is_made = request.subresource.is_empty();
     for object in [object, &request.sent] {
         let owner = metadata::controller_kind(object, budget)?;
-        is_left &= selected
+        is_made &= selected
             .kind
             .leaves_to_controller(request.kind, owner.as_deref());
     }
-    Ok(is_left)
+    Ok(is_made)
+}
+
+/// Whether the rule looks only at what the update changes. Doing more would block a finalizer, or
+/// make a workload's controller replace its revision.
+pub(super) fn is_implied(
+    request: &Request<'_>,
+    selected: &Selected,
+    budget: &Budget,
+) -> Result<bool, Problem> {
+    Ok(selected.is_implied
+        || changes_only_finalizers(request, &request.sent, budget)?
+        || (request.updated().is_some() && is_made_by_controller(request, selected, budget)?))
 }
 
 /// Whether the request takes back what the rule last added, and records what it adds now.
@@ -100,11 +122,24 @@ pub(super) fn is_recorded(
         && selected.kind.operations.contains(&request.operation)
         && !request.kind.is("", "Pod")
         && !target.excludes_requester((&requester.username, &requester.groups))
-        && !is_left_to_controller(request, selected, budget)?)
+        && !is_left_to_controller(request, selected, budget)?
+        && !is_implied(request, selected, budget)?)
 }
 
 /// Such an update must go through, or a deletion could never finish.
-pub(super) fn changes_only_finalizers(
+pub(super) fn finishes_deletion(
+    request: &Request<'_>,
+    object: &Json,
+    budget: &Budget,
+) -> Result<bool, Problem> {
+    let is_terminating = request
+        .updated()
+        .map(|it| metadata::is_terminating(it, budget));
+    Ok(is_terminating.transpose()? == Some(true)
+        && changes_only_finalizers(request, object, budget)?)
+}
+
+fn changes_only_finalizers(
     request: &Request<'_>,
     object: &Json,
     budget: &Budget,

@@ -1,7 +1,9 @@
 //! The administrator's rules: every patch in order, then every check on the final object.
 
+mod changes;
 mod checks;
 mod execution;
+mod implied;
 mod ledger;
 mod matching;
 mod patches;
@@ -9,6 +11,7 @@ mod pipeline;
 mod pod_template;
 mod selection;
 mod sources;
+mod turn;
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -44,7 +47,7 @@ pub(crate) fn admit(
 }
 
 fn run(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Json, Problem> {
-    if matching::changes_only_finalizers(pipeline.renderer.request, &object, pipeline.budget)? {
+    if matching::finishes_deletion(pipeline.renderer.request, &object, pipeline.budget)? {
         pipeline.pass_over_all(Reason::OnlyFinalizers);
         return Ok(object);
     }

@@ -2,6 +2,7 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
+use inlay_kubernetes::Operation;
 
 use super::matching;
 use super::selection::Selected;
@@ -66,6 +67,13 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         if let Some(reason) = matching::mismatch(self.renderer, selected, object, self.budget)? {
             return Ok(Some(reason));
         }
+        // A user can make an autoscaler, but not one of these, write for them.
+        if selected.is_implied
+            && selected.parent.is_none()
+            && request.requester.is_kubernetes_controller()
+        {
+            return Ok(Some(Reason::SystemRequest));
+        }
         if !selected.is_for_version {
             let warning = Problem::new(format!(
                 "the rule did not run: it is for {}, and the request is for {}; have the policy's \
@@ -79,6 +87,19 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         let is_template_of_controller = selected.kind.pod_template.is_some()
             && matching::is_left_to_controller(request, selected, self.budget)?;
         Ok(is_template_of_controller.then_some(Reason::Revision))
+    }
+
+    /// The stored object, if the request updates it and the rule is for it.
+    pub fn matching_stored(&mut self, selected: &Selected) -> Result<Option<&'a Json>, Problem> {
+        let request = self.renderer.request;
+        match request
+            .stored
+            .as_ref()
+            .filter(|_| request.operation == Operation::Update)
+        {
+            Some(stored) if self.mismatch(selected, stored)?.is_none() => Ok(Some(stored)),
+            _ => Ok(None),
+        }
     }
 
     /// Completes the step of the rule at `index`. A failure that the rule's `failurePolicy` allows

@@ -3,20 +3,24 @@
 use std::borrow::Cow;
 
 use inlay_kubernetes::wildcard::ANY;
-use inlay_kubernetes::{GroupVersionKind, likely_plurals};
+use inlay_kubernetes::{GroupVersionKind, Operation, likely_plurals};
 use inlay_patch::built_in_resource;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::problem::Problem;
 use crate::request::{AdmissionRequest, may_hold};
-use crate::settings::{Coverage, RawSettings, Rule, Target, TargetKind};
+use crate::settings::{Coverage, Implied, RawSettings, Rule, Target, TargetKind, may_be_implied};
 
 /// A rule that is for the request's kind, though perhaps for another version of it.
 pub(crate) struct Selected {
     pub rule: Rule,
     pub kind: TargetKind,
     pub is_for_version: bool,
+    /// Whether the rule does not name the request; see [`Implied`].
+    pub is_implied: bool,
+    /// The kind that the rule is for, if the request holds a Scale or an Eviction.
+    pub parent: Option<GroupVersionKind>,
 }
 
 /// The head of a rule that is for one kind alone.
@@ -49,6 +53,24 @@ pub(crate) fn for_request(
         }
         let rule = Rule::decode(raw, index)?;
         let target = settings.target(&rule);
+        if let Some(implied) = implied_by(&target, request, settings)
+            && let Coverage::Covered(mut kind) = target.coverage(&implied.kind)
+        {
+            // An eviction deletes the Pod, and is checked as strictly as any deletion.
+            let is_implied = implied.operation == Operation::Update;
+            if is_implied {
+                kind.operations = vec![Operation::Update];
+            }
+            let parent = implied.reads_parent().then_some(implied.kind);
+            found.push(Selected {
+                rule,
+                kind,
+                is_for_version: true,
+                is_implied,
+                parent,
+            });
+            continue;
+        }
         if target.subresource() != request.sub_resource {
             continue;
         }
@@ -63,17 +85,48 @@ pub(crate) fn for_request(
                 rule,
                 kind,
                 is_for_version,
+                is_implied: false,
+                parent: None,
             });
         }
     }
     Ok(found)
 }
 
+fn implied_by(
+    target: &Target<'_>,
+    request: &AdmissionRequest<'_>,
+    settings: &RawSettings<'_>,
+) -> Option<Implied> {
+    let (resource, is_whole) = (&request.resource, request.sub_resource.is_empty());
+    if is_whole && !(request.kind.is("", "Pod") && request.operation == Operation::Update) {
+        return None;
+    }
+    let is_written = |kind: &GroupVersionKind| match is_whole || resource.version.is_empty() {
+        true => *kind == request.kind,
+        false => kind.group == resource.group && has_plural(kind, &resource.resource, settings),
+    };
+    target.implied().into_iter().find(|it| {
+        (it.subresource, it.operation) == (&request.sub_resource, request.operation)
+            && is_written(&it.kind)
+    })
+}
+
+fn has_plural(kind: &GroupVersionKind, plural: &str, settings: &RawSettings<'_>) -> bool {
+    let mut entries = settings.lookups.kinds.iter();
+    let stated = entries.find(|it| it.kind == kind.kind && it.api_version == kind.api_version());
+    let built_in = built_in_resource(&kind.api_version(), &kind.kind).map(|it| it.plural);
+    match built_in.or(stated.and_then(|entry| entry.resource.as_deref())) {
+        Some(known) => known == plural,
+        None => likely_plurals(&kind.kind).iter().any(|it| it == plural),
+    }
+}
+
 /// False only if the rule is surely for other kinds. Searching its text is quicker than decoding.
 fn may_be_for(raw: &RawValue, request: &AdmissionRequest<'_>, has_template: bool) -> bool {
     let kind = &request.kind.kind;
     if !request.sub_resource.is_empty() {
-        return may_hold(raw, "subresource");
+        return may_be_implied(&request.sub_resource) || may_hold(raw, "subresource");
     }
     if !(may_hold(raw, kind)
         || raw.get().contains('*')
@@ -106,18 +159,8 @@ fn parent_kind(
         version: resource.version.clone(),
         kind: kind.to_owned(),
     };
-    let has_plural = |kind: &GroupVersionKind| {
-        let mut entries = settings.lookups.kinds.iter();
-        let stated = entries
-            .find(|entry| entry.kind == kind.kind && entry.api_version == kind.api_version());
-        let built_in = built_in_resource(&kind.api_version(), &kind.kind).map(|it| it.plural);
-        match built_in.or(stated.and_then(|entry| entry.resource.as_deref())) {
-            Some(plural) => plural == resource.resource,
-            None => likely_plurals(&kind.kind).contains(&resource.resource),
-        }
-    };
     let mut named = target.kinds().into_iter().map(|it| parent(&it.kind.kind));
     named
-        .find(has_plural)
+        .find(|kind| has_plural(kind, &resource.resource, settings))
         .unwrap_or_else(|| parent(&request.kind.kind))
 }

@@ -59,12 +59,25 @@ impl<R, T> Default for Settings<R, T> {
     }
 }
 
-impl<R, T> Settings<R, T> {
+impl Settings {
     /// The requests that one of the rules is for.
     pub fn target<'a>(&'a self, rule: &'a Rule) -> Target<'a> {
+        self.target_with(rule, self.templates.as_deref())
+    }
+}
+
+impl RawSettings<'_> {
+    pub(crate) fn target<'a>(&'a self, rule: &'a Rule) -> Target<'a> {
+        self.target_with(rule, self.templates.map(RawValue::get))
+    }
+}
+
+impl<R, T> Settings<R, T> {
+    fn target_with<'a>(&'a self, rule: &'a Rule, definitions: Option<&'a str>) -> Target<'a> {
         Target {
             rule,
             further_kinds: &self.pod_template_kinds,
+            definitions: definitions.unwrap_or_default(),
         }
     }
 

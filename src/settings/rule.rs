@@ -181,6 +181,10 @@ impl Rule {
         self.operations_on(target.api_version == "v1" && target.kinds().all(|kind| kind == "Pod"))
     }
 
+    pub(super) fn has_default_operations(&self) -> bool {
+        self.operations.is_none()
+    }
+
     pub(super) fn operations_on(&self, is_pod: bool) -> &[Operation] {
         match &self.operations {
             Some(operations) => operations,

@@ -19,6 +19,8 @@ const REVIEW_GROUPS: [&str; 2] = ["authentication.k8s.io", "authorization.k8s.io
 pub struct Target<'a> {
     pub(super) rule: &'a Rule,
     pub(super) further_kinds: &'a [PodTemplateKind],
+    /// The text of the settings' `templates`.
+    pub(super) definitions: &'a str,
 }
 
 /// One kind, or one pattern of kinds, that a rule runs on.

@@ -27,3 +27,4 @@ mod sources;
 mod trace;
 mod undo;
 mod values;
+mod ways_round;

@@ -1,0 +1,68 @@
+//! Runs a rule's patch on a request that the rule does not name.
+
+use inlay_json::Json;
+
+use super::changes;
+use super::execution::Execution;
+use super::ledger::Ledger;
+use super::pipeline::Pipeline;
+use super::selection::Selected;
+use crate::object::{diff, path};
+use crate::problem::{Cause, Problem};
+use crate::render::Notes;
+use crate::trace::Reason;
+
+/// `object` with what the patch makes of the fields that the request changes. Anything more could
+/// restart a container, or roll a workload out. `mismatch` is why the rule is not for `object`.
+pub(super) fn patch(
+    pipeline: &mut Pipeline<'_, '_>,
+    selected: &Selected,
+    mismatch: Option<Reason>,
+    object: &Json,
+    ledger: &mut Ledger<'_>,
+) -> Result<Option<(Json, Notes)>, Problem> {
+    let (request, budget) = (pipeline.renderer.request, pipeline.budget);
+    let was_matched =
+        mismatch != Some(Reason::Revision) && pipeline.matching_stored(selected)?.is_some();
+    let Some(stored) = request
+        .stored
+        .as_ref()
+        .filter(|_| mismatch.is_none() || was_matched)
+    else {
+        return Ok(None);
+    };
+    let mut run = |object: &Json, budget| {
+        let mut execution = Execution::new(pipeline.renderer, selected, budget);
+        let result = execution.patch(object, ledger);
+        let (notes, invalidity) = execution.finish();
+        invalidity.map_or(result, Err).map(|result| (result, notes))
+    };
+    let (patched, notes) =
+        match run(object, budget) {
+            Ok(outcome) => outcome,
+            Err(problem) if !was_matched || matches!(problem.cause, Cause::Limit | Cause::Host) => {
+                return Err(problem);
+            }
+            Err(problem) => {
+                // Nobody could mend an old fault of the object's by this request.
+                if run(stored, budget).err().as_ref() != Some(&problem) {
+                    return Err(problem);
+                }
+                pipeline.report.warn(problem.followed_by(
+                    "the stored object has this fault too, so the write goes through",
+                ));
+                return Ok(None);
+            }
+        };
+    ledger.held.clear();
+    let mut fields = changes::overruled(stored, (object, &patched), budget)?;
+    // The labels may have been changed while the object was out of the rule.
+    if !was_matched {
+        let all = diff::fields(object, &patched, budget)?.into_iter();
+        fields.extend(all.filter(|field| path::is_within(field, "/metadata")));
+    }
+    Ok(Some((
+        changes::only(&fields, (object, &patched), budget)?,
+        notes,
+    )))
+}

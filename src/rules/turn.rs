@@ -1,0 +1,220 @@
+//! One rule's turn at the object: its run, the check of its idempotence, and what it reports.
+
+use inlay_budget::Budget;
+use inlay_json::Json;
+use inlay_kubernetes::Operation;
+
+use super::execution::Execution;
+use super::ledger::Ledger;
+use super::pipeline::{Pipeline, new_step};
+use super::selection::Selected;
+use super::{implied, matching};
+use crate::object::{diff, metadata, path};
+use crate::problem::{Cause, Problem};
+use crate::render::{Notes, idempotence};
+use crate::report::{self, Fields};
+use crate::trace::{Reason, Rights};
+use crate::undo::{Claims, Mode, Overruling, RuleEntry};
+
+/// One pass of the patches over the request's object.
+pub(super) struct Pass<'s, 'p, 'a> {
+    pub pipeline: &'s mut Pipeline<'p, 'a>,
+    /// The object before anything was taken back, without the rules' receipt.
+    pub sent: Json,
+    pub claims: &'s Claims,
+    /// Pays for undoing and recording, so that an update costs a rule no more than a create.
+    pub budget: &'s Budget,
+}
+
+impl Pass<'_, '_, '_> {
+    /// `object` after one rule, and the rule's entry in the receipt.
+    pub fn turn(
+        &mut self,
+        (index, selected): (usize, &Selected),
+        mut ledger: Ledger<'_>,
+        is_run: bool,
+        object: Json,
+    ) -> Result<(Json, Option<RuleEntry>), Problem> {
+        self.pipeline
+            .steps
+            .push(new_step(selected, Reason::Matched));
+        let outcome = self.patch(selected, &mut ledger, is_run, &object);
+        let (result, notes, entry) = match self.pipeline.conclude(index, outcome)? {
+            // What a template with history has set is never taken back.
+            Ok(Some((result, notes))) if notes.has_used_history => {
+                (ledger.put_back(result)?, notes, None)
+            }
+            Ok(Some((result, notes))) => (result, notes, ledger.entry(&selected.rule)),
+            Ok(None) => (ledger.take_back(object.clone())?, Notes::default(), None),
+            // Nothing is known of the source, so nothing is taken away.
+            Err(Cause::Host) => return Ok((ledger.put_back(object)?, ledger.last.cloned())),
+            Err(_) => {
+                let mut tokens = ledger.last.cloned();
+                tokens
+                    .iter_mut()
+                    .for_each(|it| it.undo.retain(|it| it.mode == Mode::Replace));
+                ledger.undone.retain(|it| it.mode != Mode::Replace);
+                (
+                    ledger.take_back(object.clone())?,
+                    Notes::default(),
+                    tokens.filter(|it| !it.undo.is_empty()),
+                )
+            }
+        };
+        self.report(selected, &ledger, &notes, (&object, &result))?;
+        Ok((result, entry))
+    }
+
+    /// `None` if the rule does not run.
+    fn patch(
+        &mut self,
+        selected: &Selected,
+        ledger: &mut Ledger<'_>,
+        is_run: bool,
+        object: &Json,
+    ) -> Result<Option<(Json, Notes)>, Problem> {
+        let pipeline = &mut *self.pipeline;
+        let (request, budget) = (pipeline.renderer.request, pipeline.budget);
+        let reason = match pipeline.mismatch(selected, object)? {
+            None if !is_run => Some(Reason::NotFollowed),
+            None if selected.rule.patches()
+                && matching::is_left_to_controller(request, selected, budget)? =>
+            {
+                Some(Reason::Revision)
+            }
+            reason => reason,
+        };
+        let is_traced = pipeline.is_traced();
+        if let Some(step) = pipeline.steps.last_mut() {
+            step.reason = reason.unwrap_or(Reason::Matched);
+            step.rights = reason.is_none().then_some(Rights::Policy);
+        }
+        if is_run && selected.rule.patches() && matching::is_implied(request, selected, budget)? {
+            return implied::patch(pipeline, selected, reason, object, ledger);
+        }
+        if reason.is_some() || request.operation == Operation::Delete {
+            return Ok(None);
+        }
+        let mut execution = Execution::new(pipeline.renderer, selected, budget);
+        execution.run.lists_named_fields = is_traced;
+        let result = execution.patch(object, ledger);
+        let (mut notes, invalidity) = execution.finish();
+        pipeline.refusals.extend(invalidity);
+        pipeline
+            .report
+            .warn_of_all(std::mem::take(&mut notes.warnings));
+        let result = result?;
+        // A Pod that is made from a patched template meets the rule again.
+        let is_for_template = selected.kind.pod_template.is_some();
+        let is_undone = !ledger.has_overwritten && !notes.has_used_history;
+        if !result.is_same_node(object)
+            && (is_for_template || (request.operation == Operation::Update && !is_undone))
+        {
+            let mut entry = ledger
+                .entry(&selected.rule)
+                .filter(|_| !is_for_template && !notes.has_used_history);
+            entry
+                .iter_mut()
+                .for_each(|it| it.undo.retain(|it| it.mode != Mode::Replace));
+            self.check_idempotence(selected, entry.as_ref(), &result, notes.secrets.has_keys)?;
+        }
+        Ok(Some((result, notes)))
+    }
+
+    /// Runs the rule again on its `result`, after undoing what `entry` records.
+    fn check_idempotence(
+        &mut self,
+        selected: &Selected,
+        entry: Option<&RuleEntry>,
+        result: &Json,
+        is_secret: bool,
+    ) -> Result<(), Problem> {
+        let renderer = &mut *self.pipeline.renderer;
+        let budget = &renderer.second_runs.clone();
+        let (mut stored, mut object) = (result.clone(), result.clone());
+        let mut ledger = match entry {
+            Some(_) => Ledger::open(
+                &selected.rule,
+                (entry, false),
+                (&mut stored, &mut object),
+                self.claims,
+                budget,
+            )?,
+            None => Ledger::none(result, self.claims, budget),
+        };
+        if matching::mismatch(renderer, selected, &object, budget)?.is_some() {
+            return Ok(());
+        }
+        let problem = match Execution::new(renderer, selected, budget).patch(&object, &mut ledger) {
+            Ok(second) => match idempotence::changed_again(result, &second, budget)?.first() {
+                Some(field) => idempotence::problem(field, result, is_secret, budget)?,
+                None => return Ok(()),
+            },
+            Err(problem) if problem.cause == Cause::Limit => return Err(problem),
+            Err(problem) => idempotence::failure(problem),
+        };
+        Err(problem.followed_by(match selected.kind.pod_template {
+            Some(_) => "guard it, since the rule runs on the template and again on each Pod",
+            None => "guard it, or set the rule's operations to [CREATE]",
+        }))
+    }
+
+    /// Tells what the rule has changed of the sent object, by its run or by no longer running.
+    fn report(
+        &mut self,
+        selected: &Selected,
+        ledger: &Ledger<'_>,
+        notes: &Notes,
+        (before, after): (&Json, &Json),
+    ) -> Result<(), Problem> {
+        let (pipeline, sent, budget) = (&mut *self.pipeline, &self.sent, self.budget);
+        let (stored, is_traced) = (pipeline.renderer.request.updated(), pipeline.is_traced());
+        let undone = ledger.undone.iter().flat_map(|it| it.fields());
+        let mut changed = Vec::new();
+        if (stored.is_some() || is_traced) && !before.is_same_node(after) {
+            changed = diff::fields(before, after, budget)?;
+        }
+        let has_changed = match ledger.undone.is_empty() {
+            true => !before.is_same_node(after),
+            false => {
+                changed.extend(undone.map(str::to_owned));
+                changed.retain(|field| path::same_at(field, sent, after, budget) != Ok(true));
+                !changed.is_empty()
+            }
+        };
+        if has_changed {
+            pipeline
+                .report
+                .changed_by_rules
+                .push(selected.rule.name.clone());
+        }
+        // A rule records no placeholder, so only the field managers can tell an edit from a manifest.
+        let has_managers = metadata::field(sent, "managedFields", budget)?.is_some();
+        if let Some(stored) = stored.filter(|_| has_managers && notes.tokens.is_empty()) {
+            let overruling = Overruling {
+                stored,
+                sent,
+                claims: self.claims,
+                secrets: &notes.secrets,
+                budget,
+            };
+            let warning = overruling.warning(&changed, || Ok(stored.clone()))?;
+            pipeline
+                .report
+                .warn_of_all(warning.map(|it| it.about(&selected.rule.origin(""))));
+        }
+        let Some(step) = pipeline.steps.last_mut().filter(|_| is_traced) else {
+            return Ok(());
+        };
+        step.held.clone_from(&ledger.held);
+        let tokens_back = ledger.undone.iter().find(|it| it.mode == Mode::Replace);
+        let fields = Fields {
+            named: notes.set_fields(),
+            run: (tokens_back.map_or(before, |it| &it.object), after),
+            changed,
+            undone: ledger.undone.iter().collect(),
+            secrets: &notes.secrets,
+        };
+        report::record_fields(step, fields, (sent, after))
+    }
+}
