@@ -92,7 +92,7 @@ annotations:
         default: 750
       - variable: lookups.acrossNamespaces
         label: Reads across namespaces
-        tooltip: What an annotation may read outside its object's namespace, if the requester may.
+        tooltip: What an annotation may read outside its object's namespace, if that is shared with it.
         group: Lookups
         type: enum
         options: [Always, ExceptSecrets, Never]
@@ -148,14 +148,9 @@ annotations:
         tooltip: The controller's service account, as NAMESPACE/NAME. Leave it unset if there is no controller.
         group: Controller
         type: string
-      - variable: controller.receiptKey
-        label: Key for receipts
-        tooltip: The Secret whose key authenticates receipts, as NAMESPACE/NAME.
-        group: Controller
-        type: string
-      - variable: controller.rememberGroups
-        label: Remembered groups
-        tooltip: The groups of a patch's author that still count when the controller runs the patch.
+      - variable: controller.namespaces
+        label: Namespaces
+        tooltip: Further namespaces whose annotated objects it follows, or * for all.
         group: Controller
         type: array[
       - variable: rules

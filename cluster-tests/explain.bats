@@ -52,10 +52,7 @@ version_of_app() { kubectl -n explained get configmap app -o jsonpath='{.metadat
 
 @test "a changed source shows as a change" {
   kubectl -n explained patch secret login -p '{"stringData": {"key": "rotated"}}'
-  is_stale() {
-    [[ $(inlay explain cm/app -n explained -o json | jq -c '.[0] | [.outcome, .steps[0].changed]') == '["changed",["/data/value"]]' ]]
-  }
-  eventually is_stale
+  [[ $(inlay explain cm/app -n explained -o json | jq -c '.[0] | [.outcome, .steps[0].changed]') == '["changed",["/data/value"]]' ]]
 }
 
 @test "a rule whose policy is not sent the object says why" {

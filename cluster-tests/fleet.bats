@@ -76,11 +76,11 @@ blog_is_filled() {
     config_map store "$1" '{{ fromConfigMap "shared" "facts" "zone" }}' | jq "$2" | as "$STORE" apply -f - "${@:3}"
   }
   kubectl -n shared patch configmap facts -p '{"data": {"zone": "old"}}'
-  eventually send with-placeholder .
+  send with-placeholder .
   send without 'del(.data)'
   kubectl -n shared patch configmap facts -p '{"data": {"zone": "new"}}'
-  brings_new_value() { send with-placeholder . && holds store configmap/with-placeholder .data.value new; }
-  eventually brings_new_value
+  send with-placeholder .
+  holds store configmap/with-placeholder .data.value new
 
   run send without 'del(.data)'
   said unchanged
@@ -99,8 +99,8 @@ blog_is_filled() {
 
   follow_until 'An outage'
   holds blog configmap/blog .data.url https://blog.heron.example.net
-  run inlay diff ingress/store -n store --cache-ttl 0
-  said 'Ingress store/store' '1 failed'
+  inlay refresh ingress/store -n store
+  holds store ingress/store '.spec.rules[0].host' store.heron.example.net
 
   stop_server
   # The webhooks stay registered, and this file tells uninstall_policies so.
@@ -110,8 +110,18 @@ blog_is_filled() {
   holds blog configmap/blog .data.url https://blog.heron.example.net
 }
 
-@test "a server-side apply repairs what was stored while the policies were away" {
-  run_session '$ kubectl apply -f inlay.yaml'
+@test "a server-side apply or a refresh repairs what was stored while the policies were away" {
+  config_map store meanwhile '{{ include "fleet.domain" . }}' >meanwhile.json
+  as "$STORE" apply --server-side -f meanwhile.json
+  helm_blog upgrade blog charts/blog --force-conflicts
+  holds blog configmap/blog .data.url PLACEHOLDER
+  run_session '$ kubectl apply -f inlay.yaml' '$ inlay diff -n blog # exit code 1'
   apply_store
   holds store ingress/store '.spec.rules[0].host' store.heron.example.net
+  as "$STORE" apply --server-side -f meanwhile.json
+  holds store configmap/meanwhile .data.value heron.example.net
+  inlay refresh -n blog
+  holds blog configmap/blog .data.url https://blog.heron.example.net
+  holds blog deployment/blog '.spec.template.spec.containers[0].args' '["--bucket=blog-media-eu-west-1"]'
+  inlay diff -n blog
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The MachineSet of examples/machineset keeps its injected values however it is applied again,
-# under the policy that deploy/ has for it.
+# and follows its source, under what the README's `inlay manifest` writes.
 
 load helpers
 
@@ -12,17 +12,21 @@ setup_file() {
   eventually kubectl apply -f "$EXAMPLE/infrastructure.yaml"
   eventually kubectl get machinesets
   namespace "$NS"
-  for user in gitops colleague outsider; do
+  for user in gitops outsider; do
     grant "$user" "$NS" get,create,update,patch machinesets.machine.openshift.io
   done
   grant gitops '*' get infrastructures.config.openshift.io
-  grant colleague '*' get infrastructures.config.openshift.io
-  install_policies "$ROOT/deploy/openshift.yaml"
+  (cd "$ROOT" && "$INLAY" manifest examples/machineset --settings examples/machineset/settings.yaml) \
+    >"$BATS_FILE_TMPDIR/inlay.yaml"
+  install_policies "$BATS_FILE_TMPDIR/inlay.yaml"
 }
 
 teardown_file() { uninstall_policies; }
 
-teardown() { kubectl -n "$NS" delete machinesets --all; }
+teardown() {
+  kubectl -n "$NS" delete machinesets --all
+  kubectl apply -f "$EXAMPLE/infrastructure.yaml"
+}
 
 send() { as "$@" -f "$EXAMPLE/machineset.yaml"; }
 
@@ -65,13 +69,48 @@ is_filled() {
   holds "$NS" machineset/worker-a .metadata.generation 1
 }
 
-@test "applied again by another, who needs the right to read the Infrastructure" {
+@test "applied again by one who may not read the Infrastructure, unless they change the patch" {
   send gitops apply
-  send colleague apply
+  send outsider apply
   is_filled
-  refused send outsider apply
+  sed 's/}}a$/}}b/' "$EXAMPLE/machineset.yaml" >"$BATS_TEST_TMPDIR/changed.yaml"
+  refused as outsider apply -f "$BATS_TEST_TMPDIR/changed.yaml"
   said outsider infrastructures
   is_filled
+}
+
+move_to() {
+  kubectl patch infrastructure cluster --type merge -p "{\"status\": {\"platformStatus\": {\"aws\": {\"region\": \"$1\"}}}}"
+}
+
+is_in() {
+  holds "$NS" machineset/worker-a .spec.template.spec.providerSpec.value.placement \
+    "{\"availabilityZone\":\"$1a\",\"region\":\"$1\"}"
+}
+
+@test "a changed source arrives with a refresh, with any other write, and with an apply" {
+  send gitops apply --server-side
+  move_to eu-west-2
+  "$INLAY" refresh machinesets -n "$NS"
+  is_in eu-west-2
+  move_to eu-west-3
+  as outsider -n "$NS" label machineset worker-a a=b
+  is_in eu-west-3
+  move_to eu-west-4
+  send gitops apply --server-side
+  is_in eu-west-4
+  run "$INLAY" explain machineset/worker-a -n "$NS" --field spec.template.spec.providerSpec.value.placement.region
+  said "is set by annotation $PATCH"
+}
+
+@test "a namespace or a kind that manifest never saw is refused until the printed commands share the source" {
+  namespace other-machines
+  config_map other-machines unseen \
+    '{{ (lookup `config.openshift.io/v1` `Infrastructure` `` `cluster`).status.infrastructureName }}' >"$BATS_TEST_TMPDIR/unseen.json"
+  refused as admin create -f "$BATS_TEST_TMPDIR/unseen.json"
+  grep -oE 'kubectl create clusterrole[^`;&]*--(resource-name|user)=[a-z:-]*' <<<"$output" | bash -e
+  eventually as admin create -f "$BATS_TEST_TMPDIR/unseen.json"
+  holds other-machines configmap/unseen .data.value heron-7kq2x
 }
 
 @test "not created by one who may not read the Infrastructure" {
@@ -103,11 +142,9 @@ reverted() {
   done
 }
 
-@test "a token that a colleague sends later is replaced, and one from an outsider is refused" {
+@test "a token that is sent later is replaced" {
   local label='{"spec": {"template": {"spec": {"metadata": {"labels": {"__CLUSTER_ID__/zone": "__ZONE__"}}}}}}'
   send gitops apply
-  refused as outsider -n "$NS" patch machineset worker-a --type merge -p "$label"
-  said outsider infrastructures
-  as colleague -n "$NS" patch machineset worker-a --type merge -p "$label"
+  as outsider -n "$NS" patch machineset worker-a --type merge -p "$label"
   holds "$NS" machineset/worker-a '.spec.template.spec.metadata.labels["heron-7kq2x/zone"]' eu-west-1a
 }

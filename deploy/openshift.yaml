@@ -1,4 +1,4 @@
-# Lets an annotation on a MachineSet in openshift-machine-api read OpenShift's Infrastructure, if its requester may.
+# Lets an annotation on a MachineSet in openshift-machine-api read OpenShift's Infrastructure.
 # Put your own reference in `module` before you apply it. `make deploy` writes it with:
 # inlay manifest examples/machineset/machineset.yaml examples/machineset/settings.yaml
 # This file shares these sources, because patches in the input ask for them:

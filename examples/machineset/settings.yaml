@@ -1,5 +1,5 @@
 # The policy's settings. Kubewarden cannot tell a policy a custom kind's plural or scope, and
-# both are needed to ask whether the requester may read it.
+# both are needed to ask whether it is shared, and who may read it.
 lookups:
   kinds:
     - apiVersion: config.openshift.io/v1

@@ -227,3 +227,39 @@ fn a_binding_to_a_role_that_is_not_given_stops_the_case() {
     });
     run(case).exits(2).prints("kubectl get clusterrole edit");
 }
+
+#[test]
+fn the_rules_receipt_is_left_aside_like_the_patchs() {
+    let plain = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "app"}});
+    let mut expected = plain.clone();
+    expected["data"] = json!({"a": "b"});
+    let target = json!({"apiVersion": "v1", "kind": "ConfigMap"});
+    let settings =
+        json!({"rules": [{"name": "r", "targetObjectRef": target, "patch": "data: {a: b}"}]});
+    let expect = json!({"object": expected, "idempotent": true});
+    run(json!({"object": plain, "settings": settings, "expect": expect})).exits(0);
+}
+
+#[test]
+fn shares_are_assumed_until_the_rbac_has_one() {
+    let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"});
+    let as_ann = |others: &[&str], expect: Value| {
+        let users = ["ann"].iter().chain(others);
+        let subjects: Value = users
+            .map(|name| json!({"kind": "User", "name": name}))
+            .collect();
+        let binding = json!({
+            "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding",
+            "metadata": {"name": "b"}, "roleRef": role, "subjects": subjects,
+        });
+        let object = config_map("app", "{{ lookup `v1` `ConfigMap` `bank` `rates` | len }}");
+        run(json!({"object": object, "rbac": binding, "user": "ann", "expect": expect})).exits(0);
+    };
+    let filled = json!({"contains": {"data": {"value": "0"}}});
+    as_ann(&[], filled.clone());
+    as_ann(&["inlay:namespace:default"], filled);
+    as_ann(
+        &["inlay:namespace:other"],
+        json!({"reject": "inlay:namespace:default"}),
+    );
+}

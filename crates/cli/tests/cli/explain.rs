@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, PATCH, config_map};
+use crate::support::{Folder, PATCH, config_map, object};
 
 fn folder(template: &str) -> Folder {
     let rule = |name: &str, target: &str, patch: &str| json!({"name": name, "targetObjectRef": {"apiVersion": "v1", "kind": "ConfigMap", "name": target}, "patch": patch});
@@ -34,7 +34,7 @@ fn each_step_is_told_with_its_reason_reads_and_fields_but_no_value() {
     let run = run
         .prints("ConfigMap default/app: changed\n")
         .prints(&format!(
-            "  annotation {PATCH} ran with the rights of admin: "
+            "  annotation {PATCH} ran with what is shared with inlay:namespace:default: "
         ))
         .prints("    reads Secret default/login: allowed by an access review\n")
         .prints("    reads Node gone: allowed by an access review; it does not exist\n")
@@ -123,4 +123,26 @@ fn a_default_does_not_claim_a_field_that_has_its_own_value() {
     let of = |field: &str| folder.run(&format!("{EXPLAIN} --field {field}"));
     of("data.own").prints("data.own is set by no patch that ran\n");
     of("data.kept").prints("data.kept is set by rule \"fill\"\n");
+}
+
+#[test]
+fn a_replaced_field_is_traced_to_its_patch_at_every_write_and_receipts_are_not_told() {
+    let mut app = object("v1", "ConfigMap", "app", "__TOKEN__: filled");
+    app["metadata"]["annotations"][format!("{PATCH}-type")] = "replace".into();
+    app["data"] = json!({"a": "x-__TOKEN__", "b": "__OTHER__"});
+    let target = json!({"apiVersion": "v1", "kind": "ConfigMap"});
+    let rule = json!({"name": "r", "targetObjectRef": target, "replace": "__OTHER__: too"});
+    let folder = Folder::new()
+        .file("in", app)
+        .file("settings", json!({"rules": [rule]}));
+    let stored = folder.run("preview in --settings settings").exits(0).stdout;
+    assert!(stored.contains("inlay/receipt"));
+    let folder = folder.file("stored", stored);
+    for write in ["in", "in --old stored", "stored --old stored"] {
+        let explain =
+            |flags: &str| folder.run(&format!("explain {write} --settings settings {flags}"));
+        explain("--field data.a").prints(&format!("data.a is set by annotation {PATCH}\n"));
+        explain("--field data.b").prints("data.b is set by rule \"r\"\n");
+        assert!(!explain("").stdout.contains("receipt"));
+    }
 }

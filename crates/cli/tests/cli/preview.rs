@@ -150,15 +150,19 @@ fn a_diff_shows_only_what_changes() {
 }
 
 #[test]
-fn a_patch_that_does_not_settle_is_warned_of() {
+fn a_rule_that_does_not_settle_is_warned_of() {
     let append = r#"{{ dig "data" "value" "" . }}x"#;
     let patch = format!("data: {{value: \"{append}\"}}");
+    // What a rule overwrites is not recorded, so it cannot be put back.
+    let mut plain = facts("");
+    plain["data"]["value"] = "".into();
     let folder = Folder::new()
         .file("annotated", config_map("app", append))
-        .file("plain", facts(""))
+        .file("plain", plain)
         .file("settings", json!({"rules": [rule("ConfigMap", &patch)]}));
+    // An annotation's next run starts from what was there before it.
     assert_eq!(
-        value(folder.run("preview annotated").says("does not settle")),
+        value(folder.run("preview annotated").succeeds_quietly()),
         "x"
     );
     let run = folder.run("preview plain --settings settings");

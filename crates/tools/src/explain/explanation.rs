@@ -72,7 +72,7 @@ impl Explanation {
     fn narrowed_to(mut self, field: Field) -> Self {
         for policy in &mut self.trace.policies {
             policy.steps.retain_mut(|step| {
-                for pointers in [&mut step.changed, &mut step.sets] {
+                for pointers in [&mut step.changed, &mut step.sets, &mut step.held] {
                     pointers.retain(|pointer| field.overlaps(&Field::at_pointer(pointer)));
                 }
                 sets_something(step) || !step.ran() || step.failure.is_some()
@@ -181,6 +181,12 @@ impl Explanation {
             .chain(kept.map(move |pointer| {
                 format!("sets {}, which has that value already", path(pointer))
             }))
+            .chain(step.held.iter().map(move |pointer| {
+                format!(
+                    "would change {}, which is immutable and keeps its value",
+                    path(pointer)
+                )
+            }))
             .chain(
                 step.failure
                     .iter()
@@ -190,7 +196,7 @@ impl Explanation {
 }
 
 fn sets_something(step: &Step) -> bool {
-    !step.changed.is_empty() || !step.sets.is_empty()
+    !step.changed.is_empty() || !step.sets.is_empty() || !step.held.is_empty()
 }
 
 fn describe_read(read: &Read) -> String {
