@@ -5,6 +5,7 @@ load helpers
 load narrow
 
 pod() { create v1 Pod "$1" '{generateName: "p-"}' '{spec: {containers: [{name: "c", image: "c"}]}}'; }
+change_pod() { kubectl -n narrow-proxy "$@" --dry-run=server; }
 scaler() {
   create "autoscaling/$1" HorizontalPodAutoscaler narrow-plain "{name: \"$2\"}" \
     '{spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: "apps/v1", kind: "Deployment", name: "d"}}}'
@@ -31,6 +32,14 @@ each_request() {
   $1 proxied-pods pod narrow-both
   $1 - pod narrow-plain
   $1 - pod kube-system
+  $1 proxied-pods change_pod set image pod/older older=other
+  $1 proxied-pods change_pod patch pod older --subresource ephemeralcontainers \
+    -p '{"spec": {"ephemeralContainers": [{"name": "debug", "image": "c"}]}}'
+  $1 - change_pod label pod older a=b
+  $1 - change_pod annotate pod older a=b
+  $1 - change_pod set image pod/older older=other --as system:node:a --as-group system:masters
+  $1 labelled-maps kubectl -n narrow-plain patch configmap labelled --dry-run=server \
+    -p '{"metadata": {"labels": null}, "data": {"a": "b"}}'
   $1 accounts-by-namespace-name create v1 ServiceAccount narrow-proxy '{name: "robot"}' '{}'
   $1 - create v1 ServiceAccount narrow-plain '{name: "robot"}' '{}'
   $1 labelled-namespaces create v1 Namespace '' '{name: "narrow-new", labels: {"narrow/locked": "yes"}}' '{}'
@@ -52,6 +61,8 @@ setup_file() {
   for name in narrow-plain narrow-proxy narrow-ca narrow-both kube-system; do
     eventually kubectl -n "$name" get serviceaccount default
   done
+  kubectl -n narrow-proxy run older --image c
+  map narrow-plain '{name: "labelled", labels: {locked: "yes"}}' --dry-run=none
   kubectl -n narrow-plain create secret generic loose
   kubectl -n narrow-plain create secret generic kept
   kubectl -n narrow-plain annotate secret kept "example.com/keep=it's \\ é"

@@ -154,7 +154,8 @@ pub(crate) fn text_of(node: &Node) -> &str {
     }
 }
 
-fn prints(code: &str) -> bool {
+/// Whether an action with this code has output.
+pub(crate) fn prints(code: &str) -> bool {
     let after_variable = code.strip_prefix('$').map(|rest| {
         rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_')
             .trim_start()

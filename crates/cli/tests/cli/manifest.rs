@@ -149,7 +149,9 @@ fn rules_get_their_own_instance_with_their_operations() {
         "mutating": true, "backgroundAudit": false, "timeoutEvalSeconds": 5, "timeoutSeconds": 10,
         "rules": [
             {"apiGroups": ["apps"], "apiVersions": ["v1"], "resources": ["deployments"], "operations": ["DELETE", "UPDATE"]},
-            {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]},
+            {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE", "UPDATE"]},
+            {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods/ephemeralcontainers"], "operations": ["UPDATE"]},
+            {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods/resize"], "operations": ["UPDATE"]},
         ],
         "contextAwareResources": [{"apiVersion": "v1", "kind": "Namespace"}, {"apiVersion": "v1", "kind": "Secret"}],
         "settings": {"annotations": {"enabled": false}, "fieldValidation": "Strict", "rules": settings["rules"]},

@@ -57,6 +57,8 @@ fn a_rule_for_pod_templates_is_sent_workloads_whatever_their_own_labels() {
             "cronjobs",
             "jobs",
             "pods",
+            "pods/ephemeralcontainers",
+            "pods/resize",
             "replicationcontrollers"
         ]
     );

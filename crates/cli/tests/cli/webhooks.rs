@@ -231,3 +231,101 @@ fn only_kinds_whose_rules_may_all_be_skipped_can_be_written_in_an_outage() {
         ["v1 services: null", "v1 secrets: \"Ignore\""]
     );
 }
+
+#[test]
+fn only_the_updates_of_a_pod_that_can_matter_are_sent() {
+    const ALL: &str = "annotations finalizers labels spec";
+    let ranging = "{{ range .spec.containers }}{{ toJson . }}{{ end }}";
+    for (templates, expected) in [
+        (json!({"validate": ranging}), "spec"),
+        (
+            json!({"validate": "{{ .metadata.labels.a }}"}),
+            "labels spec",
+        ),
+        (
+            json!({"patch": "metadata: {labels: {a: {{ .metadata.name }} }}"}),
+            "labels",
+        ),
+        (
+            json!({"forEach": "containers", "patch": "{{ toJson . }}"}),
+            "spec",
+        ),
+        (
+            json!({"forEach": "containers", "validate": "{{ object.metadata }}"}),
+            ALL,
+        ),
+        (
+            json!({"forEach": ".metadata.*", "validate": "{{ . }}"}),
+            ALL,
+        ),
+        (json!({"validate": "{{ toJson . }}"}), ALL),
+        (json!({"validate": "{{ $m := .metadata }}"}), ALL),
+        (json!({"validate": "{{ .GetLabels }}"}), ALL),
+        (
+            json!({"patch": "metadata: {{ fromConfigMap `a` `b` `c` | fromYaml | toJson }}"}),
+            ALL,
+        ),
+        (
+            json!({"patch": "spec: {}\n{{ fromConfigMap `a` `b` `c` }}\n"}),
+            ALL,
+        ),
+        (json!({"replace": "A: b"}), ALL),
+    ] {
+        let mut rule = templates.clone();
+        rule["name"] = "r".into();
+        rule["targetObjectRef"] = json!({"apiVersion": "v1", "kind": "Pod"});
+        let conditions =
+            specs(&manifest(json!({"rules": [rule]})))[0]["matchConditions"].to_string();
+        let compared = ALL
+            .split(' ')
+            .filter(|it| conditions.contains(&format!(".{it} : null) !=")));
+        assert_eq!(Vec::from_iter(compared).join(" "), expected, "{templates}");
+    }
+}
+
+#[test]
+fn the_policy_would_pass_over_each_writer_of_pods_that_it_is_not_sent() {
+    let check = rule("r", "v1", "Pod", json!({"validate": "{{ fail `no` }}"}));
+    let settings = json!({"rules": [check]});
+    let conditions = specs(&manifest(settings.clone()))[0]["matchConditions"].to_string();
+    let spared = conditions
+        .split('\'')
+        .filter(|it| it.starts_with("system:"));
+    let pod = |image| json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": {"containers": [{"name": "c", "image": image}]}});
+    let folder = Folder::new()
+        .file("settings", settings)
+        .file("old", pod("a"))
+        .file("new", pod("b"));
+    let update_as = |user| {
+        folder.run(&format!(
+            "preview new --old old --settings settings --as {user}"
+        ))
+    };
+    assert_eq!(spared.map(|user| update_as(user).exits(0)).count(), 9);
+    update_as("ann").exits(1);
+}
+
+#[test]
+fn a_scale_reaches_a_rule_on_replicas_which_may_read_its_target() {
+    let mut limit = rule(
+        "r",
+        "apps/v1",
+        "Deployment",
+        json!({"validate": "{{ .spec.replicas }}"}),
+    );
+    limit["targetObjectRef"]["namespace"] = "shop".into();
+    limit["targetObjectRef"]["labelSelector"] = json!({"matchLabels": {"a": "b"}});
+    let run = manifest(json!({"rules": [limit]}));
+    let mut policy = run.documents().pop().unwrap();
+    assert_eq!(
+        resources(&policy["spec"]),
+        "v1 deployments, v1 deployments/scale"
+    );
+    assert_eq!(policy["spec"].get("objectSelector"), None);
+    assert_eq!(rights(&run), ["shop get deployments"]);
+    policy["spec"]["rules"].as_array_mut().unwrap().pop();
+    Folder::new()
+        .file("in", policy)
+        .run("lint in")
+        .says("a way round rule");
+}

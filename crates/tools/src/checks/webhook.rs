@@ -35,6 +35,7 @@ pub(crate) fn check_webhook(
             }
         }
     }
+    found.extend(check_ways_round(spec, rules, kinds));
     found.extend(check_taking_back(spec, rules));
     found.extend(check_reviews(spec));
     found.extend(check_timeouts(policy));
@@ -47,6 +48,22 @@ pub(crate) fn check_webhook(
         finding.about(&format!("{}, spec.{field}", manifest.value.title()))
     });
     located.collect()
+}
+
+fn check_ways_round(spec: &Value, rules: &[LocatedRule<'_>], kinds: &Kinds) -> Option<Finding> {
+    let mut checks = rules.iter().filter(|rule| rule.rule.validate.is_some());
+    checks.find_map(|rule| {
+        rule.implied.iter().find_map(|each| {
+            let resource = resource_path(&kinds.plural(&each.kind), each.subresource);
+            let message = format!(
+                "they lack {} of {resource}, which is a way round rule \"{}\"; `inlay manifest` writes it",
+                each.operation.as_str(),
+                rule.rule.name
+            );
+            let is_sent = webhook::covers(spec, each.operation, &each.kind.group, &resource);
+            (!is_sent).then_some(("rules", Severity::Warning, message))
+        })
+    })
 }
 
 fn check_taking_back(spec: &Value, rules: &[LocatedRule<'_>]) -> Option<Finding> {

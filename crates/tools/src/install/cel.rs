@@ -31,6 +31,8 @@ const RESERVED: [&str; 21] = [
     "while",
 ];
 
+pub(super) const USER: &str = "(has(request.userInfo.username) ? request.userInfo.username : '')";
+
 /// A field under a variable.
 #[derive(Clone)]
 pub(super) struct Path {
@@ -79,7 +81,7 @@ impl Path {
         format!("{} && {}", self.guards.join(" && "), test(&self.text))
     }
 
-    /// The string, or `otherwise` if the field is absent.
+    /// The value, or `otherwise` if the field is absent.
     pub fn or(&self, otherwise: &str) -> String {
         format!(
             "({} ? {} : {otherwise})",

@@ -8,19 +8,19 @@ use inlay_json::pointer;
 use inlay_kubernetes::wildcard::ANY;
 use inlay_kubernetes::{GroupVersionKind, Operation};
 use inlay_patch::is_built_in_group;
-use inlay_policy::settings::{Annotations, RULES_RECEIPT, TargetKind};
+use inlay_policy::settings::{Annotations, Implied, RULES_RECEIPT, TargetKind};
 use serde_json::{Value, json};
 
-use super::cel::{Path, all, any, matches_any, negated_if, one_of, quoted};
+use super::cel::{Path, USER, all, any, matches_any, negated_if, one_of, quoted};
+use super::pod_updates;
 use crate::fields::NAMESPACE_NAME_LABEL;
-use crate::kinds::Kinds;
+use crate::kinds::{Kinds, overlaps};
 use crate::policy::LocatedRule;
 use crate::policy::webhook::{WITH_RECEIPT, WITHOUT_RECEIPT};
 
 /// The API server parses expressions of up to 100,000 characters.
 const LONGEST_EXPRESSION: usize = 90_000;
 const NAMESPACE: &str = "(has(request.namespace) ? request.namespace : '')";
-const USER: &str = "(has(request.userInfo.username) ? request.userInfo.username : '')";
 const IS_A_NAMESPACE: &str = "(request.kind.group == '' && request.kind.kind == 'Namespace')";
 
 /// Tests that must all hold.
@@ -73,8 +73,16 @@ fn updates_with_receipt() -> String {
 /// Requests that meet any of the clauses. `None` if that is too long to say.
 pub(super) fn any_of<'a>(clauses: impl IntoIterator<Item = &'a Clause>) -> Option<Value> {
     let mut seen = BTreeSet::new();
-    let distinct = clauses.into_iter().filter(|clause| seen.insert(*clause));
-    let expression = Vec::from_iter(distinct.map(|clause| all(clause))).join("\n|| ");
+    // The first test is often long and the same for many rules, so it is written once.
+    let mut by_first = BTreeMap::<&[String], Vec<String>>::new();
+    for clause in clauses.into_iter().filter(|clause| seen.insert(*clause)) {
+        let (first, rest) = clause.split_at_checked(1).unwrap_or_default();
+        by_first.entry(first).or_default().push(all(rest));
+    }
+    let groups = by_first
+        .into_iter()
+        .map(|(first, rests)| format!("({} && (\n{}))", all(first), rests.join("\n|| ")));
+    let expression = Vec::from_iter(groups).join("\n|| ");
     (expression.len() <= LONGEST_EXPRESSION).then(|| condition("some-rule-matches", &expression))
 }
 
@@ -90,7 +98,10 @@ pub(super) fn clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
             let operations: BTreeSet<&str> = operations.map(|each| each.as_str()).collect();
             let tests = [
                 vec![one_of("request.operation", operations.iter().copied())],
-                selector_tests(rule, target, object),
+                match operations.contains("UPDATE") && runs_if_stored_matches(rule, target) {
+                    true => selector_tests_of_either(rule, target),
+                    false => selector_tests(rule, target, object),
+                },
                 owner_tests(target),
             ];
             (!operations.is_empty()).then(|| (target, tests.concat()))
@@ -103,6 +114,45 @@ pub(super) fn clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
         ];
         Some(tests.concat())
     });
+    clauses.chain(implied_clauses(rule, kinds)).collect()
+}
+
+/// Dropping a label takes an object out of such a rule only for the writes after that one.
+fn runs_if_stored_matches(rule: &LocatedRule<'_>, target: &TargetKind) -> bool {
+    rule.rule.validate.is_some() || overlaps(&target.kind, "", "Pod")
+}
+
+/// The requests that reach a rule although it does not name them.
+fn implied_clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
+    let (of_parents, of_pods): (Vec<&Implied>, Vec<_>) =
+        rule.implied.iter().partition(|each| each.reads_parent());
+    let is_request = |implied: &Implied| {
+        let operation = one_of("request.operation", [implied.operation.as_str()]);
+        let resource = kind_tests(true, &[&implied.kind], kinds);
+        all(&[
+            resource,
+            vec![operation, subresource_test(implied.subresource)],
+        ]
+        .concat())
+    };
+    // A Scale and an Eviction have the name of their object, but not its labels.
+    let mut heads = Vec::from_iter(of_parents.into_iter().map(|each| vec![is_request(each)]));
+    let mut targets = rule.kinds.iter();
+    let pod = targets.find(|it| it.pod_template.is_none() && overlaps(&it.kind, "", "Pod"));
+    if let Some(pod) = pod.filter(|_| !of_pods.is_empty()) {
+        let matters = [
+            any(of_pods.into_iter().map(is_request).collect()),
+            pod_updates::is_by_a_user(),
+            pod_updates::changes_any(rule.pod_fields.iter().copied()),
+        ];
+        heads.push([vec![all(&matters)], selector_tests_of_either(rule, pod)].concat());
+    }
+    let tail = [
+        exclusion_tests(rule),
+        namespace_name_tests(rule),
+        name_tests(rule, "object"),
+    ];
+    let clauses = heads.into_iter().map(|head| [head, tail.concat()].concat());
     clauses.collect()
 }
 
@@ -137,9 +187,11 @@ fn of_targets<'a>(
     for (target, tests) in targets {
         alike.entry(tests).or_default().push(&target.kind);
     }
+    // A request for a subresource may have a kind of its own, such as Scale.
+    let is_by_plural = !rule.target.subresource().is_empty();
     let alternatives = alike
         .into_iter()
-        .map(|(tests, of_kinds)| [kind_tests(rule, &of_kinds, kinds), tests].concat());
+        .map(|(tests, of_kinds)| [kind_tests(is_by_plural, &of_kinds, kinds), tests].concat());
     match Vec::from_iter(alternatives).as_slice() {
         [] => None,
         [only] => Some(only.clone()),
@@ -148,10 +200,8 @@ fn of_targets<'a>(
 }
 
 /// The version is left out: the API server converts a request to the one that the webhook lists.
-fn kind_tests(rule: &LocatedRule<'_>, of_kinds: &[&GroupVersionKind], kinds: &Kinds) -> Clause {
+fn kind_tests(is_by_plural: bool, of_kinds: &[&GroupVersionKind], kinds: &Kinds) -> Clause {
     let mut by_group = BTreeMap::<&str, BTreeSet<String>>::new();
-    // A request for a subresource may have a kind of its own, such as Scale.
-    let is_by_plural = !rule.target.subresource().is_empty();
     for kind in of_kinds {
         let name = if is_by_plural {
             kinds.plural(kind)
@@ -178,13 +228,23 @@ fn kind_tests(rule: &LocatedRule<'_>, of_kinds: &[&GroupVersionKind], kinds: &Ki
 }
 
 fn request_tests(rule: &LocatedRule<'_>) -> Clause {
-    let (target, exclude) = (&rule.rule.target_object_ref, &rule.rule.exclude);
-    let mut tests = vec![match rule.target.subresource() {
+    let subresource = subresource_test(rule.target.subresource());
+    [vec![subresource], exclusion_tests(rule)].concat()
+}
+
+fn subresource_test(subresource: &str) -> String {
+    match subresource {
         "" => "!has(request.subResource)".to_owned(),
         name => Path::of("request")
             .field("subResource")
             .passes(|field| one_of(field, [name])),
-    }];
+    }
+}
+
+/// The rule's namespace, and the namespaces and requesters that it excludes.
+fn exclusion_tests(rule: &LocatedRule<'_>) -> Clause {
+    let (target, exclude) = (&rule.rule.target_object_ref, &rule.rule.exclude);
+    let mut tests = Clause::new();
     if !target.namespace.is_empty() {
         tests.push(is_in_namespace(std::slice::from_ref(&target.namespace)));
     }
@@ -262,6 +322,17 @@ fn name_tests(rule: &LocatedRule<'_>, object: &str) -> Clause {
     is_wanted.into_iter().chain(is_not_excluded).collect()
 }
 
+/// The selectors hold for the sent object, or for the stored one.
+fn selector_tests_of_either(rule: &LocatedRule<'_>, target: &TargetKind) -> Clause {
+    let [sent, stored] = ["object", "oldObject"].map(|it| selector_tests(rule, target, it));
+    let either = format!(
+        "({} || (oldObject != null && {}))",
+        all(&sent),
+        all(&stored)
+    );
+    Clause::from_iter((!sent.is_empty()).then_some(either))
+}
+
 /// The selectors, which for a pod template see its own labels.
 fn selector_tests(rule: &LocatedRule<'_>, target: &TargetKind, object: &str) -> Clause {
     let mut selected = Path::of(object);
@@ -280,7 +351,7 @@ fn selector_tests(rule: &LocatedRule<'_>, target: &TargetKind, object: &str) -> 
             .iter()
             .map(|each| annotations.meets(each)),
     );
-    if crate::kinds::overlaps(&target.kind, "", "Namespace") {
+    if overlaps(&target.kind, "", "Namespace") {
         let own_labels = rule.namespace_labels.0.iter();
         tests.extend(
             own_labels.map(|each| format!("(!{IS_A_NAMESPACE} || {})", labels.meets(each))),

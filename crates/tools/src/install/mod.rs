@@ -10,6 +10,7 @@ mod options;
 mod outage;
 mod partition;
 mod plan;
+mod pod_updates;
 mod prerequisites;
 mod rbac;
 mod shares;

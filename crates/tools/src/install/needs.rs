@@ -128,6 +128,16 @@ impl Needs {
                 rule.rule.patches(),
             );
         }
+        for each in &rule.implied {
+            // A CRD says where a Scale's replicas go.
+            let (kind, needs_schema) = (each.kind.clone(), each.reads_parent());
+            self.add_target(kind, each.subresource, &[each.operation], needs_schema);
+            self.reads.extend(each.reads_parent().then(|| Read {
+                namespace: rule.only_namespace().map(str::to_owned),
+                name: rule.only_name().map(str::to_owned),
+                ..Read::of_kind(each.kind.clone())
+            }));
+        }
         for (field, source) in rule.rule.templates() {
             self.add_template(source, &rule.place.under(&field), definitions);
         }

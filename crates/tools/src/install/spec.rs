@@ -3,7 +3,7 @@
 use inlay_kubernetes::GroupVersionKind;
 use inlay_kubernetes::names::is_dns_label;
 use inlay_kubernetes::wildcard::ANY;
-use inlay_policy::settings::Annotations;
+use inlay_policy::settings::{Annotations, Implied};
 use serde_json::{Map, Value, json};
 
 use super::conditions;
@@ -86,15 +86,20 @@ impl SpecWriter<'_> {
         let namespaced = rules().filter(|rule| !ignores_namespace_selectors(rule, self.kinds));
         let mut namespaces = Selector::covering(namespaced.map(|rule| {
             let mut selector = named_namespaces(rule);
-            if part.receipts != Receipts::Only {
+            // A webhook judges a Namespace by its new labels alone, and a check also by its old ones.
+            let checks_namespaces = rule.rule.validate.is_some()
+                && rule.kinds.iter().all(|each| each.kind.is("", "Namespace"));
+            if part.receipts != Receipts::Only && !checks_namespaces {
                 selector.0.extend(rule.namespace_labels.0.iter().cloned());
             }
             selector
         }));
         namespaces.0.extend(part.region.selector.0.iter().cloned());
-        // The labels of a pod template are not its workload's, and a receipt may outlast a label.
+        // The labels of a pod template are not its workload's, a Scale has none, and a receipt may
+        // outlast a label.
         let of_objects = |rule: &LocatedRule<'_>| {
             let is_unselected = rule.rule.pod_templates
+                || rule.implied.iter().any(Implied::reads_parent)
                 || (rule.keeps_receipt() && part.receipts != Receipts::Never);
             Some(rule.labels.clone()).filter(|_| !is_unselected)
         };

@@ -1,10 +1,13 @@
 //! A rule, with what the tools need beside its settings.
 
+use std::collections::BTreeSet;
+
 use inlay_kubernetes::Operation;
 use inlay_kubernetes::wildcard::ANY;
-use inlay_policy::settings::{Rule, Settings, Target, TargetKind};
+use inlay_policy::settings::{Implied, Rule, Settings, Target, TargetKind};
 use serde_json::Value;
 
+use super::pod_fields::{self, SPEC};
 use crate::input::Place;
 use crate::kinds::overlaps;
 use crate::selector::Selector;
@@ -14,6 +17,10 @@ pub(crate) struct LocatedRule<'a> {
     pub rule: &'a Rule,
     pub target: Target<'a>,
     pub kinds: Vec<TargetKind>,
+    /// The further requests that must reach it, or a user could get round it by them.
+    pub implied: Vec<Implied>,
+    /// The parts of a Pod whose change can matter to it, if such a request is an update of one.
+    pub pod_fields: BTreeSet<&'static str>,
     /// The rule as it is written.
     pub json: &'a Value,
     pub place: &'a Place,
@@ -25,14 +32,29 @@ pub(crate) struct LocatedRule<'a> {
 impl<'a> LocatedRule<'a> {
     pub fn new(settings: &'a Settings, rule: &'a Rule, json: &'a Value, place: &'a Place) -> Self {
         let target = settings.target(rule);
+        let labels = Selector::at(json, "/targetObjectRef/labelSelector");
+        let annotations = Selector::at(json, "/targetObjectRef/annotationSelector");
+        let (mut implied, mut pod_fields) = (target.implied(), BTreeSet::new());
+        if implied.iter().any(|each| !each.reads_parent()) {
+            let definitions = settings.templates.as_deref().unwrap_or_default();
+            pod_fields.extend(pod_fields::used_by(rule, definitions));
+            pod_fields.extend((!labels.0.is_empty()).then_some("labels"));
+            pod_fields.extend((!annotations.0.is_empty()).then_some("annotations"));
+        }
+        implied.retain(|each| match each.subresource {
+            "" => !pod_fields.is_empty(),
+            _ => each.reads_parent() || pod_fields.contains(SPEC),
+        });
         Self {
             rule,
+            implied,
+            pod_fields,
             kinds: target.kinds(),
             target,
             json,
             place,
-            labels: Selector::at(json, "/targetObjectRef/labelSelector"),
-            annotations: Selector::at(json, "/targetObjectRef/annotationSelector"),
+            labels,
+            annotations,
             namespace_labels: Selector::at(json, "/namespaceSelector"),
         }
     }
