@@ -26,8 +26,8 @@ regions_are() {
   holds legacy serviceaccount/builder .metadata.labels.region "$1"
 }
 
-author_is() {
-  holds legacy configmap/app ".metadata.annotations[\"$PATCH-receipt\"] // \"{}\" | fromjson | .author" "$1"
+has_receipt() {
+  holds legacy configmap/app ".metadata.annotations | has(\"$PATCH-receipt\")" "$1"
 }
 
 @test "no step loses a value, and afterwards Inlay does what the operator did" {
@@ -35,12 +35,12 @@ author_is() {
   cp -R "$FIXTURES/migration/manifests" .
   open_page docs/patch-operator.md
 
-  follow_until '4. Give the existing objects an author'
+  follow_until '4. Give the existing objects a receipt'
   regions_are eu-west-1
-  author_is null
+  has_receipt false
   follow_until '5. Resume'
   regions_are eu-west-1
-  author_is "$DEPLOYER"
+  has_receipt true
   follow_to_end
   regions_are eu-west-1
 

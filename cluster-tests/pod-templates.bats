@@ -7,16 +7,17 @@ load narrow
 
 NS=rollouts
 OLDER=rollouts-older
+LIMITED=rollouts-limited
 SOURCES=rollouts-sources
 # The sidecar is first, so that the rules for each container see it.
 RULES=(sidecar workload-proxy ca-volume default-requests security-context scratch-limit zone-spread
   node-pool registry-mirror image-pull-secret namespace-labels job-cleanup allowed-registries
   internal-load-balancer created-by namespace-defaults cluster-tokens)
 # What the rules make of each container, in a template and in a Pod.
-CONTAINERS='[.initContainers[], .containers[] | [.name, [.env[].name], .resources.requests.cpu,
+CONTAINERS='[.initContainers[], .containers[] | [.name, [.env[].name],
   .securityContext.runAsNonRoot, [.volumeMounts[].name | select(. == "company-ca")]]]'
-PATCHED='[["log-shipper",["HTTPS_PROXY","NO_PROXY"],"100m",true,["company-ca"]],'
-PATCHED+='["web",["HTTPS_PROXY","NO_PROXY","PORT"],"100m",true,["company-ca"]]]'
+PATCHED='[["log-shipper",["HTTPS_PROXY","NO_PROXY"],true,["company-ca"]],'
+PATCHED+='["web",["HTTPS_PROXY","NO_PROXY","PORT"],true,["company-ca"]]]'
 
 # workload KIND [NAMESPACE] prints one, whose name is its kind in lower case.
 workload() {
@@ -28,8 +29,8 @@ of_examples() { sed "s/\bplatform\b/$SOURCES/" "$ROOT/examples/$1"; }
 setup_file() {
   local name files=()
   cd "$BATS_FILE_TMPDIR"
-  namespace "$NS" "$OLDER" "$SOURCES"
-  kubectl label namespace "$NS" pod-security.kubernetes.io/enforce=restricted \
+  namespace "$NS" "$OLDER" "$LIMITED" "$SOURCES"
+  kubectl label namespace "$NS" "$LIMITED" pod-security.kubernetes.io/enforce=restricted \
     example.com/pool=007 example.com/team=web
   of_examples workload-proxy/cluster.yaml | kubectl create -f -
   of_examples host-name/cluster.yaml | kubectl create -f -
@@ -50,7 +51,7 @@ setup_file() {
 teardown_file() {
   uninstall_policies
   kubectl delete node rollouts
-  kubectl delete namespace "$NS" "$OLDER" --wait=false
+  kubectl delete namespace "$NS" "$OLDER" "$LIMITED" --wait=false
 }
 
 # of KIND FILTER is a jq filter that maps the items of a list that come from that workload.
@@ -72,6 +73,7 @@ rolls_out_once() {
       -p "{\"status\": {\"lastScheduleTime\": \"$(($(date +%Y) - 2))-06-01T00:00:00Z\"}}"
   fi
   eventually holds "$NS" pods "$(of "$1" ".spec | $CONTAINERS")" "[$PATCHED]"
+  holds "$NS" pods "$(of "$1" .spec.containers[].resources.requests.cpu)" '["100m"]'
   pods=$(kubectl -n "$NS" get pods -o json | jq -c "$(of "$1" .metadata.uid)")
 
   for verb in apply "apply --server-side" replace; do
@@ -113,6 +115,33 @@ rolls_out_once() {
   run as admin -n "$OLDER" patch job job -p '{"spec": {"suspend": true}}'
   said patched immutable
   holds "$OLDER" job/job '[.spec.suspend, .spec.template.spec.initContainers]' '[true,null]'
+}
+
+# makes_one_pod NAMESPACE NAME JQ-FILTER POD-FILTER EXPECTED applies a changed Deployment server-side.
+makes_one_pod() {
+  workload Deployment "$1" | sed "s/\"deployment\"/\"$2\"/" | jq "$3" | as admin apply --server-side -f -
+  eventually holds "$1" "deployment/$2" .status.replicas 1
+  holds "$1" pods "$(of "$2" "$4")" "[$5]"
+}
+
+@test "the recipes make Pods under a LimitRange whose limits are below their requests" {
+  create v1 LimitRange "$LIMITED" '{name: "small"}' '{spec: {limits: [{type: "Container",
+    default: {cpu: "50m", memory: "64Mi"}, max: {cpu: "80m", memory: "100Mi"}}]}}' -o json | kubectl create -f -
+  makes_one_pod "$LIMITED" limited . .spec.containers[].resources.requests.memory '"64Mi"'
+}
+
+@test "and within a Pod's own limit" {
+  makes_one_pod "$NS" bounded '.spec.template.spec.resources.limits.memory = "200Mi"' \
+    .spec.containers[].resources '{}'
+}
+
+@test "and under a selector that uses their label, or rules it out" {
+  local team='.metadata.labels["example.com/team"]'
+  makes_one_pod "$NS" selecting '(.spec.selector.matchLabels, .spec.template.metadata.labels)
+    += {"example.com/team": "sales"}' "$team" '"sales"'
+  makes_one_pod "$NS" excluding '.spec.selector.matchExpressions =
+    [{key: "example.com/team", operator: "DoesNotExist"}]' "$team" null
+  makes_one_pod "$NS" labelled '.spec.template.metadata.labels["example.com/team"] = "sales"' "$team" '"web"'
 }
 
 @test "the API server takes what the rules for Pods alone make" {
