@@ -179,7 +179,7 @@ impl<'e> Execution<'e> {
         let template = run.parse(&self.patch.template)?;
         let dot = run.dot(before);
         let after = match run.apply(&template, form, dot.clone(), before) {
-            Ok(Applied::Changed(patched)) => run.as_stored(before, patched),
+            Ok(Applied::Changed(patched)) => run.as_stored(form, before, patched),
             Ok(Applied::Unchanged | Applied::Removed) => Ok(before.clone()),
             Err(problem) => Err(problem),
         };

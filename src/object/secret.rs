@@ -7,7 +7,7 @@ use inlay_budget::Budget;
 use inlay_json::{Json, Kind, Members};
 use serde_json::Value;
 
-use super::path;
+use super::{path, registry_login};
 use crate::problem::Problem;
 
 /// Whether the field of a Secret at this JSON pointer may hold its data. kubectl keeps a copy.
@@ -19,7 +19,12 @@ pub(crate) fn may_hold_data(pointer: &str) -> bool {
 
 /// The text in a value of `data`.
 pub(crate) fn decode(encoded: &str) -> Option<String> {
-    String::from_utf8(BASE64.decode(encoded.as_bytes()).ok()?).ok()
+    let text = String::from_utf8(BASE64.decode(encoded.as_bytes()).ok()?).ok()?;
+    Some(registry_login::open(text))
+}
+
+fn encode(text: String) -> String {
+    BASE64.encode(registry_login::close(text).as_bytes())
 }
 
 /// The text of a string, which `is_encoded` if it is a value of `data`.
@@ -38,7 +43,7 @@ pub(crate) fn text_of<'j>(
 /// The reverse of [`text_of`].
 pub(crate) fn value_of(text: String, is_encoded: bool) -> Json {
     Json::from(&Value::from(match is_encoded {
-        true => BASE64.encode(text.as_bytes()),
+        true => encode(text),
         false => text,
     }))
 }
@@ -62,7 +67,7 @@ pub(crate) fn fold_string_data(secret: Json, budget: &Budget) -> Result<Json, Pr
             _ => value.as_str(),
         };
         let text = text.ok_or_else(|| Problem::new("a value of stringData must be a string"))?;
-        let encoded = Value::from(BASE64.encode(text.as_bytes()));
+        let encoded = Value::from(encode(text.into_owned()));
         folded.push((key.clone(), Json::from(&encoded)));
     }
     let data = (!folded.is_empty()).then(|| folded.into_iter().collect::<Members>().into());
@@ -83,10 +88,7 @@ pub(crate) fn unfold_data(secret: &Json, budget: &Budget) -> Result<Json, Proble
     {
         budget.scan(3 * value.size())?;
         budget.allocate(6 * value.size() + 128)?;
-        let bytes = value
-            .as_str()
-            .and_then(|encoded| BASE64.decode(encoded.as_bytes()).ok());
-        match bytes.and_then(|bytes| String::from_utf8(bytes).ok()) {
+        match value.as_str().and_then(|encoded| decode(&encoded)) {
             Some(text) => strings.push((key.clone(), Json::from(&Value::from(text)))),
             None => binary.push((key.clone(), value.clone())),
         }

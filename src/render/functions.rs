@@ -3,6 +3,7 @@
 use inlay_json::Json;
 use inlay_template::{Host, Secrecy, Value};
 
+use super::object_copies::ObjectCopies;
 use super::object_methods;
 use super::run::{MOST_INVALID, Run, secrecy_of_object};
 use crate::gate::{Found, Reads, Redaction, Rights};
@@ -47,7 +48,8 @@ impl Host for Run<'_, '_> {
             ("request", []) => self.request_value(),
             ("object", []) => {
                 self.notes.has_read_object = true;
-                Ok(self.dot(&self.scope.object))
+                let copy = self.dot(&self.scope.object);
+                Ok(self.object_copies.next(&self.scope.object, copy))
             }
             ("oldObject", []) => Ok(self.old_object()),
             ("warn", [message]) => self.warn(&shown(0, message)),
@@ -73,6 +75,10 @@ impl Host for Run<'_, '_> {
         };
         let missing = Value::missing_because(advice, budget).ok()?;
         Some(missing.into_source("the request", budget))
+    }
+
+    fn note_changed_values(&mut self) {
+        self.object_copies = ObjectCopies::default();
     }
 
     fn keeps_values_exact(&self) -> bool {
@@ -206,7 +212,7 @@ impl Run<'_, '_> {
 
     fn warn(&mut self, message: &str) -> Result<Value, Problem> {
         self.budget.allocate(message.len())?;
-        let warning = Problem::new(message).about(&self.origin);
+        let warning = self.own(Problem::new(message));
         let warnings = &mut self.notes.warnings;
         if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
             warnings.push(warning);
@@ -217,6 +223,7 @@ impl Run<'_, '_> {
     fn invalid(&mut self, field: &str, message: &str) -> Result<Value, Problem> {
         self.budget.allocate(field.len() + message.len())?;
         let error = format!("{}: {message}", self.real_field(field));
+        let error = self.renderer.secret_keys.redact(error);
         let errors = &mut self.notes.invalid;
         if errors.len() <= MOST_INVALID && !errors.contains(&error) {
             errors.push(error);
@@ -234,6 +241,7 @@ impl Run<'_, '_> {
                 Err(_) => format!(".{token}"),
             };
         }
+        let real = self.renderer.secret_keys.redact(real);
         match field.trim_start_matches('.') {
             _ if real.is_empty() => field.to_owned(),
             field if field.is_empty() || field.starts_with('[') => real + field,

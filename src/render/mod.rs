@@ -4,11 +4,15 @@ mod functions;
 pub(crate) mod idempotence;
 mod masks;
 mod named;
+mod object_copies;
 mod object_methods;
 mod patching;
 mod renderer;
+mod replacing;
 mod run;
+mod secret_keys;
 mod seen;
+mod settling;
 pub(crate) mod tokens;
 mod twins;
 

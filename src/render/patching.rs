@@ -5,10 +5,10 @@ use inlay_patch::{Patch, Patched, Schema};
 use inlay_template::{REDACTED, Rendering, Template, Value};
 use inlay_values::{Author, Document, Form, Reading};
 
+use super::named;
 use super::run::{Run, located};
-use super::{named, tokens, twins};
 use crate::gate::Rights;
-use crate::object::{path, secret};
+use crate::object::secret;
 use crate::problem::Problem;
 use crate::settings::FieldValidation;
 
@@ -50,29 +50,6 @@ impl Run<'_, '_> {
             }
         }
         Ok(applied)
-    }
-
-    /// A patch's result as the API server would store it, so that later steps see the truth. It is
-    /// the node `given` if nothing is left of the change.
-    pub fn as_stored(&mut self, given: &Json, patched: Json) -> Result<Json, Problem> {
-        let adjusted = self
-            .adjusted(given, patched.clone())
-            .map_err(|problem| self.own(problem))?;
-        let is_undone = !adjusted.is_same_node(&patched) && adjusted.equals(given, &self.budget)?;
-        Ok(if is_undone { given.clone() } else { adjusted })
-    }
-
-    fn adjusted(&mut self, given: &Json, mut patched: Json) -> Result<Json, Problem> {
-        let request = self.renderer.request;
-        if request.kind.is("", "Secret") {
-            patched = secret::fold_string_data(patched, &self.budget)?;
-        }
-        if !path::same_at("/metadata/managedFields", given, &patched, &self.budget)? {
-            return Err(Problem::new(
-                "a patch cannot change metadata.managedFields, which the API server keeps; leave it out",
-            ));
-        }
-        Ok(patched)
     }
 
     /// Adds what `fieldValidation` is about to `doubts`.
@@ -127,6 +104,12 @@ impl Run<'_, '_> {
                 false => located(error.into(), template, source),
             }
         };
+        if has_secret_keys {
+            self.renderer.secret_keys.note(rendering, &budget)?;
+        }
+        if form != Form::Tokens && self.scope.item.is_empty() {
+            self.refuse_tokens(&reading.value, target)?;
+        }
         let patch = match form {
             Form::Patch(patch_type) => Patch::new(patch_type, reading.value),
             Form::Tokens => return self.replace(reading.value, target, &refusal),
@@ -176,27 +159,31 @@ impl Run<'_, '_> {
                 .read(&schema, target, &budget)
                 .map_err(|error| unreadable(error, template))
         };
-        let is_known = self.scope.schema.is_some() || self.renderer.known_schema().is_some();
+        let is_known = self.is_schema_known();
         match read(self.schema(false)?)? {
             reading if reading.guessed && !is_known => read(self.schema(true)?),
             reading => Ok(reading),
         }
     }
 
+    pub(super) fn is_schema_known(&self) -> bool {
+        self.scope.schema.is_some() || self.renderer.known_schema().is_some()
+    }
+
     /// The schema of the scope's item or object. Unless `is_needed`, no CRD is read for it.
-    fn schema(&mut self, is_needed: bool) -> Result<Schema, Problem> {
+    pub(super) fn schema(&mut self, is_needed: bool) -> Result<Schema, Problem> {
         let whole = match self.scope.schema.as_ref().or(self.renderer.known_schema()) {
             Some(known) => known.clone(),
             // A patch cannot tell what it needs of an item whose place in the schema is not known.
             None if is_needed || !self.scope.item.is_empty() => {
                 self.renderer.read_schema(&self.budget)?
             }
-            None => Schema::schemaless(),
+            None => self.renderer.schema_so_far(),
         };
         Ok(whole.at_pointer(&self.scope.item))
     }
 
-    fn merge(
+    pub(super) fn merge(
         &self,
         patch: &Patch,
         target: &Json,
@@ -206,64 +193,6 @@ impl Run<'_, '_> {
             "" => patch.apply(target, schema, &self.budget).map(Some),
             pointer => patch.apply_to_item(target, pointer, schema, &self.budget),
         }
-    }
-
-    fn replace(
-        &mut self,
-        map: serde_json::Value,
-        target: &Json,
-        refusal: &dyn Fn(inlay_patch::Error) -> Problem,
-    ) -> Result<Applied, Problem> {
-        let (request, budget) = (self.request(), self.budget.clone());
-        let pairs = map.as_object().into_iter().flatten();
-        let pairs =
-            pairs.filter_map(|(token, text)| Some((token.clone(), text.as_str()?.to_owned())));
-        self.notes.tokens.extend(pairs);
-        let is_whole = self.scope.item.is_empty();
-        let left_alone = tokens::left_alone(
-            request,
-            self.renderer.settings,
-            &self.scope.pod_template,
-            &self.scope.item,
-        );
-        let mut given = target.clone();
-        let field = path::from_pointer(&self.scope.object, &self.scope.item, &budget)?;
-        let stored = self
-            .scope
-            .old_object
-            .as_ref()
-            .filter(|_| self.removes_twins)
-            .map(|old| path::find(old, &field, &budget));
-        if let Some(stored) = stored.transpose()?.flatten() {
-            let on_names = Patch::replace(map.clone(), Vec::new()).map_err(refusal)?;
-            given = twins::remove(&on_names, stored, &given, &budget)?;
-        }
-        if is_whole {
-            given = tokens::decoded(request, &given, &budget)?;
-        }
-        let patch = Patch::replace(map, left_alone).map_err(refusal)?;
-        let patched = self
-            .merge(&patch, &given, &Schema::schemaless())
-            .map_err(refusal)?;
-        let Some(patched) = patched.filter(|patched| !patched.changed.is_empty()) else {
-            return Ok(Applied::Unchanged);
-        };
-        self.notes.replaced_tokens.extend(patched.replaced_tokens);
-        Ok(Applied::Changed(patched.object))
-    }
-
-    /// The scope's object without the twins of the items whose tokens have been replaced so far.
-    pub fn without_twins(&self) -> Result<Json, Problem> {
-        let Some(stored) = self
-            .scope
-            .old_object
-            .as_ref()
-            .filter(|_| self.removes_twins)
-        else {
-            return Ok(self.scope.object.clone());
-        };
-        let patch = Patch::replace(self.notes.tokens.iter().cloned().collect(), Vec::new())?;
-        twins::remove(&patch, stored, &self.scope.object, &self.budget)
     }
 
     /// Where the `fields` of the scope's item are in the stored object.

@@ -2,11 +2,12 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::{Schema, is_built_in_group};
+use inlay_patch::{Schema, is_built_in_group, known_pod_template};
 use inlay_template::Library;
 
+use super::secret_keys::SecretKeys;
 use crate::gate::Gate;
-use crate::object::{immutable, metadata, path};
+use crate::object::{immutable, metadata, path, secret};
 use crate::problem::Problem;
 use crate::request::Request;
 use crate::settings::RawSettings;
@@ -17,6 +18,9 @@ pub(crate) struct Renderer<'a> {
     pub gate: Gate<'a>,
     /// Pays for the checks of rules' idempotence, so that an update costs a rule no more than a create.
     pub second_runs: Budget,
+    pub(super) secret_keys: SecretKeys,
+    /// The object that was last decoded, and the result.
+    decoded: Option<(Json, Json)>,
     /// The kind's schema, once it is known for certain.
     schema: Option<Schema>,
     /// The settings' `templates`, once a template may need them.
@@ -33,6 +37,8 @@ impl<'a> Renderer<'a> {
             settings,
             gate,
             second_runs: Budget::new(),
+            secret_keys: SecretKeys::default(),
+            decoded: None,
             schema,
             library: None,
         }
@@ -54,7 +60,36 @@ impl<'a> Renderer<'a> {
 
     /// The schema that the templates so far have needed.
     pub fn schema_so_far(&self) -> Schema {
-        self.schema.clone().unwrap_or_else(Schema::schemaless)
+        let schemaless = || self.with_pod_template(Schema::schemaless());
+        self.schema.clone().unwrap_or_else(schemaless)
+    }
+
+    /// The JSON pointer to the kind's pod template, if it is known to have one.
+    pub(super) fn pod_template(&self) -> Option<String> {
+        let kind = self.request.kind;
+        let known = || known_pod_template(&kind.group, &kind.kind).map(str::to_owned);
+        self.settings.pod_template_of(kind).or_else(known)
+    }
+
+    fn with_pod_template(&self, schema: Schema) -> Schema {
+        match self.pod_template() {
+            Some(template) => schema.with_pod_template(&template),
+            None => schema,
+        }
+    }
+
+    /// The object with its values as their reader sees them. The rules that leave a large Secret
+    /// as it is pay for that only once.
+    pub(super) fn decoded(&mut self, object: &Json, budget: &Budget) -> Result<Json, Problem> {
+        if !self.request.kind.is("", "Secret") {
+            return Ok(object.clone());
+        }
+        if let Some((_, decoded)) = self.decoded.as_ref().filter(|it| it.0.is_same_node(object)) {
+            return Ok(decoded.clone());
+        }
+        let decoded = secret::unfold_data(object, budget)?;
+        self.decoded = Some((object.clone(), decoded.clone()));
+        Ok(decoded)
     }
 
     /// `patched`, with the stored value wherever it changes what the API server would let no
@@ -83,7 +118,7 @@ impl<'a> Renderer<'a> {
             Some(crd) => Schema::from_crd(&crd, &kind.version, budget)?,
             None => None,
         };
-        let schema = schema.unwrap_or_else(Schema::schemaless);
+        let schema = self.with_pod_template(schema.unwrap_or_else(Schema::schemaless));
         Ok(self.schema.insert(schema).clone())
     }
 }

@@ -8,6 +8,7 @@ use inlay_patch::Schema;
 use inlay_template::{Flaw, Position, Rendered, Rendering, Secrecy, Template, Value};
 
 use super::masks::Masks;
+use super::object_copies::ObjectCopies;
 use super::renderer::Renderer;
 use crate::gate::Rights;
 use crate::language::{may_call_definitions, parse_template};
@@ -52,6 +53,7 @@ pub(crate) struct Run<'c, 'a> {
     /// Why a function failed. The evaluator carries only its words.
     pub(super) failed_call: Option<Problem>,
     pub(super) masks: Masks,
+    pub(super) object_copies: ObjectCopies,
 }
 
 /// The object as the templates see it, and the part of it that they are run on.
@@ -126,6 +128,7 @@ impl<'c, 'a> Run<'c, 'a> {
             notes: Notes::default(),
             failed_call: None,
             masks: Masks::default(),
+            object_copies: ObjectCopies::default(),
         }
     }
 
@@ -174,6 +177,7 @@ impl<'c, 'a> Run<'c, 'a> {
     /// Renders a template whose text is not used.
     pub fn render(&mut self, template: &Template, dot: Value) -> Result<Rendered, Problem> {
         let budget = self.budget.clone();
+        self.object_copies.start_template();
         let rendered = template.render(dot, self, &budget);
         self.check_masks()?;
         rendered.map_err(|error| self.failure(error))
@@ -186,6 +190,7 @@ impl<'c, 'a> Run<'c, 'a> {
         dot: Value,
     ) -> Result<Rendering, Problem> {
         let budget = self.budget.clone();
+        self.object_copies.start_template();
         let rendering = template.render_traced(dot, self, &budget);
         self.check_masks()?;
         let rendering = rendering.map_err(|error| self.failure(error))?;
@@ -225,7 +230,8 @@ impl<'c, 'a> Run<'c, 'a> {
     }
 
     /// Makes a problem this run's. After a limit, whatever went wrong is down to that.
-    pub fn own(&self, problem: Problem) -> Problem {
+    pub fn own(&self, mut problem: Problem) -> Problem {
+        problem.message = self.renderer.secret_keys.redact(problem.message);
         let Err(limit) = self.budget.check() else {
             return problem.about(&self.origin);
         };

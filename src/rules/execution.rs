@@ -11,6 +11,7 @@ use super::selection::Selected;
 use super::{pod_template, sources};
 use crate::gate::Rights;
 use crate::object::path;
+use crate::object::pod::{self, debugging};
 use crate::problem::Problem;
 use crate::render::{Applied, Notes, Renderer, Run};
 use crate::settings::EACH_CONTAINER;
@@ -54,6 +55,9 @@ impl<'e, 'a> Execution<'e, 'a> {
             ),
         ];
         let mut object = object.clone();
+        if self.is_mirror_pod()? {
+            return Ok(object);
+        }
         for (field, source, form) in steps {
             let Some(source) = source else {
                 continue;
@@ -87,10 +91,13 @@ impl<'e, 'a> Execution<'e, 'a> {
             Some(pointer) => pod_template::put_back(object, pointer, patched, &self.run.budget)?,
             None => patched,
         };
-        self.run.as_stored(object, patched)
+        self.run.as_stored(form, object, patched)
     }
 
     pub fn validate(&mut self, source: &str, object: &Json) -> Result<(), Problem> {
+        if self.is_mirror_pod()? {
+            return Ok(());
+        }
         let subject = self.show(object)?;
         self.run.origin = self.selected.rule.origin("validate");
         let template = self.run.parse(source)?;
@@ -113,6 +120,13 @@ impl<'e, 'a> Execution<'e, 'a> {
             self.run.notes,
             invalidity.map(|refusal| refusal.about(&origin)),
         )
+    }
+
+    /// The Pod runs whatever becomes of its mirror, which a change or a refusal would only hide.
+    fn is_mirror_pod(&self) -> Result<bool, Problem> {
+        let request = self.run.request();
+        Ok(request.kind.is("", "Pod")
+            && pod::is_mirror(&request.sent, &request.requester.username, &self.run.budget)?)
     }
 
     /// The object as the rule sees it, which the run's functions then give too.
@@ -191,9 +205,16 @@ impl<'e, 'a> Execution<'e, 'a> {
 
     /// What `forEach` names in `subject`, if the rule has it.
     fn items(&self, subject: &Json) -> Result<Option<Vec<Match>>, Problem> {
-        let budget = &self.run.budget;
+        let (request, budget) = (self.run.request(), &self.run.budget);
+        let debugged = request
+            .stored
+            .as_ref()
+            .filter(|_| request.subresource == debugging::SUBRESOURCE);
         let expressions = match self.selected.rule.for_each.as_deref() {
             None => return Ok(None),
+            Some(EACH_CONTAINER) if debugged.is_some() => {
+                vec![".spec.ephemeralContainers[*]".to_owned()]
+            }
             Some(EACH_CONTAINER) => {
                 let mut lists = Vec::new();
                 let template = self.run.settings().pod_template_of(self.run.request().kind);
@@ -217,6 +238,16 @@ impl<'e, 'a> Execution<'e, 'a> {
             items.extend(JsonPath::parse(&expression)?.matches(subject, budget)?);
         }
         items.retain(|item| item.value.kind() != Kind::Null);
+        if let Some(stored) = debugged {
+            let earlier = debugging::earlier(stored, subject, budget)?;
+            let index = |pointer: &str| {
+                path::steps(pointer.strip_prefix(debugging::LIST)?)
+                    .next()?
+                    .parse()
+                    .ok()
+            };
+            items.retain(|item| index(&item.pointer).is_none_or(|it| !earlier.contains(&it)));
+        }
         Ok(Some(items))
     }
 }

@@ -40,6 +40,12 @@ impl Rendering {
             .is_some_and(|secret| secret.range.start < range.end)
     }
 
+    /// Each printed value that was made from a Secret's data.
+    pub fn secret_texts(&self) -> impl Iterator<Item = &str> {
+        let ranges = self.secrets.iter().map(|secret| secret.range.clone());
+        ranges.filter_map(|range| self.rendered.text.get(range))
+    }
+
     /// Whether a function has rewritten serialised text, as in `toJson .spec | replace "A" $b`.
     pub fn has_rewritten_text(&self) -> bool {
         let mut pieces = self.rendered.pieces.iter();

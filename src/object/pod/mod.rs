@@ -1,0 +1,18 @@
+//! What Kubernetes has done to a Pod before admission, and what it will refuse afterwards.
+
+pub(crate) mod computed;
+pub(crate) mod debugging;
+pub(crate) mod resources;
+
+use inlay_budget::Budget;
+use inlay_json::Json;
+
+use super::metadata;
+use crate::problem::Problem;
+
+/// Whether the Pod only shows one that a kubelet runs from a file. Anyone may write the
+/// annotation, so it counts only from a node.
+pub(crate) fn is_mirror(pod: &Json, requester: &str, budget: &Budget) -> Result<bool, Problem> {
+    Ok(requester.starts_with("system:node:")
+        && metadata::annotation(pod, "kubernetes.io/config.mirror", budget)?.is_some())
+}
