@@ -91,13 +91,13 @@
   expect: {object: {<<: *kept, spec: {kind: x, status: x, metadata: {namespace: x}}}}
 
 - <<: *case
-  name: the name changes on CREATE
+  name: a token in the name is refused on CREATE
   settings: &renaming {rules: [{<<: *rule, replace: "web: new"}]}
   object: &named {<<: *map, data: {a: web}}
-  expect: {contains: {metadata: {name: new}, data: {a: new}}}
+  expect: {reject: metadata.name}
 
 - <<: *case
-  name: but not on UPDATE
+  name: and left alone on UPDATE
   settings: *renaming
   oldObject: *map
   object: *named

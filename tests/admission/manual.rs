@@ -85,7 +85,7 @@ fn the_page_on_templates_is_true() {
     #[rustfmt::skip]
     let [
         first, dot, settings, call, types, misspelt, missing, with_default, bad_format, complaint,
-        warning, redacted, images,
+        warning, redacted, appending, quantities, images,
     ] = examples(TEMPLATES);
     let empty = widget(json!({}));
     assert_eq!(
@@ -109,6 +109,27 @@ fn the_page_on_templates_is_true() {
     assert_eq!(spec_after(&empty, "", with_default)["team"], "none");
     admit(&empty, "", bad_format).assert_refused(&[complaint]);
     admit(&empty, "", warning).assert_warned(&[redacted]);
+    let own = pod("containers: [{name: a, securityContext: {capabilities: {drop: [SYS_ADMIN]}}}]");
+    let rule = one_rule(&own, json!({"forEach": "containers", "patch": appending}));
+    let appended = world().with_settings(&rule).create(ADMIN, &own).object();
+    let drop = &appended["spec"]["containers"][0]["securityContext"]["capabilities"]["drop"];
+    assert_eq!(*drop, json!(["SYS_ADMIN", "NET_RAW"]));
+    let limited = |memory| {
+        pod(&format!(
+            "containers: [{{resources: {{limits: {{memory: {memory}}}}}}}]"
+        ))
+    };
+    let rule = one_rule(
+        &own,
+        json!({"forEach": "containers", "validate": quantities}),
+    );
+    let mut checking = world().with_settings(&rule);
+    checking
+        .create(ADMIN, &limited("2048Mi"))
+        .assert_unchanged();
+    checking
+        .create(ADMIN, &limited("3G"))
+        .assert_refused(&["exceeds 2Gi"]);
     let pod = pod("containers: [{name: a, image: redis}, {name: b, image: quay.io/b}]");
     let annotations = admit(&pod, "", images).object()["metadata"]["annotations"].take();
     assert_eq!(annotations["registries"], "docker.io;quay.io;");
@@ -152,12 +173,12 @@ fn the_page_on_patches_is_true() {
         spec_after(&two, "merge", merge),
         yaml("containers: [{name: only, image: web}]")
     );
-    let once = spec_after(&two, "json", operations);
-    assert_eq!(once["containers"][0]["args"], json!(["--slow", "--fast"]));
-    assert_eq!(
-        spec_after(&two.with("spec", once.clone()), "json", operations),
-        once
-    );
+    let once = admit(&deployment(), "json", operations).object();
+    let twice = world()
+        .update(ADMIN, &once, &once.with("spec.replicas", 2))
+        .object();
+    let args = &twice["spec"]["template"]["spec"]["containers"][0]["args"];
+    assert_eq!(*args, json!(["serve", "--fast"]));
 
     let dns = pod("containers: [{name: app, ports: [{containerPort: 53}]}]");
     let both = yaml("[{containerPort: 53}, {containerPort: 53, protocol: UDP}]");
@@ -171,7 +192,7 @@ fn the_page_on_patches_is_true() {
     let filled = root.with("spec.volumes", volumes);
     assert_eq!(spec_after(&root, "defaults", defaults), filled["spec"]);
 
-    let placeholders = widget(yaml("CLUSTER-ID/role: [CLUSTER-ID-worker]"));
+    let placeholders = widget(yaml("__CLUSTER_ID__/role: [__CLUSTER_ID__-worker]"));
     assert_eq!(
         spec_after(&placeholders, "replace", tokens),
         yaml("heron/role: [heron-worker]")
@@ -198,6 +219,19 @@ fn built_in_lists_are_ordered_as_the_table_says() {
         let sent = object("v1", "Pod", json!({"spec": containers(row[0])}));
         let patch = format!("{:#}", json!({"spec": containers(row[1])}));
         assert_eq!(spec_after(&sent, "", &patch), containers(row[2]));
+    }
+}
+
+#[test]
+fn tokens_match_as_the_table_says() {
+    for row in table(PATCHES, "Replace") {
+        for text in row[0]
+            .split("`, `")
+            .map(|cell| cell.split('`').next().unwrap())
+        {
+            let spec = spec_after(&widget(json!({"a": text})), "replace", "REGION: x\nZONE: y");
+            assert_eq!(spec["a"] == text, row[1].starts_with("It stays"), "{text}");
+        }
     }
 }
 
