@@ -29,9 +29,6 @@ set_source() {
     kubectl apply -f -
 }
 
-# No source has just changed, so these need not wait out the host's cache.
-at_once() { exits "$@" --cache-ttl 0; }
-
 version_of() { kubectl -n "$NS" get "$1" -o jsonpath='{.metadata.resourceVersion}'; }
 
 setup_file() {
@@ -141,7 +138,6 @@ teardown_file() {
     jq '.metadata.labels.wants = "facts"' >account.json
   exits 0 preview account.json --live
   said "facts: first 1"
-  # A copy would keep its value, with a warning. An update by the author runs the patch.
   reading stored fixed | as admin create -f -
   kubectl -n "$NS" get configmap stored -o json | jq '.data.value = "PLACEHOLDER"' >stored.object
   exits 0 preview - --live <stored.object
@@ -163,23 +159,23 @@ teardown_file() {
 
 @test "refresh --annotated reaches an object that is older than the policy, and then writes nothing" {
   holds "$NS" configmap/older .data.value PLACEHOLDER
-  at_once 0 refresh --annotated -n "$NS"
+  exits 0 refresh --annotated -n "$NS"
   said "ConfigMap $NS/older: changed"
   holds "$NS" configmap/older .data.value first
   version=$(version_of configmap/older)
-  at_once 0 refresh cm/older -n "$NS"
+  exits 0 refresh cm/older -n "$NS"
   said "ConfigMap $NS/older: unchanged"
   [[ $(version_of configmap/older) == "$version" ]]
 }
 
 @test "refresh by kind and selector applies a new rule" {
-  at_once 1 diff -n "$NS"
+  exits 1 diff -n "$NS"
   said "ServiceAccount $NS/older, as stored" "+    facts: first 1" "1 stale"
-  at_once 0 refresh sa -A -l wants=facts --chunk-size 1
+  exits 0 refresh sa -A -l wants=facts --chunk-size 1
   said "ServiceAccount $NS/older: changed"
   not_said tenant
   holds "$NS" serviceaccount/older .metadata.annotations.facts "first 1"
-  at_once 0 diff -n "$NS"
+  exits 0 diff -n "$NS" --cache-ttl 0
   exits 2 refresh nothings
   exits 2 refresh sa -l 'a b'
   exits 1 refresh sa/nobody -n "$NS"
@@ -193,32 +189,33 @@ teardown_file() {
   set_source rotated second
   listed=$(inlay refresh configmaps --source "cm/$SOURCES/rotated" --chunk-size 2 --dry-run)
   [[ $listed == "$(printf "ConfigMap $NS/reader-%s\n" 1 2 3)" ]] || fail "listed: $listed"
+  exits 0 refresh configmap/reader-1 configmap/older -n "$NS" --dry-run
+  said "2 objects: 1 would be refreshed, 1 unchanged"
   exits 1 diff --source "configmap/$SOURCES/rotated"
   said "-  value: first" "+  value: second" "3 stale"
   not_said inlay/trace
   holds "$NS" configmap/reader-1 .data.value first
 
-  # The host has just cached the second value.
   set_source rotated third
   exits 0 refresh --source "configmap/$SOURCES/rotated"
   said "3 changed, 0 unchanged, 0 failed"
   holds "$NS" configmap/reader-3 '[.data.value, .metadata.annotations["inlay/trace"]]' '["third",null]'
 }
 
-@test "a replaced token whose source has changed is reported until the manifest is applied" {
+@test "a replaced token whose source has changed is stale until it is refreshed" {
   jq -n --arg namespace "$NS" --arg key "$PATCH" --arg patch "<ID>: {{ fromConfigMap \"$SOURCES\" \"rotated\" \"key\" }}" '{
     apiVersion: "v1", kind: "ConfigMap", data: {value: "web-<ID>"},
     metadata: {name: "tokens", $namespace, annotations: {($key): $patch, "\($key)-type": "replace"}}
   }' >"$BATS_TEST_TMPDIR/tokens.json"
   as admin apply -f "$BATS_TEST_TMPDIR/tokens.json"
-  at_once 0 diff configmap/tokens -n "$NS"
+  exits 0 diff configmap/tokens -n "$NS"
   # The object holds this text too, as a part of the old one.
   set_source rotated thi
   exits 1 diff configmap/tokens -n "$NS"
-  said "token <ID> has changed"
-  as admin apply -f "$BATS_TEST_TMPDIR/tokens.json"
+  said "+  value: web-thi"
+  exits 0 refresh configmap/tokens -n "$NS"
   holds "$NS" configmap/tokens .data.value web-thi
-  at_once 0 diff configmap/tokens -n "$NS"
+  exits 0 diff configmap/tokens -n "$NS"
   kubectl -n "$NS" delete configmap tokens
   set_source rotated third
 }
@@ -226,9 +223,9 @@ teardown_file() {
 @test "--source finds a rule's targets, and says when the source does not exist" {
   listed=$(inlay refresh serviceaccounts --source "cm/$SOURCES/fixed" --dry-run)
   [[ $listed == "$(printf "ServiceAccount $NS/%s\n" new older)" ]] || fail "listed: $listed"
-  at_once 0 refresh serviceaccounts --source "cm/$SOURCES/rotated"
+  exits 0 refresh serviceaccounts --source "cm/$SOURCES/rotated"
   said "0 objects"
-  at_once 1 refresh --source "cm/$SOURCES/misspelt"
+  exits 1 refresh --source "cm/$SOURCES/misspelt"
   said "ConfigMap $SOURCES/misspelt does not exist"
 }
 
@@ -241,19 +238,28 @@ teardown_file() {
   said "value: '*** (before)'" "value: '*** (after)'"
   not_said aHVudGVyMg
   not_said Y29ycmVjdC1ob3JzZQ
-  at_once 0 refresh --source "secret/$NS/login" --kubeconfig editor.kubeconfig
-  said "Secret $NS/copied: changed" "the search is in $NS" "1 object:"
+  exits 1 diff secret/copied --kubeconfig editor.kubeconfig --show-secrets
+  said aHVudGVyMg Y29ycmVjdC1ob3JzZQ
+  exits 0 refresh --source "secret/$NS/login" --kubeconfig editor.kubeconfig
+  said "Secret $NS/copied: changed" "the search is in $NS" "1 changed"
   not_said error
   holds "$NS" secret/copied '.data.value | @base64d' correct-horse
-  at_once 1 refresh configmaps -n "$NS" --as nobody
+  exits 1 refresh configmaps -n "$NS" --as nobody
   said 'User "nobody" cannot list'
-  at_once 0 refresh configmap/local -n "$NS" --as "system:serviceaccount:$NS:editor"
+  exits 0 refresh configmap/local -n "$NS" --as "system:serviceaccount:$NS:editor"
   holds "$NS" configmap/local .data.value second
+}
+
+@test "NO_PROXY exempts the API server from HTTPS_PROXY" {
+  # A server of the test's own that has ended leaves a port on which nothing listens.
+  port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  HTTPS_PROXY=http://127.0.0.1:$port NO_PROXY=example.com exits 2 diff cm/older -n "$NS"
+  HTTPS_PROXY=http://127.0.0.1:$port NO_PROXY=example.com,127.0.0.0/8 exits 0 diff cm/older -n "$NS"
 }
 
 @test "diff does not take a Deployment's generation for a change" {
   as admin create -f web.json
-  at_once 0 diff deploy -n "$NS"
+  exits 0 diff deploy -n "$NS"
   said "0 stale, 1 unchanged"
 }
 
@@ -266,12 +272,15 @@ teardown_file() {
 }
 
 @test "refresh fails for what the policy never sees, whatever trace the object claims" {
-  at_once 1 refresh services -n "$NS"
+  # Kubewarden sends no request from its own namespace.
+  kubectl -n kubewarden create service clusterip web --clusterip None
+  exits 1 refresh services -n kubewarden
   said "no policy reported on any"
-  kubectl -n "$NS" annotate service web "$PATCH={}" 'inlay/trace={"policies": [{"steps": [
-    {"subject": {"annotation": "'"$PATCH"'"}, "reason": "Refreshed", "rights": "policy"}]}]}'
-  at_once 1 refresh services -n "$NS"
-  said "$NS/web: failed" "is the policy installed for its kind?"
+  kubectl -n kubewarden annotate service web "$PATCH={}" 'inlay/trace={"policies": [{"steps": [
+    {"subject": {"annotation": "'"$PATCH"'"}, "reason": "Applied", "rights": "policy"}]}]}'
+  exits 1 refresh services -n kubewarden
+  said "kubewarden/web: failed" "is the policy installed for its kind?"
+  kubectl -n kubewarden delete service web
 }
 
 @test "with no policy to read, every object is asked whether a rule reads the source" {

@@ -1,26 +1,18 @@
 #!/usr/bin/env bats
 # `inlay controller` against a real API server, with only the rights that `inlay manifest` writes.
-# Each change waits out the host's cache, so the first tests share one round of changes.
+# The first tests share one round of changes.
 
 load helpers
 load controller
 
 NS=followed
 TENANT=system:serviceaccount:$NS:tenant
-LEAVER=system:serviceaccount:$NS:leaver
+GUEST=followed-guest
 FROM_SECRET="{{ fromSecret \"$NS\" \"login\" \"password\" | b64dec }}"
 
 rotate() { kubectl -n "$NS" patch secret login -p "{\"stringData\": {\"password\": \"$1\"}}"; }
 
 has_value() { holds "$NS" "configmap/$1" .data.value "$2"; }
-
-# events PATTERN prints the reason and the note of each Event of the objects with such a name.
-events() {
-  kubectl -n "$NS" get events.events.k8s.io -o json |
-    jq -r --arg name "$1" '.items[] | select(.regarding.name | test("^\($name)$")) | "\(.reason): \(.note)"'
-}
-
-has_event() { output=$(events "$1") && said "${@:2}"; }
 
 all_have_value() { holds "$NS" configmaps '[.items[] | select(.metadata.labels.many).data.value] | unique' "[\"$1\"]"; }
 
@@ -30,36 +22,53 @@ add_gadget() {
   eventually kubectl -n "$NS" create -f gadget.object
 }
 
-receipt_of() { kubectl -n "$NS" get "configmap/$1" -o json | jq -r --arg key "$PATCH-receipt" '.metadata.annotations[$key]'; }
-
-has_other_receipt() { [[ $(receipt_of "$1") != "$2" ]]; }
+is_unhealthy() { [[ $(serves "$1" healthz 2>&1) == *503* ]]; }
 
 has_ended() { ! kill -0 "$1"; }
 
-restarts() { holds "$NS" replicasets '.items | length' "$(($1 + 1))"; }
+# restarts DEPLOYMENT COUNT
+restarts() { holds "$NS" replicasets "[.items[] | select(.metadata.labels.app == \"$1\")] | length" "$(($2 + 1))"; }
+
+install() { install_with_controller ./*.json "$FIXTURES/controller.yaml" --cluster "$FIXTURES/gadget-crd.yaml"; }
+
+# Another webhook, which is called before Inlay's and changes every write of a Deployment.
+add_stamping_webhook() {
+  start_helper stamp "$BATS_SUITE_TMPDIR/webhook.crt" "$BATS_SUITE_TMPDIR/webhook.key"
+  jq -n --arg url "https://127.0.0.1:$(<stamp.port)" --rawfile ca "$BATS_SUITE_TMPDIR/webhook.crt" '{
+    apiVersion: "admissionregistration.k8s.io/v1", kind: "MutatingWebhookConfiguration", metadata: {name: "a-stamp"},
+    webhooks: [{name: "stamp.example.com", clientConfig: {$url, caBundle: ($ca | @base64)}, sideEffects: "None",
+      admissionReviewVersions: ["v1"], objectSelector: {matchLabels: {app: "calm"}},
+      rules: [{apiGroups: ["apps"], apiVersions: ["v1"], resources: ["deployments"], operations: ["UPDATE"]}]}]}' |
+    kubectl create -f -
+  eventually is_stamped
+}
+
+is_stamped() { kubectl -n "$NS" patch deployment calm -p '{}' --dry-run=server -o json | jq -e .metadata.annotations.stamp; }
 
 setup_file() {
   cd "$BATS_FILE_TMPDIR"
   kubectl apply -f "$FIXTURES/policy-crd.yaml"
-  namespace "$NS" inlay
-  kubectl label namespace inlay pod-security.kubernetes.io/warn=restricted
-  kubectl -n inlay create serviceaccount policy-server
-  for account in tenant leaver waiting older labelled selected; do
+  namespace "$NS" "$GUEST"
+  for account in tenant waiting older labelled selected; do
     kubectl -n "$NS" create serviceaccount "$account"
   done
   kubectl -n "$NS" create rolebinding tenant --clusterrole edit --user "$TENANT"
-  kubectl -n "$NS" create rolebinding leaver --clusterrole edit --user "$LEAVER"
   kubectl -n "$NS" create secret generic login --from-literal password=first
-  kubectl -n "$NS" create rolebinding team --clusterrole edit --group remembered --group forgotten
+  kubectl -n "$NS" create deployment calm --image calm --replicas 0
+  set_key "$NS" link-0 first
   kubectl -n "$NS" create configmap early --from-literal key=present
   kubectl -n "$NS" create secret generic label --from-literal text=valid
-  config_map "$NS" unadopted "$FROM_SECRET" | kubectl create -f -
+  config_map "$NS" older "$FROM_SECRET" | kubectl create -f -
 
   config_map "$NS" app "$FROM_SECRET" >app.json
   config_map "$NS" bereft "{{ (lookup \"v1\" \"ConfigMap\" \"$NS\" \"early\").data.key | default \"none\" }}" >bereft.json
   for pair in ping:pong pong:ping; do
     config_map "$NS" "${pair%:*}" "{{ (lookup \"v1\" \"ConfigMap\" \"$NS\" \"${pair#*:}\").data.value | default \"\" | sha256sum }}"
   done >loop.json
+  for number in $(seq 9); do
+    config_map "$NS" "link-$number" "{{ range (lookup \"v1\" \"ConfigMap\" \"$NS\" \"link-$((number - 1))\").data }}{{ . }}{{ end }}"
+  done >chain.json
+  config_map "$GUEST" revoked "{{ fromConfigMap \"$NS\" \"link-0\" \"key\" }}" >revoked.json
   config_map "$NS" hopeful "{{ (lookup \"v1\" \"ConfigMap\" \"$NS\" \"late\").data.key | default \"none\" }}" >hopeful.json
   config_map "$NS" custom "{{ (lookup \"late.example.com/v1\" \"Gadget\" \"$NS\" \"one\").size | default \"none\" }}" >custom.json
   kubectl -n "$NS" create deployment web --image web --replicas 0 --dry-run=client -o json |
@@ -68,19 +77,19 @@ setup_file() {
   kubectl -n "$NS" create role gadgets --verb get --resource configmaps --dry-run=client -o json |
     jq '.rules[0] += {apiGroups: ["late.example.com"], resources: ["gadgets"]}' | kubectl create -f -
   kubectl -n "$NS" create rolebinding gadgets --role gadgets --user "$TENANT"
-  install_with_controller ./*.json "$FIXTURES/controller.yaml" --cluster "$FIXTURES/gadget-crd.yaml"
+  install
+  kubectl label namespace inlay pod-security.kubernetes.io/warn=restricted
 
   start_controller one --lease-duration 3
-  eventually kubectl -n inlay get secret receipt-key
-  as "$TENANT" apply --server-side --field-manager git -f app.json -f hopeful.json -f custom.json -f web.json -f bereft.json -f loop.json
-  create_config_map "$LEAVER" "$NS" revoked "$FROM_SECRET"
-  for group in remembered forgotten; do
-    create_config_map "$group-person" "$NS" "$group" "$FROM_SECRET" --as-group "$group"
-  done
+  as "$TENANT" apply --server-side --field-manager git -f chain.json -f app.json -f hopeful.json -f custom.json -f web.json -f bereft.json -f loop.json
+  as admin create -f revoked.json
   has_value bereft present
-  eventually has_event waiting RefreshFailed
+  eventually has_event "$NS" waiting RefreshFailed
 
-  kubectl -n "$NS" delete rolebinding leaver
+  eventually metric_is one followed_objects -ge 20
+  kubectl -n "$NS" get rolebindings -o json |
+    jq --arg user "inlay:namespace:$GUEST" '.items[] | select(.subjects[0].name == $user)' | kubectl delete -f -
+  set_key "$NS" link-0 second
   rotate second
   kubectl -n "$NS" create configmap late --from-literal key=arrived
   kubectl -n "$NS" delete configmap early
@@ -94,11 +103,9 @@ setup() { cd "$BATS_FILE_TMPDIR"; }
 teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 30 ./*.log; }
 
 teardown_file() {
-  for replica in one two three; do
-    stop_controller "$replica" KILL
-  done
-  uninstall_policies
-  kubectl delete -f "$FIXTURES/policy-crd.yaml" -f "$FIXTURES/gadget-crd.yaml"
+  kubectl delete mutatingwebhookconfiguration a-stamp --ignore-not-found
+  remove_controller
+  kubectl delete -f "$FIXTURES/gadget-crd.yaml" --ignore-not-found
 }
 
 @test "a rotation reaches an annotated object" {
@@ -106,7 +113,7 @@ teardown_file() {
 }
 
 @test "a Deployment restarts when its Secret changes" {
-  eventually restarts 1
+  eventually restarts web 1
   holds "$NS" deployment/web .spec.template.metadata.annotations.digest \
     "$(printf second | base64 | tr -d '\n' | openssl dgst -sha256 -r | cut -d' ' -f1)"
 }
@@ -114,7 +121,7 @@ teardown_file() {
 @test "a source that appears late reaches an annotation and a followed rule" {
   eventually has_value hopeful arrived
   eventually holds "$NS" serviceaccount/waiting .metadata.annotations.late arrived
-  [[ $(events waiting | wc -l) == 1 ]]
+  [[ $(events "$NS" waiting | wc -l) == 1 ]]
 }
 
 @test "a rule without follow does not reach what exists" {
@@ -125,8 +132,25 @@ teardown_file() {
   eventually has_value bereft none
 }
 
-@test "a rule reaches the objects of a namespace that comes to be selected" {
+@test "a rule reaches the objects of a namespace that comes to be selected, and leaves them again" {
   eventually holds "$NS" serviceaccount/selected .metadata.annotations.selected by-namespace
+  kubectl label namespace "$NS" selected-
+  eventually holds "$NS" serviceaccount/selected .metadata.annotations.selected null
+}
+
+@test "a followed label brings no unfollowed rule with it, nor does another webhook's stamp" {
+  eventually holds "$NS" deployment/calm .metadata.labels.late arrived
+  add_stamping_webhook
+  set_key "$NS" late stamped
+  eventually holds "$NS" deployment/calm '[.metadata.labels.late, (.metadata.annotations | has("stamp"))]' '["stamped",true]'
+  holds "$NS" deployment/calm .spec.template.metadata.annotations null
+  restarts calm 0
+  kubectl delete mutatingwebhookconfiguration a-stamp
+}
+
+@test "a chain of nine objects is followed to its end, and is no loop" {
+  eventually has_value link-9 second
+  [[ -z $(events "$NS" 'link-.') ]]
 }
 
 @test "a kind whose CRD comes, goes and comes again is followed, as a source and as a target" {
@@ -141,33 +165,28 @@ teardown_file() {
 
 @test "two objects that feed each other are slowed and reported" {
   eventually metric_is one slowed_objects -gt 0
-  eventually has_event 'p[io]ng' RefreshLoop
+  eventually has_event "$NS" 'p[io]ng' RefreshLoop
   kubectl -n "$NS" delete -f loop.json
 }
 
-@test "a person's groups count only if they are remembered" {
-  eventually has_value remembered second
-  eventually has_event forgotten RefreshFailed forgotten-person
-  has_value forgotten first
-}
-
 @test "an Event does not quote a value that the API server finds invalid" {
-  eventually has_event labelled RefreshFailed metadata.labels
-  output=$(events labelled && cat one.log)
+  eventually has_event "$NS" labelled RefreshFailed metadata.labels
+  output=$(events "$NS" labelled && cat one.log)
   not_said "no such label"
 }
 
-@test "an author whose right is revoked does not get the new value, and is told once" {
-  eventually has_event revoked RefreshFailed "$LEAVER"
-  has_value revoked first
-  eventually metric_is one failing_objects -eq 3
-  [[ $(events revoked | wc -l) == 1 ]]
+@test "a namespace whose share is revoked does not get the new value, and is told once and in the log" {
+  eventually has_event "$GUEST" revoked RefreshFailed "inlay:namespace:$GUEST"
+  holds "$GUEST" configmap/revoked .data.value first
+  [[ $(events "$GUEST" revoked | grep -c ^RefreshFailed) == 1 ]]
+  grep "$GUEST/revoked" one.log | grep -q "inlay:namespace:$GUEST"
 }
 
-@test "an object with no receipt is not adopted until someone refreshes it" {
-  holds "$NS" configmap/unadopted '[.data.value, (.metadata.annotations | length)]' '["PLACEHOLDER",1]'
-  "$INLAY" refresh configmap/unadopted -n "$NS" --as "$TENANT" --cache-ttl 0
-  has_value unadopted second
+@test "an object with no receipt is followed only once someone who may read its source has written it" {
+  eventually has_event "$NS" older RefreshFailed
+  has_value older PLACEHOLDER
+  "$INLAY" refresh configmap/older -n "$NS" --as "$TENANT"
+  has_value older second
 }
 
 @test "a server-side apply from Git afterwards has no conflict, and the controller owns no field" {
@@ -176,13 +195,14 @@ teardown_file() {
   not_said '"manager": "inlay'
   as "$TENANT" apply --server-side --field-manager git -f app.json -f web.json
   has_value app second
-  restarts 1
+  restarts web 1
 }
 
 @test "the controller has no more rights than it needs, and runs as no other user" {
   for right in "watch secrets -n $NS" "watch secret/other -n $NS" "patch secret/login -n $NS" \
-    "create secrets -n inlay" "patch serviceaccount/older -n $NS" "patch lease/other -n inlay"; do
-    run kubectl auth can-i $right --as "system:serviceaccount:${CONTROLLER_ACCOUNT/\//:}"
+    "create secrets -n inlay" "patch serviceaccount/older -n $NS" "patch lease/other -n inlay" \
+    "patch deployments -n kube-system" "list configmaps -n default" "patch deployments -n $GUEST"; do
+    run kubectl auth can-i $right --as "$CONTROLLER_USER"
     [[ $output == no* ]] || fail "the controller may $right"
   done
   output=$(<one.log)
@@ -191,51 +211,66 @@ teardown_file() {
   [[ $status == 2 ]] && said "runs as admin"
 }
 
+@test "its account can do no more than refresh, also to an object that has no patch" {
+  set_key "$NS" plain kept
+  # kubectl reads an object before it patches it.
+  grant "$CONTROLLER_USER" "$NS" get configmaps
+  for change in '{"data": {"key": "mine"}}' '{"data": null}' '{"metadata": {"labels": {"a": "b"}}}' \
+    '{"metadata": {"annotations": {"a": "b"}}}' '{"metadata": {"annotations": null}}' \
+    '{"metadata": {"managedFields": [{}], "labels": {"a": "b"}}}'; do
+    refused as "$CONTROLLER_USER" -n "$NS" patch configmap plain --type merge -p "$change"
+  done
+  as "$CONTROLLER_USER" -n "$NS" patch configmap plain --type merge -p '{}'
+}
+
 @test "its Pod meets the restricted Pod Security Standard" {
   kubectl -n inlay get deployment followed-controller -o json |
     jq '.spec.template + {apiVersion: "v1", kind: "Pod"} | .metadata.name = "probe"' |
     kubectl -n inlay create --dry-run=server --warnings-as-errors -f -
 }
 
-@test "a new rule reaches what exists, and a planted receipt gives no rights" {
-  uninstall_policies
-  kubectl -n "$NS" get configmap app -o json |
-    jq '.metadata |= {name: "planted", namespace, annotations} | .data.value = "mine"' | kubectl create -f -
+@test "a new rule reaches what exists" {
   jq -n --arg namespace "$NS" '{rules: [{name: "new", follow: true, patch: "metadata: {annotations: {new: rule}}",
     targetObjectRef: {apiVersion: "v1", kind: "ServiceAccount", $namespace, name: "older"}}]}' >rule.json
-  install_with_controller ./*.json "$FIXTURES/controller.yaml" --cluster "$FIXTURES/gadget-crd.yaml"
+  install
   eventually holds "$NS" serviceaccount/older .metadata.annotations.new rule
-  eventually has_event planted NotFollowed
-  has_value planted mine
 }
 
 @test "of two replicas one works, and after kill -9 half way the other finishes" {
-  for number in $(seq 12); do
+  for number in $(seq 40); do
     config_map "$NS" "many-$number" "$FROM_SECRET" | jq '.metadata.labels.many = "yes"'
   done | as "$TENANT" create -f -
-  stop_controller one
+  stop one
   eventually grep -q '"stopped"' one.log
   rotate third
-  start_controller two --lease-duration 3 --qps 10 --concurrency 1
+  start_controller two --lease-duration 3 --qps 20 --concurrency 1
   eventually metric_is two leader -eq 1
   start_controller three --lease-duration 3 --settings installed.yaml
   eventually metric_is two writes_total -gt 1
   metric_is three checks_total -eq 0
-  stop_controller two KILL
+  stop two KILL
   run all_have_value third
   [[ $status != 0 ]] || fail "the first replica had finished"
   eventually all_have_value third
   metric_is three leader -eq 1
-  eventually has_value unadopted third
+  eventually has_value older third
 }
 
-@test "a new key is brought to the receipts, and the old one can go" {
-  receipt=$(receipt_of app)
-  kubectl -n inlay get secret receipt-key -o json |
-    jq --arg key "$(openssl rand -base64 32)" '.data = {$key, previous: .data.key}' | kubectl replace -f -
-  eventually has_other_receipt app "$receipt"
-  eventually metric_is three stale_objects -eq "$(metric three failing_objects)"
-  kubectl -n inlay patch secret receipt-key -p '{"data": {"previous": null}}'
+@test "a standby whose connection stalls says so, and then leads" {
+  start_helper relay "$(kubectl config view -o json | jq -r '.clusters[0].cluster.server | sub(".*:"; "")')"
+  jq --arg server "https://127.0.0.1:$(<relay.port)" '.clusters[0].cluster.server = $server' controller.kubeconfig >four.kubeconfig
+  start_controller four --lease-duration 3
+  kill -USR1 "$(<relay.pid)"
+  eventually is_unhealthy four
+  metric_is four stale_objects -gt 0
+  stop three
+  # The stalled connections stay so, and new ones work.
+  kill -USR2 "$(<relay.pid)"
+  eventually metric_is four leader -eq 1
+  eventually serves four healthz
+  stop four
+  start_controller three --lease-duration 3 --settings installed.yaml
+  eventually metric_is three leader -eq 1
 }
 
 @test "a change made while the policy server is down arrives when it is back" {
@@ -246,7 +281,7 @@ teardown_file() {
   has_value app third
   start_server "$port" 0
   eventually has_value app fourth
-  [[ -z $(events app) ]]
+  [[ -z $(events "$NS" app) ]]
 }
 
 @test "it carries on after the API server restarts" {
@@ -258,18 +293,6 @@ teardown_file() {
   eventually kubectl get --raw /readyz
   eventually rotate fifth
   eventually has_value app fifth
-  has_value planted mine
-  has_value revoked first
   output=$(cat ./*.log)
   not_said fifth
-}
-
-@test "the loss of the key stops only the following" {
-  kubectl -n inlay delete secret receipt-key
-  eventually kubectl -n inlay get secret receipt-key
-  eventually has_event app NotFollowed
-  as "$TENANT" apply --server-side --field-manager git -f app.json
-  rotate sixth
-  eventually has_value app sixth
-  has_value remembered fifth
 }

@@ -1,7 +1,7 @@
 //! Sends an object through admission with an empty patch, as a dry run or for real.
 //!
-//! The field manager tells the policy that the write is a refresh. An empty patch takes no field
-//! from its owner, and the API server stores nothing if admission changes nothing.
+//! An empty patch takes no field from its owner, and the API server stores nothing if admission
+//! changes nothing.
 
 use inlay_policy::Reference;
 use inlay_policy::trace::{self, REFRESH_MANAGER, TRACE_MANAGER, Trace};
@@ -52,7 +52,6 @@ pub struct DryRun {
     pub trace: Option<Trace>,
     /// The API server's warnings.
     pub warnings: Vec<String>,
-    pub(crate) resource_version: Option<String>,
 }
 
 impl Traced {
@@ -78,14 +77,6 @@ impl Traced {
     /// The object without the metadata that every write changes.
     pub fn content(&self) -> Value {
         content(self.object.clone())
-    }
-}
-
-impl DryRun {
-    /// Whether a refresh would store something. The API server may undo what a patch does, as when
-    /// it drops an unknown field.
-    pub fn is_stale(&self) -> bool {
-        self.trace.as_ref().is_some_and(changes) && self.before != self.after
     }
 }
 
@@ -117,7 +108,6 @@ impl Resource {
                 after: content(traced.object),
                 trace: traced.trace,
                 warnings: traced.warnings,
-                resource_version,
             })
         })
         .await
@@ -160,7 +150,7 @@ impl Resource {
     }
 
     /// Asks what admission would do to a manifest: as a create or, if it is stored, as an apply.
-    pub(crate) async fn trace_manifest(
+    pub async fn trace_manifest(
         &self,
         client: &Client,
         name: &Reference,
@@ -204,7 +194,7 @@ fn managed_by(manager: &str) -> PatchParams {
 }
 
 /// Repeats work that fails since the object changed under it.
-pub async fn retry_on_conflict<T, F>(work: impl Fn() -> F) -> Result<T, Error>
+pub(crate) async fn retry_on_conflict<T, F>(work: impl Fn() -> F) -> Result<T, Error>
 where
     F: Future<Output = Result<T, Error>>,
 {

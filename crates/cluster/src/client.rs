@@ -14,10 +14,11 @@ use kube::client::retry::RetryPolicy;
 use kube::client::{ClientBuilder, DynBody};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::{DynamicObject, Status};
-use tower::ServiceBuilder;
 use tower::limit::RateLimitLayer;
+use tower::{BoxError, ServiceBuilder};
 
 use crate::error::{Error, root_cause};
+use crate::proxy::apply_no_proxy;
 
 /// A little more than the API server gives a request.
 const TIMEOUT: Duration = Duration::from_secs(70);
@@ -41,6 +42,8 @@ pub struct ConnectOptions {
     pub as_groups: Vec<String>,
     /// The most requests to send in a second.
     pub requests_per_second: Option<NonZeroU32>,
+    /// The longest silence of the API server, for a client that does not watch.
+    pub patience: Option<Duration>,
 }
 
 /// A connection to one API server. Clones share it.
@@ -74,6 +77,11 @@ impl ConnectOptions {
         };
         let mut config = config.map_err(|error| Error::kubeconfig(&error))?;
         config.default_retry = false;
+        apply_no_proxy(&mut config);
+        if let Some(patience) = self.patience {
+            // This one is for a reply that stalls half way. It also runs while a connection idles.
+            config.read_timeout = Some(patience * 6);
+        }
         if self.as_user.is_some() {
             config.auth_info.impersonate = self.as_user.clone();
             config.auth_info.impersonate_groups = Some(self.as_groups.clone());
@@ -91,11 +99,13 @@ impl Client {
             .map_err(|error| Error::kubeconfig(&error))?;
         let rate = options.requests_per_second;
         let rate = rate.map(|rate| RateLimitLayer::new(rate.get().into(), Duration::from_secs(1)));
+        let patience = options.patience.unwrap_or(TIMEOUT);
         let layers = ServiceBuilder::new()
             .map_response(with_error_on_one_line)
             .retry(retry)
             .buffer(QUEUED_REQUESTS)
-            .option_layer(rate);
+            .option_layer(rate)
+            .map_future(move |reply| within(patience, reply));
         let builder = ClientBuilder::try_from(config)
             .map_err(|error| Error::kubeconfig(root_cause(&error)))?;
         let kube = builder.with_layer(&layers).build();
@@ -171,6 +181,17 @@ impl Client {
         let object = self.call(exchange).await?;
         Ok(Reply { object, warnings })
     }
+}
+
+/// Limits the wait for a reply to begin, also where a library makes the request.
+async fn within<T>(
+    patience: Duration,
+    reply: impl Future<Output = Result<T, BoxError>>,
+) -> Result<T, BoxError> {
+    let timed_out = |_| format!("timed out after {} s", patience.as_secs());
+    tokio::time::timeout(patience, reply)
+        .await
+        .map_err(timed_out)?
 }
 
 /// kube takes each line of a refused watch for a failure of its own, and backs off after each. An

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
+use inlay_kubernetes::split_api_version;
 use inlay_policy::Reference;
 
 use crate::client::Client;
@@ -55,6 +56,12 @@ impl Discovery {
             }
         }
         Ok(discovery)
+    }
+
+    /// The `apiVersion`s that did not answer, apart from the metrics APIs, which store no object.
+    pub fn unsearchable(&self) -> impl Iterator<Item = &str> {
+        let all = self.unavailable.iter().map(|each| each.0.as_str());
+        all.filter(|each| !split_api_version(each).0.ends_with("metrics.k8s.io"))
     }
 
     /// Each kind once, at its preferred version.

@@ -6,7 +6,7 @@ use http::StatusCode;
 use kube::core::Status;
 use kube::core::response::reason;
 
-/// A failure. No text holds a credential or an object's data.
+/// A failure. No text holds a credential, but the API server's may quote an object's data.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -69,6 +69,36 @@ impl Error {
         matches!(self, Self::Api(status) if status.is_conflict())
     }
 
+    /// The same without the words of a validation or a webhook, which may quote a Secret's value.
+    pub fn without_values(&self) -> String {
+        let Self::Api(status) = self else {
+            return self.to_string();
+        };
+        let message = &status.message;
+        let is_about_rights = self.is_forbidden()
+            && [" is forbidden: User \"", " is forbidden: user \""]
+                .iter()
+                .any(|words| message.contains(words));
+        let is_about_the_request = is_about_rights
+            || message.starts_with("Internal error occurred: failed calling webhook")
+            || self.is_conflict()
+            || matches!(status.code, 401 | 404 | 405 | 429 | 502..);
+        if is_about_the_request {
+            return self.to_string();
+        }
+        let causes = status.details.iter().flat_map(|details| &details.causes);
+        let mut fields = Vec::from_iter(causes.map(|cause| without_keys(&cause.field)));
+        fields.retain(|field| !field.is_empty());
+        fields.dedup();
+        let webhook = message.strip_prefix("admission webhook \"");
+        let what = match webhook.and_then(|rest| rest.split_once('"')) {
+            Some((name, _)) => format!("admission webhook \"{name}\" denied the request"),
+            None if fields.is_empty() => format!("the API server answered {}", status.code),
+            None => format!("the patched object is not valid at {}", fields.join(", ")),
+        };
+        format!("{what}; its words may quote a Secret, and inlay diff --show-secrets shows them")
+    }
+
     /// Keeps the first line alone: the rest may quote the kubeconfig, which holds credentials.
     pub(crate) fn kubeconfig(error: &dyn StdError) -> Self {
         let text = error.to_string();
@@ -81,9 +111,22 @@ pub(crate) fn root_cause<'e>(error: &'e (dyn StdError + 'static)) -> &'e (dyn St
     error.source().map_or(error, root_cause)
 }
 
+/// Only a client's error comes with words that stand by themselves.
 fn describe(status: &Status) -> String {
-    match status.message.trim() {
-        "" => format!("the API server answered {}", status.code),
-        message => message.to_owned(),
+    match (status.message.trim(), status.code) {
+        ("", code) => format!("the API server answered {code}"),
+        (message, code @ 500..) => format!("the API server answered {code}: {message}"),
+        (message, _) => message.to_owned(),
     }
+}
+
+/// A field's path up to its first key, as in `data[KEY]`. A key may be made from a Secret too.
+fn without_keys(field: &str) -> &str {
+    let is_index = |rest: &str| {
+        let inside = rest.split_once(']').map_or(rest, |cut| cut.0);
+        inside.len() <= 3 && inside.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    let mut brackets = field.match_indices('[').map(|(at, _)| at);
+    let key = brackets.find(|at| !field.get(at + 1..).is_some_and(is_index));
+    key.and_then(|at| field.get(..at)).unwrap_or(field)
 }

@@ -1,19 +1,24 @@
 //! What is known of the installed policies, and so which objects they are for.
 
+use std::collections::BTreeMap;
+
 use inlay_budget::Budget;
 use inlay_json::Json;
+use inlay_kubernetes::GroupVersionKind;
 use inlay_policy::settings::{
-    Annotations, Candidate, Coverage, Rule, Settings, Target, TargetKind,
+    Annotations, Candidate, Coverage, RULES_RECEIPT, Rule, Settings, Target, TargetKind,
 };
 use inlay_policy::{Operation, Reference};
 use kube::ResourceExt;
-use kube::api::ListParams;
 use kube::core::DynamicObject;
 use serde_json::{Value, json};
 
 use crate::client::Client;
 use crate::error::Error;
-use crate::resource::{Metadata, PAGE_SIZE, Resource};
+use crate::resource::{Object, Resource};
+
+/// Kubewarden sends no request from its own namespace. These are where its chart and Rancher put it.
+const KUBEWARDEN_NAMESPACES: [&str; 2] = ["kubewarden", "cattle-kubewarden-system"];
 
 /// The settings of all of an install's policies.
 #[derive(Clone, Debug)]
@@ -28,6 +33,7 @@ pub struct RuleForKind<'a> {
     pub rule: &'a Rule,
     target: Target<'a>,
     kind: TargetKind,
+    served: GroupVersionKind,
     /// If not, the rule runs only where the API server converts the object for it.
     is_for_version: bool,
 }
@@ -37,6 +43,8 @@ pub struct RuleForKind<'a> {
 pub enum RuleMatch {
     /// None is.
     No,
+    /// One is, if a policy is sent the object, which is not to be expected.
+    IfSent,
     /// That depends on more than the object's metadata, or the rules are not known.
     Maybe,
     /// One is.
@@ -58,9 +66,7 @@ pub async fn installed_policies(client: &Client) -> Result<Vec<Value>, Error> {
     let Some(resource) = Resource::discover(client, &policy_kind()).await? else {
         return Ok(Vec::new());
     };
-    let params = ListParams::default().limit(PAGE_SIZE);
-    let keep = |policy: DynamicObject| Some(json!(policy));
-    resource.list(client, "", params, keep).await
+    resource.list_json(client).await
 }
 
 impl Install {
@@ -80,18 +86,30 @@ impl Install {
         }
     }
 
-    /// The keys of each patch that the object carries and a policy would run.
-    pub fn patches_of<'a>(
+    pub(crate) fn are_rules_known(&self) -> bool {
+        self.are_rules_known
+    }
+
+    /// Whether one of the policies has a rule of this name.
+    pub fn has_rule(&self, name: &str) -> bool {
+        let mut rules = self.policies.iter().flat_map(|settings| &settings.rules);
+        rules.any(|rule| rule.name == name)
+    }
+
+    /// The keys of each patch that the object carries and a policy should run. A receipt shows that
+    /// one did, so the object does not drop out of sight when that policy goes.
+    pub fn patches_of<'a, O: Object>(
         &'a self,
         resource: &Resource,
-        object: &'a Metadata,
-    ) -> impl Iterator<Item = &'a Annotations> + use<'a> {
+        object: &'a O,
+    ) -> impl Iterator<Item = &'a Annotations> + use<'a, O> {
         let is_revision = resource
             .group_version_kind()
             .is_revision(controller_kind(object));
-        let runs = !is_revision && object.metadata.deletion_timestamp.is_none();
+        let runs = !is_revision && object.meta().deletion_timestamp.is_none();
+        let has = |key: &str| object.annotations().contains_key(key);
         let all = self.policies.iter().map(|settings| &settings.annotations);
-        all.filter(move |keys| runs && keys.enabled && object.annotations().contains_key(&keys.key))
+        all.filter(move |keys| runs && has(&keys.key) && (keys.enabled || has(&keys.receipt_key())))
     }
 
     /// The rules that a refresh of this kind's objects may run.
@@ -99,13 +117,13 @@ impl Install {
         &self,
         resource: &Resource,
     ) -> impl Iterator<Item = RuleForKind<'_>> + use<'_> {
-        let kind = resource.group_version_kind();
+        let served = resource.group_version_kind();
         let rules = self.policies.iter().flat_map(|settings| {
             let rules = settings.rules.iter();
             rules.map(|rule| (rule, settings.target(rule)))
         });
         rules.filter_map(move |(rule, target)| {
-            let (kind, is_for_version) = match target.coverage(&kind) {
+            let (kind, is_for_version) = match target.coverage(&served) {
                 Coverage::None => return None,
                 Coverage::OtherVersion(kind) => (kind, false),
                 Coverage::Covered(kind) => (kind, true),
@@ -116,26 +134,41 @@ impl Install {
                 rule,
                 target,
                 kind,
+                served: served.clone(),
                 is_for_version,
             })
         })
     }
 
-    /// Whether any rule is for the object.
-    pub fn rule_match(&self, resource: &Resource, object: &Metadata) -> RuleMatch {
+    /// Whether any rule is for the object, or has left something in it.
+    pub fn rule_match(&self, resource: &Resource, object: &impl Object) -> RuleMatch {
         if !self.are_rules_known {
             return RuleMatch::Maybe;
         }
-        let matches = self
-            .rules_for(resource)
-            .map(|rule| rule.matches(resource, object));
-        matches.max().unwrap_or(RuleMatch::No)
+        let matches = self.matching_rules(resource, object);
+        matches.map(|each| each.1).max().unwrap_or(RuleMatch::No)
+    }
+
+    /// The rules that are for the object, may be, or have left something in it.
+    pub fn matching_rules<'a>(
+        &'a self,
+        resource: &'a Resource,
+        object: &'a impl Object,
+    ) -> impl Iterator<Item = (&'a Rule, RuleMatch)> {
+        let recorded = recorded_rules(object);
+        let matches = self.rules_for(resource).map(move |each| {
+            match each.has_to_take_back(object, &recorded) {
+                true => (each.rule, RuleMatch::Yes),
+                false => (each.rule, each.matches(resource, object)),
+            }
+        });
+        matches.filter(|(_, rule_match)| *rule_match != RuleMatch::No)
     }
 }
 
 impl RuleForKind<'_> {
-    /// Whether the rule is for this object of the kind.
-    pub fn matches(&self, resource: &Resource, object: &Metadata) -> RuleMatch {
+    /// Whether the rule is for this object of the kind, whoever writes it.
+    fn matches(&self, resource: &Resource, object: &impl Object) -> RuleMatch {
         let (kind, name) = (resource.group_version_kind(), resource.reference_to(object));
         let candidate = Candidate {
             // In an admission request, a Namespace is in itself.
@@ -147,7 +180,9 @@ impl RuleForKind<'_> {
             name: &name.name,
             ..Candidate::default()
         };
-        if object.metadata.deletion_timestamp.is_some()
+        let is_out_of_reach = KUBEWARDEN_NAMESPACES.contains(&candidate.namespace)
+            && self.rule.target_object_ref.namespace != candidate.namespace;
+        if object.meta().deletion_timestamp.is_some()
             || self
                 .kind
                 .leaves_to_controller(&kind, controller_kind(object))
@@ -155,31 +190,69 @@ impl RuleForKind<'_> {
         {
             return RuleMatch::No;
         }
-        let exclude = &self.rule.exclude;
-        let is_certain = self.is_for_version
-            && self.rule.namespace_selector.is_empty()
-            && exclude.users.is_empty()
-            && exclude.groups.is_empty();
-        match self.selects(object) {
-            Some(false) => RuleMatch::No,
-            Some(true) if is_certain => RuleMatch::Yes,
-            _ => RuleMatch::Maybe,
+        let is_on_template = self.kind.pod_template.is_some();
+        let metadata = json!({"labels": object.labels(), "annotations": object.annotations()});
+        if !is_on_template && !self.selects(&metadata) {
+            RuleMatch::No
+        } else if is_out_of_reach || !self.is_for_version {
+            RuleMatch::IfSent
+        } else if is_on_template || !self.rule.namespace_selector.is_empty() {
+            RuleMatch::Maybe
+        } else {
+            RuleMatch::Yes
         }
     }
 
-    /// Whether the rule's selectors match. Those for a pod template look beyond the metadata.
-    fn selects(&self, object: &Metadata) -> Option<bool> {
-        if self.kind.pod_template.is_some() {
-            return None;
-        }
-        let metadata = json!({"labels": object.labels(), "annotations": object.annotations()});
-        let object = Json::parse(json!({ "metadata": metadata }).to_string()).ok()?;
-        let mismatch = self.target.selector_mismatch(&object, &Budget::new());
-        Some(mismatch.ok()?.is_none())
+    /// Whether the rule must run on this whole object, if it selects its namespace.
+    pub(crate) fn selects_whole(&self, resource: &Resource, object: &DynamicObject) -> bool {
+        let selects_template = |pointer: &String| {
+            let template = object.data.pointer(pointer).filter(|it| it.is_object());
+            template.is_some_and(|it| self.selects(it.get("metadata").unwrap_or(&json!({}))))
+        };
+        self.matches(resource, object) >= RuleMatch::Maybe
+            && self.kind.pod_template.as_ref().is_none_or(selects_template)
+    }
+
+    pub(crate) fn selects_namespace(&self, labels: &BTreeMap<String, String>) -> bool {
+        let selector = &self.rule.namespace_selector;
+        let matches = |namespace| selector.matches(&namespace, "labels", &Budget::new()).ok();
+        let namespace = with_metadata(&json!({ "labels": labels }));
+        namespace.and_then(matches).unwrap_or(true)
+    }
+
+    /// Whether the rule has a record in the object, which its next write takes back or renews.
+    pub(crate) fn has_to_take_back(&self, object: &impl Object, recorded: &[String]) -> bool {
+        recorded.contains(&self.rule.name)
+            && self.kind.keeps_receipt(self.rule)
+            && object.meta().deletion_timestamp.is_none()
+            // A controller copies its parent's annotations, and the record with them.
+            && !self.kind.leaves_to_controller(&self.served, controller_kind(object))
+    }
+
+    /// In doubt the selectors match, so that the object is not passed over.
+    fn selects(&self, metadata: &Value) -> bool {
+        let mismatch = |object| self.target.selector_mismatch(&object, &Budget::new()).ok();
+        with_metadata(metadata)
+            .and_then(mismatch)
+            .flatten()
+            .is_none()
     }
 }
 
-fn controller_kind(object: &Metadata) -> Option<&str> {
+/// The names of the rules that have recorded additions to the object.
+pub(crate) fn recorded_rules(object: &impl Object) -> Vec<String> {
+    let text = object.annotations().get(RULES_RECEIPT);
+    let receipt = text.and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let rules = receipt.iter().filter_map(|it| it.get("rules")?.as_array());
+    let names = rules.flatten().filter_map(|it| it.get("name")?.as_str());
+    names.map(str::to_owned).collect()
+}
+
+fn with_metadata(metadata: &Value) -> Option<Json> {
+    Json::parse(json!({ "metadata": metadata }).to_string()).ok()
+}
+
+fn controller_kind(object: &impl Object) -> Option<&str> {
     let mut owners = object.owner_references().iter();
     let controller = owners.find(|owner| owner.controller == Some(true));
     controller.map(|owner| owner.kind.as_str())

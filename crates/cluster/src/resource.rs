@@ -8,8 +8,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResource;
 use k8s_openapi::serde::de::DeserializeOwned;
 use kube::Api;
 use kube::api::ListParams;
-use kube::core::{ApiResource, DynamicObject, DynamicResourceScope, Request};
+use kube::core::response::reason;
+use kube::core::{ApiResource, DynamicObject, DynamicResourceScope, Request, Status};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
 
 use crate::client::Client;
 use crate::error::Error;
@@ -191,21 +193,70 @@ impl Resource {
         client.call(api.get(&path_segment(name))).await
     }
 
+    /// Reads one object as JSON.
+    pub async fn get_json(&self, client: &Client, object: &Reference) -> Result<Value, Error> {
+        let stored: DynamicObject = self.get(client, &object.namespace, &object.name).await?;
+        Ok(json!(stored))
+    }
+
+    /// Lists the objects of every namespace as JSON.
+    pub async fn list_json(&self, client: &Client) -> Result<Vec<Value>, Error> {
+        let params = ListParams::default().limit(PAGE_SIZE);
+        let keep = |object: DynamicObject| Some(json!(object));
+        self.list(client, "", params, keep).await
+    }
+
+    /// Reads one object, and fails with a conflict unless it is at this resourceVersion.
+    pub(crate) async fn get_at(
+        &self,
+        client: &Client,
+        object: &Reference,
+        version: &Option<String>,
+    ) -> Result<DynamicObject, Error> {
+        let stored: DynamicObject = self.get(client, &object.namespace, &object.name).await?;
+        if stored.metadata.resource_version != *version {
+            let status = Status::failure("the object keeps changing", reason::CONFLICT);
+            return Err(Error::Api(status.with_code(409).boxed()));
+        }
+        Ok(stored)
+    }
+
+    /// Keeps what `keep` makes of each object's metadata, in every namespace.
+    pub async fn list_metadata<T>(
+        &self,
+        client: &Client,
+        keep: impl Fn(Metadata) -> Option<T>,
+    ) -> Result<Vec<T>, Error> {
+        let params = ListParams::default().limit(PAGE_SIZE);
+        self.list(client, "", params, keep).await
+    }
+
     /// Lists page by page, keeping only what `keep` makes of each object.
     pub(crate) async fn list<K: Object, T>(
         &self,
         client: &Client,
         namespace: &str,
-        mut params: ListParams,
+        params: ListParams,
         keep: impl Fn(K) -> Option<T>,
     ) -> Result<Vec<T>, Error> {
+        Ok(self.list_at(client, namespace, params, keep).await?.0)
+    }
+
+    /// The same, with the list's resourceVersion.
+    pub(crate) async fn list_at<K: Object, T>(
+        &self,
+        client: &Client,
+        namespace: &str,
+        mut params: ListParams,
+        keep: impl Fn(K) -> Option<T>,
+    ) -> Result<(Vec<T>, Option<String>), Error> {
         let (api, mut kept) = (self.api(client, namespace), Vec::new());
         loop {
             let page = client.call(api.list(&params)).await?;
             kept.extend(page.items.into_iter().filter_map(&keep));
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
-                return Ok(kept);
+                return Ok((kept, page.metadata.resource_version));
             }
         }
     }

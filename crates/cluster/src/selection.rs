@@ -5,17 +5,28 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use http::StatusCode;
-use inlay_policy::trace::{Step, Subject};
+use inlay_kubernetes::wildcard::{self, ANY};
+use inlay_policy::trace::Step;
 use inlay_policy::{Receipt, Reference};
 use kube::ResourceExt;
 use kube::api::ListParams;
 
+use crate::checker::Checker;
 use crate::client::Client;
 use crate::discovery::Discovery;
 use crate::error::Error;
-use crate::install::{Install, RuleMatch};
+use crate::install::{Install, RuleForKind, RuleMatch};
 use crate::resource::{Metadata, Resource};
-use crate::selected::SelectedObject;
+use crate::state::{Failure, Outcome};
+
+/// A selected object.
+#[derive(Clone, Debug)]
+pub struct SelectedObject {
+    /// Its kind.
+    pub resource: Arc<Resource>,
+    /// Its name.
+    pub reference: Reference,
+}
 
 /// Which objects are wanted. With no kind and no filter, all that a policy acts on.
 #[derive(Clone, Debug)]
@@ -46,6 +57,8 @@ pub struct Found {
     pub targets: Vec<SelectedObject>,
     /// The kinds, or named objects, that could not be searched.
     pub failed: Vec<(Arc<Resource>, Error)>,
+    /// The APIs whose kinds are not known, in a search of every kind.
+    pub unsearched: Vec<String>,
     /// How many kinds were searched.
     pub searched: usize,
     /// How many kinds were left out, since they were not named and may not be listed.
@@ -67,6 +80,7 @@ type KindAndName<'a> = (&'a Arc<Resource>, Option<&'a str>);
 
 struct Search<'a> {
     selection: &'a Selection,
+    checker: &'a Checker,
     client: &'a Client,
     install: &'a Install,
     sources: Vec<Reference>,
@@ -74,13 +88,11 @@ struct Search<'a> {
 
 impl Selection {
     /// One kind that cannot be listed does not stop the search.
-    pub async fn find(
-        &self,
-        client: &Client,
-        discovery: &Discovery,
-        install: &Install,
-    ) -> Result<Found, Error> {
-        let mut found = Found::default();
+    pub async fn find(&self, checker: &Checker, discovery: &Discovery) -> Result<Found, Error> {
+        let (client, install, mut found) = (checker.client(), checker.install(), Found::default());
+        if self.kinds.is_empty() {
+            found.unsearched = discovery.unsearchable().map(str::to_owned).collect();
+        }
         let mut sources = Vec::new();
         for text in &self.sources {
             let (resource, source) = discovery.find_source(text)?;
@@ -92,6 +104,7 @@ impl Selection {
         }
         let search = &Search {
             selection: self,
+            checker,
             client,
             install,
             sources,
@@ -109,7 +122,9 @@ impl Selection {
                 }
                 // The selector is at fault, so every other list would fail too.
                 Err(error) if error.code() == Some(StatusCode::BAD_REQUEST) => return Err(error),
-                Err(error) if error.is_forbidden() && self.kinds.is_empty() => found.forbidden += 1,
+                Err(error) if error.is_forbidden() && !search.needs(resource) => {
+                    found.forbidden += 1
+                }
                 Err(error) => found.failed.push((resource.clone(), error)),
             }
         }
@@ -146,6 +161,20 @@ impl Selection {
 }
 
 impl Search<'_> {
+    /// Whether the user or a rule names the kind, so that it must not be left out.
+    fn needs(&self, resource: &Resource) -> bool {
+        let selection = self.selection;
+        let is_named = |each: RuleForKind<'_>| {
+            let target = &each.rule.target_object_ref;
+            target.kinds().all(|kind| kind != ANY)
+                && (selection.namespace.is_empty()
+                    || target.namespace.is_empty()
+                    || wildcard::matches(&target.namespace, &selection.namespace))
+        };
+        !selection.kinds.is_empty()
+            || (!selection.annotated && self.install.rules_for(resource).any(is_named))
+    }
+
     /// The candidates of one kind, and the namespaces to which the search was narrowed.
     async fn list(
         &self,
@@ -189,12 +218,17 @@ impl Search<'_> {
     }
 
     fn select(&self, resource: &Arc<Resource>, object: &Metadata) -> Option<Listed> {
-        let target = SelectedObject::new(resource, object, self.install);
-        if self.selection.annotated && !target.has_patch {
+        let target = SelectedObject {
+            resource: resource.clone(),
+            reference: resource.reference_to(object),
+        };
+        let has_patch = self.install.patches_of(resource, object).next().is_some();
+        if self.selection.annotated && !has_patch {
             return None;
         }
+        let rule_match = self.install.rule_match(resource, object);
         let is_wanted = if self.sources.is_empty() {
-            target.has_patch || !self.selection.kinds.is_empty()
+            has_patch || rule_match == RuleMatch::Yes || !self.selection.kinds.is_empty()
         } else {
             let keys = self.install.patches_of(resource, object);
             let receipts = keys.filter_map(|keys| object.annotations().get(&keys.receipt_key()));
@@ -204,7 +238,10 @@ impl Search<'_> {
         };
         match is_wanted {
             true => Some(Listed::Wanted(target)),
-            false => (target.rule_match != RuleMatch::No).then_some(Listed::NeedsTrace(target)),
+            // A receipt may be missing, or may not name a source whose name comes from a Secret.
+            false => {
+                (has_patch || rule_match != RuleMatch::No).then_some(Listed::NeedsTrace(target))
+            }
         }
     }
 
@@ -215,25 +252,27 @@ impl Search<'_> {
             Listed::Wanted(target) => return Some(target),
             Listed::NeedsTrace(target) => target,
         };
-        let is_wanted = match target.resource.trace(self.client, &target.reference).await {
-            Ok(traced) => match traced.trace {
-                Some(trace) => trace.steps().any(|step| self.is_wanted_rule(step)),
-                None => target.rule_match == RuleMatch::Yes,
-            },
-            Err(error) if error.is_forbidden() => target.rule_match == RuleMatch::Yes,
-            Err(error) => !error.is_not_found(),
+        let report = self.checker.check(&target.resource, &target.reference);
+        let report = report.await;
+        let cannot_tell = |failure: &Failure| match failure {
+            // With no settings to go by, most objects that the caller may list have no rule.
+            Failure::Request(error) if error.is_forbidden() => self.install.are_rules_known(),
+            Failure::Policy(_) | Failure::Held { .. } | Failure::ListBehind(_) => false,
+            _ => true,
         };
+        let is_wanted = report.failures.iter().any(cannot_tell)
+            || (self.sources.is_empty() && report.outcome == Outcome::Changed)
+            || report.steps().any(|step| self.is_wanted(step));
         is_wanted.then_some(target)
     }
 
-    fn is_wanted_rule(&self, step: &Step) -> bool {
-        // The trace hides a name that was made from a Secret, so that may be the source's.
+    fn is_wanted(&self, step: &Step) -> bool {
+        // The trace hides some names, and one of those may be the source's.
         let mut reads = step.reads.iter().map(|read| read.source.as_ref());
-        matches!(step.subject, Subject::Rule(_))
-            && match self.sources.is_empty() {
-                true => step.ran() || step.failure.is_some(),
-                false => reads.any(|read| read.is_none_or(|read| self.covers_a_source(read))),
-            }
+        match self.sources.is_empty() {
+            true => step.ran() || step.failure.is_some(),
+            false => reads.any(|read| read.is_none_or(|read| self.covers_a_source(read))),
+        }
     }
 
     /// Whether a read, which may be a list, takes in a source at any version.

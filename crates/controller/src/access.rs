@@ -6,8 +6,8 @@ use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessR
 use kube::Api;
 use kube::api::PostParams;
 
-/// It is false too if the API server gives no answer.
-pub async fn may_watch(client: &Client, resource: &Resource, scope: &Reference) -> bool {
+/// `None` if the API server gives no answer.
+pub async fn may_watch(client: &Client, resource: &Resource, scope: &Reference) -> Option<bool> {
     let mut review = SelfSubjectAccessReview::default();
     review.spec.resource_attributes = Some(ResourceAttributes {
         verb: Some("watch".to_owned()),
@@ -19,5 +19,5 @@ pub async fn may_watch(client: &Client, resource: &Resource, scope: &Reference) 
     });
     let (api, params) = (Api::all(client.kube()), PostParams::default());
     let answer = client.call(api.create(&params, &review)).await;
-    answer.is_ok_and(|review| review.status.is_some_and(|each| each.allowed))
+    Some(answer.ok()?.status?.allowed)
 }

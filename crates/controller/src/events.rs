@@ -1,6 +1,7 @@
-//! Tells an object's owner of a lasting trouble, in one Event.
+//! Tells an object's owner of a lasting trouble, in an Event that is renewed before it expires.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
 
 use inlay_cluster::{Client, Error};
 use inlay_policy::Reference;
@@ -17,6 +18,9 @@ use crate::index::Fingerprint;
 /// The API server's limit.
 const LONGEST_NOTE: usize = 1024;
 
+/// The API server keeps an Event for an hour by default.
+pub const RENEWAL: Duration = Duration::from_secs(30 * 60);
+
 /// What an Event says.
 #[derive(Clone, Debug, Hash)]
 pub struct Warning {
@@ -32,7 +36,7 @@ impl Warning {
     }
 }
 
-/// The Event's name comes from its words and the object's state, so a restart does not repeat it.
+/// The Event's name comes from its words, the object's state and the half hour, so a restart does not repeat it.
 /// kube's `Recorder` names each Event by the time, and merges those that differ only in words.
 pub async fn publish(
     client: &Client,
@@ -45,9 +49,13 @@ pub async fn publish(
         .get(..warning.note.floor_char_boundary(LONGEST_NOTE));
     let namespace = Some(object.namespace.clone()).filter(|name| !name.is_empty());
     let api = Api::namespaced(client.kube(), namespace.as_deref().unwrap_or("default"));
+    let period = Timestamp::now().as_second().unsigned_abs() / RENEWAL.as_secs();
     let event = Event {
         metadata: ObjectMeta {
-            name: Some(format!("inlay.{:016x}", warning.digest() ^ fingerprint)),
+            name: Some(format!(
+                "inlay.{:016x}",
+                warning.digest() ^ fingerprint ^ period
+            )),
             ..ObjectMeta::default()
         },
         type_: Some("Warning".to_owned()),

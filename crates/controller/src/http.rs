@@ -11,7 +11,7 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
-use crate::metrics::Metrics;
+use crate::metrics::{Fault, Metrics};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const CONNECTION_LIFE: Duration = Duration::from_secs(10);
@@ -41,6 +41,11 @@ fn answer(path: &str, metrics: &Metrics) -> Response<String> {
             StatusCode::SERVICE_UNAVAILABLE,
             "text/plain",
             "no settings\n".into(),
+        ),
+        "/healthz" if metrics.has_fault(Fault::Lease) => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "text/plain",
+            "cannot use the Lease\n".into(),
         ),
         "/healthz" | "/readyz" => (StatusCode::OK, "text/plain", "ok\n".into()),
         _ => (StatusCode::NOT_FOUND, "text/plain", "not found\n".into()),

@@ -1,6 +1,5 @@
 //! Finds the kinds whose objects may be followed, and looks again when a CRD changes.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures::{Stream, stream};
@@ -10,7 +9,6 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tracing::warn;
 
-use crate::access::may_watch;
 use crate::plan::FollowPlan;
 use crate::scope::whole_kind;
 
@@ -37,38 +35,26 @@ pub async fn wait_for_change(changes: &mut CrdChanges, poll: Duration) {
     sleep(CRD_DELAY).await;
 }
 
-/// What to watch for the plan's targets, now and after each change of the kinds.
-///
-/// No scope is ever dropped, since an API server that is starting may leave kinds out.
+/// What to watch for the plan's targets, now and after each change of the kinds, and how many APIs
+/// that may have targets did not answer.
 pub fn target_scopes(
     client: &Client,
     plan: &FollowPlan,
     changes: CrdChanges,
-) -> impl Stream<Item = BTreeSet<Reference>> {
-    let first = (BTreeSet::new(), changes, None);
-    stream::unfold(first, move |(mut scopes, mut changes, poll)| async move {
+) -> impl Stream<Item = (Vec<Reference>, usize)> {
+    stream::unfold((changes, None), move |(mut changes, poll)| async move {
         if let Some(poll) = poll {
             wait_for_change(&mut changes, poll).await;
         }
         let discovery = discover(client).await;
-        for resource in discovery.preferred() {
-            // A policy is sent a workload's revisions only to guard them, so `inlay manifest` grants
-            // such a kind only if one of its objects has a patch of its own.
-            let is_optional = resource
-                .group_version_kind()
-                .is_revision(Some("Deployment"));
-            for scope in plan.target_scopes(resource) {
-                if !is_optional || may_watch(client, resource, &scope).await {
-                    scopes.insert(scope);
-                }
-            }
-        }
+        let scopes = discovery.preferred().flat_map(|it| plan.target_scopes(it));
+        let unknown = discovery.unsearchable().filter(|it| plan.concerns(it));
         let poll = if discovery.unavailable.is_empty() {
             POLL
         } else {
             MISSING_POLL
         };
-        Some((scopes.clone(), (scopes, changes, Some(poll))))
+        Some(((scopes.collect(), unknown.count()), (changes, Some(poll))))
     })
 }
 

@@ -2,14 +2,35 @@
 
 use std::time::Duration;
 
-use inlay_cluster::Client;
+use inlay_cluster::{Client, Error};
+use inlay_tools::install::LEASE_NAME;
+use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::jiff::Timestamp;
+use kube::Api;
 use kube_lease_manager::{LeaseManager, LeaseManagerBuilder, LeaseManagerError};
 use tokio::time::{sleep, timeout};
 use tracing::warn;
 
-/// `inlay manifest` grants the Lease by this name.
-const LEASE_NAME: &str = "inlay-controller";
+use crate::metrics::{Fault, Metrics};
+
 const RETRY: Duration = Duration::from_secs(2);
+
+/// How long a request about a Lease of this duration may go unanswered.
+pub fn patience(lease: Duration) -> Duration {
+    (lease / 3).max(Duration::from_secs(5))
+}
+
+/// The replica that leads, unless its Lease has expired.
+pub async fn lease_holder(client: &Client, namespace: &str) -> Result<Option<String>, Error> {
+    let api = Api::<Lease>::namespaced(client.kube(), namespace);
+    let lease = client.call(api.get_opt(LEASE_NAME)).await?;
+    Ok(lease.and_then(|lease| {
+        let spec = lease.spec?;
+        let age = Timestamp::now().as_second() - spec.renew_time?.0.as_second();
+        let is_held = age <= spec.lease_duration_seconds?.into();
+        spec.holder_identity.filter(|it| is_held && !it.is_empty())
+    }))
+}
 
 /// One replica's part in the election. Two leaders at once would only repeat each other's work.
 pub struct Election {
@@ -18,16 +39,24 @@ pub struct Election {
     identity: String,
     lease_seconds: u64,
     lease: Option<LeaseManager>,
+    metrics: Metrics,
 }
 
 impl Election {
-    pub fn new(client: Client, namespace: &str, identity: &str, lease: Duration) -> Self {
+    pub fn new(
+        client: Client,
+        namespace: &str,
+        identity: &str,
+        lease: Duration,
+        metrics: Metrics,
+    ) -> Self {
         Self {
             client,
             namespace: namespace.to_owned(),
             identity: identity.to_owned(),
             lease_seconds: lease.as_secs().max(2),
             lease: None,
+            metrics,
         }
     }
 
@@ -61,6 +90,7 @@ impl Election {
             );
             // A new one makes the Lease again, if it has been deleted.
             self.lease = None;
+            self.metrics.set_fault(Fault::Lease, true);
             false
         })
     }
@@ -78,6 +108,20 @@ impl Election {
                 self.lease.insert(builder.build().await?)
             }
         };
-        lease.changed().await
+        let mut changed = std::pin::pin!(lease.changed());
+        // A standby that is well hears nothing. So no failure for as long as a request may take is
+        // the only sign that the Lease works.
+        let quiet = timeout(
+            patience(Duration::from_secs(self.lease_seconds)) + RETRY,
+            &mut changed,
+        )
+        .await;
+        if !matches!(quiet, Ok(Err(_))) {
+            self.metrics.set_fault(Fault::Lease, false);
+        }
+        match quiet {
+            Ok(change) => change,
+            Err(_) => changed.await,
+        }
     }
 }

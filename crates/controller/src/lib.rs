@@ -6,6 +6,7 @@
 
 mod access;
 mod check;
+mod coverage;
 mod events;
 mod http;
 mod index;
@@ -17,6 +18,8 @@ mod policies;
 mod process;
 mod scope;
 mod session;
+mod watch;
 mod watches;
 
+pub use leader::lease_holder;
 pub use process::{Error, Options, log_as_json, run};

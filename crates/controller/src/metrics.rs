@@ -1,6 +1,7 @@
 //! What the controller tells Prometheus.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
@@ -11,9 +12,18 @@ use prometheus_client::registry::{Metric, Registry};
 
 use crate::index::{Counts, State};
 
-const LAG_BUCKETS: [f64; 9] = [1.0, 6.0, 8.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
+const LAG_BUCKETS: [f64; 9] = [0.5, 1.0, 2.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
 
 type ByReason = Family<[(&'static str, &'static str); 1], Counter>;
+
+/// What keeps the controller from knowing whether objects are current. Each is a bit.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    PoliciesUnwatched = 1,
+    InvalidSettings = 2,
+    /// It cannot take part in the election, so it may be that nobody leads.
+    Lease = 4,
+}
 
 /// Clones share their values.
 #[derive(Clone)]
@@ -29,7 +39,11 @@ pub struct Metrics {
     stale: Gauge,
     failing: Gauge,
     slowed: Gauge,
-    unauthenticated: Gauge,
+    blind_spots: Gauge,
+    /// The leader's parts of `stale` and `blind_spots`, which are not served by themselves.
+    own_stale: Gauge,
+    unwatched_targets: Gauge,
+    faults: Arc<AtomicU8>,
 }
 
 fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
@@ -48,11 +62,16 @@ impl Metrics {
             stale: gauge("stale_objects", "Objects not known to be up to date"),
             failing: gauge("failing_objects", "Objects whose last check failed"),
             slowed: gauge("slowed_objects", "Objects that never stop changing"),
-            unauthenticated: gauge(
-                "unauthenticated_objects",
-                "Objects whose receipt gives no rights",
+            blind_spots: gauge("blind_spots", "Watches and settings that it lacks"),
+            own_stale: Gauge::default(),
+            unwatched_targets: Gauge::default(),
+            faults: Arc::default(),
+            checks: add(
+                &mut registry,
+                "checks",
+                "Checks of an object",
+                Counter::default(),
             ),
-            checks: add(&mut registry, "checks", "Dry runs", Counter::default()),
             writes: add(
                 &mut registry,
                 "writes",
@@ -80,19 +99,31 @@ impl Metrics {
         for (failure, reason) in [
             (State::Failed, "failed"),
             (State::Unavailable, "unavailable"),
+            (State::NotSeen, "not_seen"),
         ] {
             let counter = self.failures.get_or_create(&[("reason", reason)]);
             counter.inc_by(u64::from(state == failure));
         }
     }
 
-    pub fn set_counts(&self, counts: &Counts) {
+    pub fn set_fault(&self, fault: Fault, is_present: bool) {
+        match is_present {
+            true => self.faults.fetch_or(fault as u8, Ordering::Relaxed),
+            false => self.faults.fetch_and(!(fault as u8), Ordering::Relaxed),
+        };
+    }
+
+    pub fn has_fault(&self, fault: Fault) -> bool {
+        self.faults.load(Ordering::Relaxed) & fault as u8 != 0
+    }
+
+    pub fn set_counts(&self, counts: &Counts, unwatched_targets: usize) {
         for (gauge, count) in [
             (&self.followed, counts.followed),
-            (&self.stale, counts.stale),
+            (&self.own_stale, counts.stale),
             (&self.failing, counts.failing),
             (&self.slowed, counts.slowed),
-            (&self.unauthenticated, counts.unauthenticated),
+            (&self.unwatched_targets, unwatched_targets),
         ] {
             gauge.set(count.try_into().unwrap_or(i64::MAX));
         }
@@ -100,6 +131,12 @@ impl Metrics {
 
     /// In the OpenMetrics text format.
     pub fn text(&self) -> String {
+        // A blind spot may hide any number of objects. It counts as one, so that one alert is enough.
+        let faults = self.faults.load(Ordering::Relaxed).count_ones();
+        let blind_spots =
+            self.unwatched_targets.get() + i64::from(faults) + i64::from(self.ready.get() == 0);
+        self.blind_spots.set(blind_spots);
+        self.stale.set(self.own_stale.get() + blind_spots);
         let mut text = String::new();
         // Writing to a String cannot fail.
         let _ = encode(&mut text, &self.registry);

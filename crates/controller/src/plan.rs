@@ -4,67 +4,68 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use inlay_cluster::{Install, Metadata, Object, Resource, RuleMatch};
+use inlay_cluster::{Install, Metadata, Object, Resource};
+use inlay_kubernetes::split_api_version;
 use inlay_kubernetes::wildcard::ANY;
 use inlay_policy::Reference;
-use inlay_tools::fields::Fields;
+use inlay_tools::install::FollowedAnnotations;
 use inlay_tools::policy::Policy;
 use kube::ResourceExt;
-use serde_json::{Value, json};
 
 use crate::index::{Fingerprint, Observed};
 
 /// The part of an install that names one controller.
 pub struct FollowPlan {
     /// Only the rules with `follow` are among its rules.
-    install: Install,
-    followed_rules: BTreeSet<String>,
-    /// The webhook rules of the policies that run annotations.
-    annotated: Vec<Value>,
+    pub install: Install,
+    /// The names of the other rules.
+    pub unfollowed: BTreeSet<String>,
+    annotated: FollowedAnnotations,
+    /// The API groups of those rules' targets, or `*`.
+    groups: BTreeSet<String>,
 }
 
 /// What a check needs to know of a followed object.
 pub struct Followed {
     pub resource: Arc<Resource>,
     pub uid: Option<String>,
-    /// Whether it carries a patch with a receipt.
-    pub has_patch: bool,
-    /// The followed rules that are for it, or may be.
-    pub rules: Vec<(String, RuleMatch)>,
-    /// Whether its namespace's labels decide whether one is.
+    /// Whether its namespace's labels decide whether a rule is for it.
     pub selects_namespace: bool,
 }
+
+pub type Facts = Arc<Followed>;
 
 impl FollowPlan {
     /// There is no plan if no policy names this user as its controller.
     pub fn new(policies: &[Policy], user: &str) -> Option<Self> {
-        let (mut ours, mut annotated) = (Vec::new(), Vec::new());
-        for policy in policies {
+        let ours = Vec::from_iter(policies.iter().filter(|policy| {
             let controller = policy.settings.controller.as_ref();
-            if controller.is_none_or(|each| each.username() != user) {
-                continue;
-            }
+            controller.is_some_and(|each| each.username() == user)
+        }));
+        let followed = Vec::from_iter(ours.iter().map(|policy| {
             let mut settings = policy.settings.clone();
             settings.rules.retain(|rule| rule.follow);
-            if settings.annotations.enabled {
-                annotated.extend(match &policy.manifest {
-                    Some(manifest) => manifest.value.items("/spec/rules").to_vec(),
-                    None => vec![json!({"apiGroups": [ANY], "resources": [ANY]})],
-                });
-            }
-            ours.push(settings);
-        }
-        let rules = ours.iter().flat_map(|settings| &settings.rules);
-        let followed_rules = rules.map(|rule| rule.name.clone()).collect();
+            settings
+        }));
+        let kinds = followed.iter().flat_map(|settings| {
+            let rules = settings.rules.iter();
+            rules.flat_map(|rule| settings.target(rule).kinds())
+        });
+        let groups = kinds.map(|each| each.kind.group).collect();
+        let rules = ours.iter().flat_map(|policy| &policy.settings.rules);
+        let unfollowed = rules.filter(|rule| !rule.follow);
         (!ours.is_empty()).then(|| Self {
-            install: Install::new(ours),
-            followed_rules,
-            annotated,
+            install: Install::new(followed),
+            unfollowed: unfollowed.map(|rule| rule.name.clone()).collect(),
+            groups,
+            annotated: FollowedAnnotations::of(&ours),
         })
     }
 
-    pub fn follows_rule(&self, name: &str) -> bool {
-        self.followed_rules.contains(name)
+    /// Whether objects of this `apiVersion` may be followed.
+    pub fn concerns(&self, api_version: &str) -> bool {
+        let group = split_api_version(api_version).0;
+        self.groups.contains(group) || self.groups.contains(ANY) || self.annotated.has_group(group)
     }
 
     /// What to watch for the objects of this kind that may be followed.
@@ -76,47 +77,27 @@ impl FollowPlan {
             let target = &each.rule.target_object_ref;
             resource.reference(literal(&target.namespace), literal(&target.name))
         });
-        let annotated = self
-            .may_carry_patch(resource)
-            .then(|| resource.reference("", ""));
+        let namespaces = self
+            .annotated
+            .namespaces(resource.group(), resource.plural());
+        let annotated = namespaces.map(|namespace| resource.reference(namespace, ""));
         of_rules.chain(annotated).collect()
     }
 
-    fn may_carry_patch(&self, resource: &Resource) -> bool {
-        self.annotated.iter().any(|rule| {
-            let lists = |field, name| {
-                let mut items = rule.items(field).iter();
-                items.any(|item| item == name || item == ANY || item == "*/*")
-            };
-            lists("/apiGroups", resource.group()) && lists("/resources", resource.plural())
-        })
-    }
-
-    /// What the index keeps of the object, if it is followed. One with no receipt is never adopted.
-    pub fn observe(
-        &self,
-        resource: &Arc<Resource>,
-        object: &Metadata,
-    ) -> Option<Observed<Arc<Followed>>> {
-        let mut patches = self.install.patches_of(resource, object);
-        let has_patch = self.may_carry_patch(resource)
-            && patches.any(|keys| object.annotations().contains_key(&keys.receipt_key()));
-        let (mut rules, mut selects_namespace) = (Vec::new(), false);
-        for each in self.install.rules_for(resource) {
-            let rule_match = each.matches(resource, object);
-            if rule_match != RuleMatch::No {
-                rules.push((each.rule.name.clone(), rule_match));
-                selects_namespace |= !each.rule.namespace_selector.is_empty();
-            }
-        }
+    /// What the index keeps of the object, if it is followed.
+    pub fn observe(&self, resource: &Arc<Resource>, object: &Metadata) -> Option<Observed<Facts>> {
+        let (group, namespace) = (resource.group(), object.namespace().unwrap_or_default());
+        let has_patch = self.install.patches_of(resource, object).next().is_some()
+            && self.annotated.covers(group, resource.plural(), &namespace);
+        let rules = Vec::from_iter(self.install.matching_rules(resource, object));
         (has_patch || !rules.is_empty()).then(|| Observed {
             fingerprint: fingerprint(object),
             facts: Arc::new(Followed {
                 resource: resource.clone(),
                 uid: object.uid(),
-                has_patch,
-                rules,
-                selects_namespace,
+                selects_namespace: rules
+                    .iter()
+                    .any(|(rule, _)| !rule.namespace_selector.is_empty()),
             }),
         })
     }

@@ -19,9 +19,12 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
+use crate::index::Backoff;
+use crate::metrics::{Fault, Metrics};
 use crate::plan::FollowPlan;
-use crate::watches::{backoff, explain};
+use crate::watch::explain;
 
+const RETRY: Backoff = Backoff::new(1, 16);
 const FILE_POLL: Duration = Duration::from_secs(2);
 /// A file does not show when the policy server has taken in its settings. This mostly covers that.
 const ROLLOUT: Duration = Duration::from_secs(60);
@@ -30,7 +33,7 @@ const ROLLOUT: Duration = Duration::from_secs(60);
 pub type Plans = watch::Sender<Option<Arc<FollowPlan>>>;
 
 /// Reads the files again whenever one of them is modified.
-pub async fn follow_files(paths: &[PathBuf], user: &str, plans: &Plans) {
+pub async fn follow_files(paths: &[PathBuf], user: &str, plans: &Plans, metrics: &Metrics) {
     let modified = || -> Vec<Option<SystemTime>> {
         let files = paths
             .iter()
@@ -41,7 +44,7 @@ pub async fn follow_files(paths: &[PathBuf], user: &str, plans: &Plans) {
     loop {
         sleep(FILE_POLL).await;
         if std::mem::replace(&mut known, modified()) != known {
-            publish(Policy::read_all(paths), user, plans);
+            publish(Policy::read_all(paths), user, plans, metrics);
             rolled_out_at = Some(Instant::now() + ROLLOUT);
         } else if rolled_out_at.take_if(|at| *at <= Instant::now()).is_some() {
             plans.send_modify(|_| {});
@@ -50,35 +53,45 @@ pub async fn follow_files(paths: &[PathBuf], user: &str, plans: &Plans) {
 }
 
 /// Watches the ClusterAdmissionPolicies.
-pub async fn follow_cluster(client: &Client, user: &str, plans: &Plans) {
+pub async fn follow_cluster(client: &Client, user: &str, plans: &Plans, metrics: &Metrics) {
     let kind = policy_kind().group_version_kind();
     let kind = GroupVersionKind::gvk(&kind.group, &kind.version, &kind.kind);
     let resource = ApiResource::from_gvk(&kind);
     let api = Api::<DynamicObject>::all_with(client.kube(), &resource);
-    let writer = Writer::new(resource);
-    let store = writer.as_reader();
-    let events = watcher(api, watcher::Config::default()).backoff(backoff());
-    let (mut events, mut known) = (pin!(events.reflect(writer)), None);
-    while let Some(event) = events.next().await {
-        match event {
-            Ok(watcher::Event::Init | watcher::Event::InitApply(_)) => continue,
-            Ok(_) => {}
-            Err(error) => {
-                if let Some(error) = explain(client, error) {
+    let (mut known, mut failures) = (None, 0);
+    loop {
+        let writer = Writer::new(resource.clone());
+        let store = writer.as_reader();
+        let mut events = pin!(watcher(api.clone(), watcher::Config::default()).reflect(writer));
+        let began = Instant::now();
+        while let Some(event) = events.next().await {
+            match event.map_err(|error| explain(client, error)) {
+                Ok(watcher::Event::Init | watcher::Event::InitApply(_)) => continue,
+                Ok(_) => metrics.set_fault(Fault::PoliciesUnwatched, false),
+                Err(None) => break,
+                Err(Some(error)) => {
                     warn!(%error, "cannot watch the ClusterAdmissionPolicies; trying again");
+                    metrics.set_fault(Fault::PoliciesUnwatched, true);
+                    break;
                 }
-                continue;
+            }
+            let manifests = store.state().into_iter().map(|each| json!(*each));
+            let mut manifests: Vec<Value> = manifests
+                .filter(|each| is_inlay(each) && each.text("/spec/mode") != "monitor")
+                .collect();
+            manifests.sort_by(|one, other| one.name().cmp(other.name()));
+            let state = Some(Vec::from_iter(manifests.iter().map(state_of)));
+            if std::mem::replace(&mut known, state) != known {
+                publish(Policy::from_objects(manifests), user, plans, metrics);
             }
         }
-        let manifests = store.state().into_iter().map(|each| json!(*each));
-        let mut manifests: Vec<Value> = manifests
-            .filter(|each| is_inlay(each) && each.text("/spec/mode") != "monitor")
-            .collect();
-        manifests.sort_by(|one, other| one.name().cmp(other.name()));
-        let state = Some(Vec::from_iter(manifests.iter().map(state_of)));
-        if std::mem::replace(&mut known, state) != known {
-            publish(Policy::from_objects(manifests), user, plans);
-        }
+        // Only a new list tells that a watch works again.
+        failures = if began.elapsed() > ROLLOUT {
+            0
+        } else {
+            failures + 1
+        };
+        sleep(RETRY.wait(failures)).await;
     }
 }
 
@@ -87,10 +100,21 @@ fn state_of(manifest: &Value) -> Value {
     let conditions = manifest.items("/status/conditions").iter();
     let conditions = conditions.map(|each| [each.text("/type"), each.text("/status")]);
     let status = manifest.text("/status/policyStatus");
-    json!([manifest.get("spec"), status, Vec::from_iter(conditions)])
+    json!([
+        manifest.get("spec"),
+        manifest.pointer("/metadata/annotations"),
+        status,
+        Vec::from_iter(conditions)
+    ])
 }
 
-fn publish(policies: Result<Vec<Policy>, Diagnostics>, user: &str, plans: &Plans) {
+fn publish(
+    policies: Result<Vec<Policy>, Diagnostics>,
+    user: &str,
+    plans: &Plans,
+    metrics: &Metrics,
+) {
+    metrics.set_fault(Fault::InvalidSettings, policies.is_err());
     let policies = match policies {
         Ok(policies) => policies,
         Err(error) => return warn!(%error, "the settings are not valid; keeping the last ones"),

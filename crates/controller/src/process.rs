@@ -19,8 +19,8 @@ use tracing::{Level, info, warn};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::index::{Counts, Timing};
-use crate::leader::Election;
+use crate::index::Counts;
+use crate::leader::{self, Election};
 use crate::metrics::Metrics;
 use crate::plan::FollowPlan;
 use crate::session::{self, Context};
@@ -37,12 +37,10 @@ pub struct Options {
     pub settings: Vec<PathBuf>,
     /// Where to serve health and metrics.
     pub listen: Option<SocketAddr>,
-    /// The most dry runs, writes and Events in a second.
+    /// The most requests in a second, apart from those for the Lease.
     pub requests_per_second: NonZeroU32,
-    /// The most of them under way at once.
+    /// The most checks under way at once.
     pub concurrency: usize,
-    /// How long the host may serve a value that has changed.
-    pub cache: Duration,
     /// The longest time between two checks of an object.
     pub resync: Duration,
     /// How long a leader that has died keeps the Lease.
@@ -59,7 +57,7 @@ pub enum Error {
     /// The files of settings are faulty.
     #[error(transparent)]
     Settings(#[from] Diagnostics),
-    /// The policy would take this user's writes for anyone's, and run with the user's rights.
+    /// The policy would take this user's writes for anyone's, and run every rule.
     #[error(
         "the controller runs as {0}, which is not the controller.serviceAccount of the settings"
     )]
@@ -120,8 +118,8 @@ async fn work(options: &Options, election: &mut Option<Election>) -> Result<(), 
     let plans = &watch::Sender::new(plan.transpose()?.map(Arc::new));
     let read_policies = async {
         match options.settings.as_slice() {
-            [] => policies::follow_cluster(&context.client, user, plans).await,
-            paths => policies::follow_files(paths, user, plans).await,
+            [] => policies::follow_cluster(&context.client, user, plans, &context.metrics).await,
+            paths => policies::follow_files(paths, user, plans, &context.metrics).await,
         }
     };
     let show_readiness = async {
@@ -134,12 +132,18 @@ async fn work(options: &Options, election: &mut Option<Election>) -> Result<(), 
             let _ = plans.changed().await;
         }
     };
-    let client = context.client.clone();
+    // Its requests must not wait behind others, nor for ever.
+    let client = Client::connect(&ConnectOptions {
+        patience: Some(leader::patience(options.lease)),
+        ..options.connect.clone()
+    })
+    .await?;
     let election = election.insert(Election::new(
         client,
         namespace,
         &context.instance,
         options.lease,
+        context.metrics.clone(),
     ));
     let take_turns = async {
         loop {
@@ -151,7 +155,7 @@ async fn work(options: &Options, election: &mut Option<Election>) -> Result<(), 
                 () = lead(context, plans.subscribe()) => {}
             }
             context.metrics.leader.set(0);
-            context.metrics.set_counts(&Counts::default());
+            context.metrics.set_counts(&Counts::default(), 0);
         }
     };
     tokio::join!(read_policies, show_readiness, take_turns);
@@ -162,7 +166,9 @@ async fn work(options: &Options, election: &mut Option<Election>) -> Result<(), 
 async fn lead(context: &Context, mut plans: watch::Receiver<Option<Arc<FollowPlan>>>) {
     loop {
         let plan = plans.borrow_and_update().clone();
-        context.metrics.set_counts(&Counts::default());
+        context
+            .metrics
+            .set_counts(&Counts::default(), usize::from(plan.is_some()));
         let follow = async {
             match &plan {
                 Some(plan) => session::follow(context, plan).await,
@@ -184,13 +190,9 @@ async fn context(options: &Options) -> Result<Context, Error> {
     let suffix = getrandom::u32().map_err(|error| Error::System(error.to_string()))?;
     let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "inlay".to_owned());
     Ok(Context {
-        limited: Client::connect(&limited).await?,
-        client: Client::connect(&options.connect).await?,
+        client: Client::connect(&limited).await?,
         instance: format!("{host:.100}-{suffix:08x}"),
-        timing: Timing {
-            cache: options.cache,
-            resync: options.resync,
-        },
+        resync: options.resync,
         concurrency: options.concurrency,
         metrics: Metrics::new(),
     })

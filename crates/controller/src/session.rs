@@ -5,43 +5,41 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::channel::mpsc;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use inlay_cluster::Client;
+use inlay_cluster::{Checker, Client};
 use inlay_policy::Reference;
-use kube::runtime::scheduler::{ScheduleRequest, scheduler};
 use tokio::sync::watch;
 use tokio::time::{Instant, MissedTickBehavior, interval};
 use tracing::{info, warn};
 
 use crate::check::{Checked, check};
-use crate::events::{self, Warning};
-use crate::index::{Index, Job, Key, State, Timing};
+use crate::coverage::{Coverage, Sight};
+use crate::events::{self, RENEWAL, Warning};
+use crate::index::{Finished, Index, Job, Key, State};
 use crate::kinds::{crds, target_scopes};
 use crate::metrics::Metrics;
-use crate::plan::{FollowPlan, Followed};
+use crate::plan::{Facts, FollowPlan};
 use crate::scope::whole_kind;
-use crate::watches::{Event, Watches};
+use crate::watch::Event;
+use crate::watches::Watches;
 
-/// How often the watches and the gauges are brought up to date.
-const TICK: Duration = Duration::from_millis(250);
+/// How often the watches and the gauges are brought up to date, and the queue is looked at.
+const TICK: Duration = Duration::from_millis(200);
 const OUTAGE_LOG_PAUSE: Duration = Duration::from_secs(10);
+/// A webhook comes into force a little after its policy, so its absence is not reported at once.
+const NOT_SEEN_REPEATS: u32 = 3;
 
 /// What stays the same from plan to plan.
 pub struct Context {
-    /// For checks and Events, at a limited rate.
-    pub limited: Client,
-    /// For watches, which must not wait behind checks.
+    /// Its rate is limited.
     pub client: Client,
     pub instance: String,
-    pub timing: Timing,
+    pub resync: Duration,
     pub concurrency: usize,
     pub metrics: Metrics,
 }
-
-type Facts = Arc<Followed>;
 
 enum Done {
     Check(Job<Facts>, Box<Checked>),
@@ -51,52 +49,59 @@ enum Done {
 struct Session<'a> {
     context: &'a Context,
     plan: &'a FollowPlan,
+    checker: &'a Checker,
+    coverage: Coverage,
     crds_changed: watch::Sender<()>,
     index: Index<Facts>,
     running: FuturesUnordered<LocalBoxFuture<'a, Done>>,
-    /// The digest of the Event that each troubled object has had.
-    reported: HashMap<Key, u64>,
+    /// The digest of the Event that each troubled object last had, and its time.
+    reported: HashMap<Key, (u64, Instant)>,
     outage_logged: Option<Instant>,
 }
 
 /// Runs until it is dropped. Every object is checked at first, which catches up on any downtime.
 pub async fn follow(context: &Context, plan: &FollowPlan) {
     let (crds_changed, crd_changes) = watch::channel(());
+    let (followed, unfollowed) = (plan.install.clone(), plan.unfollowed.clone());
+    let checker = &Checker::for_controller(context.client.clone(), followed, unfollowed);
     let mut session = Session {
         context,
         plan,
+        checker,
+        coverage: Coverage::default(),
         crds_changed,
-        index: Index::new(context.timing),
+        index: Index::new(context.resync, context.concurrency, Instant::now()),
         running: FuturesUnordered::new(),
         reported: HashMap::new(),
         outage_logged: None,
     };
     let (mut watches, mut events) = Watches::new(context.client.clone(), crd_changes.clone());
-    let (wakeups, requests) = mpsc::unbounded();
-    let mut due = pin!(scheduler(requests));
     let mut target_scopes = pin!(target_scopes(&context.client, plan, crd_changes));
-    let (mut targets, mut are_targets_new) = (BTreeSet::new(), true);
-    let always = [crds()];
+    let (mut targets, mut are_targets_new) = (BTreeSet::from([crds()]), true);
+    // Until the first discovery, no API is known.
+    let mut unknown_apis = 1;
     let mut tick = interval(TICK);
     tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
-        let has_room = session.running.len() < context.concurrency;
         tokio::select! {
             Some(event) = events.recv() => session.observe(event),
             Some(done) = session.running.next() => session.finish(done),
-            Some(key) = due.next(), if has_room => session.start(key),
-            Some(scopes) = target_scopes.next() => (targets, are_targets_new) = (scopes, true),
+            Some((scopes, unknown)) = target_scopes.next() => {
+                // None is ever dropped, since an API server that is starting may leave kinds out.
+                targets.extend(scopes);
+                (are_targets_new, unknown_apis) = (true, unknown);
+            }
             _ = tick.tick() => {
                 if session.index.take_sources_changed() | std::mem::take(&mut are_targets_new) {
-                    watches.set(always.iter().chain(&targets).chain(session.index.sources()));
+                    watches.set(targets.iter().chain(session.index.sources()));
                 }
-                context.metrics.set_counts(&session.index.tidy(Instant::now()));
+                let is_watched = |scope: &Reference| session.coverage.is_watched(scope);
+                let unwatched = targets.iter().filter(|scope| !is_watched(scope)).count();
+                let counts = session.index.tidy(is_watched, Instant::now());
+                context.metrics.set_counts(&counts, unwatched + unknown_apis);
             }
         }
-        for (message, run_at) in session.index.take_wakeups() {
-            // The receiver lives as long as this loop.
-            let _ = wakeups.unbounded_send(ScheduleRequest { message, run_at });
-        }
+        session.start_due_checks();
     }
 }
 
@@ -111,20 +116,37 @@ impl<'a> Session<'a> {
             } => {
                 let key = Key(Arc::new(resource.reference_to(&*object)));
                 if is_change {
+                    self.checker.forget(&key.0);
                     self.index.source_changed(&key.0, now);
                     self.discover_if_crd(&key.0);
                 }
                 match self.plan.observe(&resource, &object) {
-                    Some(observed) => self.index.follow(key, observed, now),
+                    Some(observed) => self.index.follow(key, observed, is_change, now),
                     None => self.forget(&key),
                 }
             }
             Event::Deleted(object) => {
+                self.checker.forget(&object);
                 self.index.source_changed(&object, now);
                 self.discover_if_crd(&object);
                 self.forget(&Key(Arc::new(object)));
             }
+            Event::Lost {
+                scope,
+                is_forbidden,
+            } => {
+                let sight = is_forbidden.then_some(Sight::Forbidden);
+                if self.coverage.set(&scope, sight) && is_forbidden {
+                    // A check is what tells an object's owner.
+                    for key in self.index.readers_of(&scope) {
+                        self.index.check_by(&key, now);
+                    }
+                }
+            }
+            Event::Ended(scope) => drop(self.coverage.set(&scope, None)),
             Event::Began(scope) => {
+                self.coverage.set(&scope, Some(Sight::Watched));
+                self.checker.forget(&scope);
                 self.index.watch_began(&scope, now);
                 self.discover_if_crd(&scope);
             }
@@ -142,11 +164,13 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn start(&mut self, key: Key) {
-        let (client, plan) = (&self.context.limited, self.plan);
-        if let Some(job) = self.index.start(key, Instant::now()) {
+    fn start_due_checks(&mut self) {
+        while self.running.len() < self.context.concurrency
+            && let Some(job) = self.index.start(Instant::now())
+        {
+            let checker = self.checker;
             let work = async move {
-                let checked = check(client, plan, &job.key.0, &job.observed.facts).await;
+                let checked = check(checker, &job).await;
                 Done::Check(job, Box::new(checked))
             };
             self.running.push(work.boxed_local());
@@ -174,39 +198,73 @@ impl<'a> Session<'a> {
         if let Some(lag) = finished.lag {
             metrics.lag.observe(lag.as_secs_f64());
         }
-        if let Some(error) = checked.outage
-            && self
-                .outage_logged
-                .is_none_or(|at| now > at + OUTAGE_LOG_PAUSE)
-        {
-            warn!(%object, %error, "cannot check; trying again");
-            self.outage_logged = Some(now);
-        }
         if finished.began_to_slow {
             let note = "it changes at every refresh, so its refreshes are slowed; look for objects \
                         that read each other, or for a controller that undoes the patch";
             let (reason, note) = ("RefreshLoop", note.to_owned());
             self.publish(&job, Warning { reason, note });
         }
-        // One failed read of the key looks the same as a receipt that is not signed.
-        let is_sure = state != State::Unauthenticated || finished.is_repeat;
-        if let Some(warning) = checked.warning.filter(|_| is_sure) {
-            if self.reported.insert(job.key.clone(), warning.digest()) != Some(warning.digest()) {
-                self.publish(&job, warning);
-            }
-        } else if matches!(state, State::Current | State::Gone) {
-            self.reported.remove(&job.key);
-        }
+        self.report(&job, state, &finished, checked.warning);
     }
 
-    /// The policy's words may quote a value, so the log has only the reason.
+    fn report(
+        &mut self,
+        job: &Job<Facts>,
+        state: State,
+        finished: &Finished,
+        warning: Option<Warning>,
+    ) {
+        let (key, now) = (&job.key, Instant::now());
+        let Some(warning) = warning.or_else(|| self.forbidden_watch(key)) else {
+            if state != State::Unconfirmed {
+                self.reported.remove(key);
+            }
+            return;
+        };
+        match state {
+            // An outage makes no Event: one for every object would only add to the load.
+            State::Unavailable => {
+                if self
+                    .outage_logged
+                    .is_none_or(|at| now > at + OUTAGE_LOG_PAUSE)
+                {
+                    warn!(object = %key.0, error = warning.note, "cannot check; trying again");
+                    self.outage_logged = Some(now);
+                }
+            }
+            State::NotSeen if finished.repeats < NOT_SEEN_REPEATS => {}
+            _ => {
+                let is_told = |(digest, at): &(u64, Instant)| {
+                    *digest == warning.digest() && now < *at + RENEWAL
+                };
+                if !self.reported.get(key).is_some_and(is_told) {
+                    self.reported.insert(key.clone(), (warning.digest(), now));
+                    self.publish(job, warning);
+                }
+            }
+        }
+        self.index.check_by(key, now + RENEWAL / 3);
+    }
+
+    fn forbidden_watch(&self, key: &Key) -> Option<Warning> {
+        let mut reads = self.index.reads_of(key).iter();
+        let read = reads.find(|read| self.coverage.is_forbidden(read))?;
+        Some(Warning {
+            reason: "NotFollowed",
+            note: format!(
+                "the controller may not watch {read}; give inlay manifest this object's manifest, \
+                 or grant the controller list and watch"
+            ),
+        })
+    }
+
     fn publish(&mut self, job: &Job<Facts>, warning: Warning) {
         let (context, key, observed) = (self.context, job.key.clone(), job.observed.clone());
-        warn!(object = %key.0, reason = warning.reason, "see the object's Events");
+        warn!(object = %key.0, reason = warning.reason, note = warning.note, "not current");
         let work = async move {
             let object = (&*key.0, observed.facts.uid.as_deref(), observed.fingerprint);
             let published =
-                events::publish(&context.limited, &context.instance, object, &warning).await;
+                events::publish(&context.client, &context.instance, object, &warning).await;
             if let Err(error) = &published {
                 warn!(object = %key.0, code = error.code().map(|code| code.as_u16()), "cannot make an Event");
             }

@@ -57,6 +57,9 @@ pub struct Manifest {
     /// Provide for annotations that are not in the input: the policy server may read every CRD
     #[arg(long)]
     any_kind: bool,
+    /// Also write a PodMonitor and a PrometheusRule for the controller
+    #[arg(long)]
+    alerts: bool,
     /// The namespace of objects that name none, which their sources are shared with [default: default]
     #[arg(short, long, value_parser = parse_name)]
     namespace: Option<String>,
@@ -78,6 +81,7 @@ impl Manifest {
             namespace: self.namespace,
             writes_shares: !self.no_shares,
             any_kind: self.any_kind,
+            alerts: self.alerts,
             grants: self.grants,
         };
         let plan = plan(&sources, &read_objects(&self.cluster)?, &options)?;

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, value_parser};
-use inlay_cluster::{HOST_CACHE_SECONDS, stale_for};
 use inlay_controller::{Error, Options};
 
 use super::connection::Connection;
@@ -31,15 +30,15 @@ pub struct Controller {
     /// The address of that port
     #[arg(long, value_name = "IP", default_value_t = Ipv4Addr::LOCALHOST.into(), requires = "port")]
     address: IpAddr,
-    /// The most dry runs, writes and Events in a second
+    /// The most requests in a second
     #[arg(long, value_name = "COUNT", default_value = "500")]
     qps: NonZeroU32,
-    /// The requests to send side by side
+    /// The objects to check side by side
     #[arg(long, value_name = "COUNT", default_value_t = 8, value_parser = value_parser!(u16).range(1..))]
     concurrency: u16,
-    /// How long the policy server caches a read, which is waited out after each change
-    #[arg(long, value_name = "SECONDS", default_value_t = HOST_CACHE_SECONDS, value_parser = value_parser!(u64).range(..300))]
-    cache_ttl: u64,
+    /// Accepted and ignored: no read is served from a cache
+    #[arg(long = "cache-ttl", value_name = "SECONDS", hide = true)]
+    _cache_ttl: Option<u64>,
     /// The longest time between two checks of an object
     #[arg(long, value_name = "SECONDS", default_value_t = 3600, value_parser = value_parser!(u64).range(1..=604_800))]
     resync: u64,
@@ -58,7 +57,6 @@ impl Controller {
             listen: self.port.map(|port| SocketAddr::new(self.address, port)),
             requests_per_second: self.qps,
             concurrency: self.concurrency.into(),
-            cache: stale_for(self.cache_ttl),
             resync: Duration::from_secs(self.resync),
             lease: Duration::from_secs(self.lease_duration),
         };

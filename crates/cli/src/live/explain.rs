@@ -1,6 +1,6 @@
 //! `inlay explain KIND/NAME`: the installed policies' trace for a stored object.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use inlay_cluster::{DryRun, Failure, Live};
 use inlay_policy::trace::Step;
 use inlay_tools::diagnostic::Diagnostic;
@@ -11,6 +11,7 @@ use inlay_tools::simulate::{Action, Request, Simulator, User};
 
 use super::connection::{Connection, discover, runtime};
 use super::policies::Installed;
+use super::secrets::Secrets;
 use crate::terminal::Show;
 
 /// Explains stored objects by what a refresh would do to them now.
@@ -42,6 +43,7 @@ impl LiveExplain<'_> {
         );
         let explanations = dry_runs.into_iter().map(|dry_run| {
             let title = dry_run.reference.to_string();
+            let secrets = Secrets::new(dry_run.trace.as_ref(), &[&dry_run.before, &dry_run.after]);
             let object = Document::named(&title, dry_run.before.clone());
             let request = Request::new(object, Action::Update(dry_run.before), user.clone());
             let expected = simulator.steps_regardless_of_webhooks(&request, &mut cluster);
@@ -53,7 +55,9 @@ impl LiveExplain<'_> {
                 bail!("{title}: {}", Failure::NoTrace);
             }
             for warning in &dry_run.warnings {
-                Diagnostic::warning(warning).about(&title).show();
+                Diagnostic::warning(secrets.without_copies(warning))
+                    .about(&title)
+                    .show();
             }
             Ok(Explanation::of_stored(
                 title,
@@ -75,6 +79,7 @@ impl LiveExplain<'_> {
             let (resource, object) = found
                 .with_context(|| format!("{name} is no file, and no object of the cluster"))?;
             let dry_run = resource.dry_run(&client, &object).await;
+            let dry_run = dry_run.map_err(|error| anyhow!(error.without_values()));
             dry_runs.push(dry_run.with_context(|| format!("cannot make a dry run of {object}"))?);
         }
         Ok(dry_runs)

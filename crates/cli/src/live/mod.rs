@@ -10,6 +10,7 @@ mod refresh;
 mod save;
 mod secrets;
 mod selection;
+mod status;
 mod tally;
 
 use anyhow::Result;
@@ -23,6 +24,7 @@ pub use save::save;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Status(status::StatusCommand),
     Diff(diff::Diff),
     Refresh(refresh::Refresh),
     Controller(controller::Controller),
@@ -33,6 +35,7 @@ impl Command {
         let runtime = connection::runtime()?;
         match self {
             Self::Controller(command) => runtime.block_on(command.run()),
+            Self::Status(command) => runtime.block_on(command.run()),
             Self::Diff(command) => runtime.block_on(command.run()),
             Self::Refresh(command) => runtime.block_on(command.run()),
         }

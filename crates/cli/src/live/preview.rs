@@ -112,6 +112,7 @@ impl LivePreview {
         let traced = match cluster.dry_run(&name, &result.sent, self.stored.contains(&name)) {
             Ok(traced) => traced,
             Err(error) => {
+                let error = error.without_values();
                 let note = format!("cannot ask the installed policy in a dry run: {error}");
                 result
                     .diagnostics

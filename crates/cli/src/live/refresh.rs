@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::Args;
-use inlay_cluster::{RefreshResult, SelectedObject};
-use inlay_tools::format::{counted, printable};
+use inlay_cluster::{Checker, Report, SelectedObject};
+use inlay_tools::format::printable;
 
 use super::selection::{SelectionFlags, WHICH};
 use super::tally::Tally;
 use crate::status::Status;
-use crate::terminal::{print, say};
+use crate::terminal::print;
 
 /// Have admission run again on existing objects
 #[derive(Args)]
@@ -22,7 +22,7 @@ Examples:
   inlay refresh --annotated -A                       # objects older than the policy
   inlay refresh deployment/web -n shop")]
 pub struct Refresh {
-    /// List the objects, and change nothing
+    /// List the objects, count those that would change, and change nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
@@ -33,19 +33,21 @@ impl Refresh {
     pub async fn run(self) -> Result<Status> {
         let selected = self.selection.select().await?;
         let count = selected.targets.len();
-        if self.dry_run {
-            let line = |target: &SelectedObject| printable(&format!("{}\n", target.reference));
-            print(&selected.targets.iter().map(line).collect::<String>())?;
-            say(&format!("{} would be refreshed", counted(count, "object")));
-            return Ok(selected.status);
-        }
         let mut tally = Tally::default();
-        let show = |target: &SelectedObject, report: &RefreshResult| {
+        if self.dry_run {
+            let list = |target: &SelectedObject, report: &Report| {
+                tally.add(report);
+                print(&printable(&format!("{}\n", target.reference)))
+            };
+            selected.run(Checker::check, list).await?;
+            return Ok(selected.status.max(tally.finish("would be refreshed")));
+        }
+        let show = |target: &SelectedObject, report: &Report| {
             let words = tally.add(report);
             let line = format!("[{}/{count}] {}: {words}\n", tally.total, target.reference);
             print(&printable(&line))
         };
-        selected.run(SelectedObject::refresh, show).await?;
+        selected.run(Checker::refresh, show).await?;
         Ok(selected.status.max(tally.finish("changed")))
     }
 }

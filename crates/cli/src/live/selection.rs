@@ -8,16 +8,18 @@ use clap::{ArgGroup, Args, value_parser};
 use futures::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use inlay_cluster::{
-    Client, Discovery, Found, HOST_CACHE_SECONDS, Install, PAGE_SIZE, RefreshResult,
-    SelectedObject, Selection, installed_policies, stale_for,
+    Checker, Client, Discovery, Failure, Found, Install, PAGE_SIZE, Report, Resource,
+    SelectedObject, Selection, installed_policies,
 };
+use inlay_policy::Reference;
 use inlay_tools::diagnostic::Diagnostic;
 use inlay_tools::format::counted;
+use inlay_tools::install::may_read_secrets;
 use inlay_tools::policy::Policy;
-use tokio::time::{Instant, sleep_until};
 
 use super::connection::{Connection, discover};
 use super::policies::Installed;
+use super::secrets::Secrets;
 use crate::status::Status;
 use crate::terminal::Show;
 
@@ -54,9 +56,12 @@ pub struct SelectionFlags {
     /// The requests to send side by side
     #[arg(long, value_name = "COUNT", default_value_t = 8, value_parser = value_parser!(u16).range(1..))]
     concurrency: u16,
-    /// How long the policy server caches a read, which is waited out first
-    #[arg(long, value_name = "SECONDS", default_value_t = HOST_CACHE_SECONDS, value_parser = value_parser!(u64).range(..3600))]
-    cache_ttl: u64,
+    /// Accepted and ignored: no read is served from a cache
+    #[arg(long = "cache-ttl", value_name = "SECONDS", hide = true)]
+    _cache_ttl: Option<u64>,
+    /// Show the values that come from Secrets, and the API server's words about them
+    #[arg(long)]
+    pub show_secrets: bool,
     /// The user to impersonate
     #[arg(long = "as", value_name = "USER")]
     user: Option<String>,
@@ -72,33 +77,38 @@ pub struct Selected {
     pub targets: Vec<SelectedObject>,
     /// A failure if the search was not whole.
     pub status: Status,
-    client: Client,
+    checker: Checker,
+    /// `None` if they are not known.
+    policies: Option<Vec<Policy>>,
     concurrency: usize,
-    /// When the host can no longer serve a value from before the command began.
-    fresh_at: Instant,
+    shows_secrets: bool,
 }
 
 impl SelectionFlags {
     pub async fn select(&self) -> Result<Selected> {
-        let fresh_at = Instant::now() + stale_for(self.cache_ttl);
         let given = Policy::read_all(&self.settings)?;
         let client = self
             .connection
             .connect_as(self.user.as_deref(), &self.groups)
             .await?;
         let discovery = discover(&client).await?;
-        let install = self.install(given, &client).await?;
-        let found = self.find(&client, &discovery, &install).await?;
+        let policies = self.policies(given, &client).await?;
+        let install = policies.as_ref().map_or_else(Install::unknown, |policies| {
+            Install::new(policies.iter().map(|policy| policy.settings.clone()))
+        });
+        let checker = Checker::new(client, install);
+        let found = self.find(&checker, &discovery).await?;
         Ok(Selected {
             status: self.report(&found),
             targets: found.targets,
-            client,
+            checker,
+            policies,
             concurrency: self.concurrency.into(),
-            fresh_at,
+            shows_secrets: self.show_secrets,
         })
     }
 
-    async fn install(&self, given: Vec<Policy>, client: &Client) -> Result<Install> {
+    async fn policies(&self, given: Vec<Policy>, client: &Client) -> Result<Option<Vec<Policy>>> {
         let policies = match self.settings.is_empty() {
             false => given,
             true => match Installed::from_list(installed_policies(client).await)? {
@@ -112,21 +122,14 @@ impl SelectionFlags {
                         );
                         Diagnostic::note(note).show();
                     }
-                    return Ok(Install::unknown());
+                    return Ok(None);
                 }
             },
         };
-        Ok(Install::new(
-            policies.into_iter().map(|policy| policy.settings),
-        ))
+        Ok(Some(policies))
     }
 
-    async fn find(
-        &self,
-        client: &Client,
-        discovery: &Discovery,
-        install: &Install,
-    ) -> Result<Found> {
+    async fn find(&self, checker: &Checker, discovery: &Discovery) -> Result<Found> {
         let names_an_object = self.kinds.iter().any(|kind| kind.contains('/'));
         let may_narrow = self.namespace.is_none()
             && !self.all_namespaces
@@ -135,7 +138,7 @@ impl SelectionFlags {
         let namespace = match &self.namespace {
             Some(namespace) => namespace,
             None if self.all_namespaces || may_narrow => "",
-            None => client.default_namespace(),
+            None => checker.client().default_namespace(),
         };
         let selection = Selection {
             kinds: self.kinds.clone(),
@@ -147,7 +150,7 @@ impl SelectionFlags {
             page_size: self.chunk_size,
             concurrency: self.concurrency.into(),
         };
-        Ok(selection.find(client, discovery, install).await?)
+        Ok(selection.find(checker, discovery).await?)
     }
 
     fn report(&self, found: &Found) -> Status {
@@ -165,6 +168,11 @@ impl SelectionFlags {
                 true => error.to_string(),
                 false => format!("cannot list {kind}: {error}"),
             }));
+        }
+        for api in &found.unsearched {
+            findings.push(Diagnostic::error(format!(
+                "the objects of {api} are not checked; name the kinds to search without it"
+            )));
         }
         if !found.narrowed_to.is_empty() {
             let namespaces = Vec::from_iter(found.narrowed_to.iter().map(String::as_str));
@@ -190,48 +198,71 @@ impl SelectionFlags {
 }
 
 impl Selected {
-    /// Waits out the host's cache, works on the targets side by side, and shows each in order.
+    /// Works on the targets side by side, and shows each in order.
     pub async fn run(
         &self,
-        work: impl AsyncFn(&SelectedObject, &Client) -> RefreshResult,
-        mut show: impl FnMut(&SelectedObject, &RefreshResult) -> Result<()>,
+        work: impl AsyncFn(&Checker, &Resource, &Reference) -> Report,
+        mut show: impl FnMut(&SelectedObject, &Report) -> Result<()>,
     ) -> Result<()> {
         if self.targets.is_empty() {
             return Ok(());
         }
         // It is drawn only if standard error is a terminal.
         let bar = ProgressBar::new(self.targets.len().try_into()?)
-            .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}")?);
-        bar.set_message("waiting for the policy server's cache");
-        sleep_until(self.fresh_at).await;
-        bar.set_message("");
+            .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len}")?);
         let mut reports = stream::iter(&self.targets)
-            .map(async |target| (target, work(target, &self.client).await))
+            .map(async |target| {
+                let report = work(&self.checker, &target.resource, &target.reference).await;
+                (target, self.findings(target, &report).await, report)
+            })
             .buffered(self.concurrency);
-        while let Some((target, report)) = reports.next().await {
+        while let Some((target, findings, report)) = reports.next().await {
             bar.inc(1);
             bar.suspend(|| {
-                findings(target, &report).show();
+                findings.show();
                 show(target, &report)
             })?;
         }
         bar.finish_and_clear();
         Ok(())
     }
-}
 
-/// The failures, and the API server's warnings that do not repeat them.
-fn findings(target: &SelectedObject, report: &RefreshResult) -> Vec<Diagnostic> {
-    let failures: Vec<String> = report.failures.iter().map(ToString::to_string).collect();
-    let warnings = report.dry_run.iter().flat_map(|dry_run| &dry_run.warnings);
-    let repeats = |warning: &str| {
-        let mut failures = failures.iter();
-        failures.any(|failure| warning.contains(failure) || failure.contains(warning))
-    };
-    let warnings = warnings.filter(|warning| !repeats(warning));
-    let all = warnings
-        .map(Diagnostic::warning)
-        .chain(failures.iter().map(Diagnostic::error));
-    let title = target.reference.to_string();
-    all.map(|finding| finding.about(&title)).collect()
+    /// The failures, and the API server's warnings that do not repeat them.
+    async fn findings(&self, target: &SelectedObject, report: &Report) -> Vec<Diagnostic> {
+        let mut failures = Vec::new();
+        for failure in &report.failures {
+            failures.push(match failure {
+                Failure::Request(error) if self.may_quote(target).await => error.to_string(),
+                failure => failure.to_string(),
+            });
+        }
+        let repeats = |warning: &str| {
+            let mut failures = failures.iter();
+            failures.any(|failure| warning.contains(failure) || failure.contains(warning))
+        };
+        let secrets = Secrets::of(report);
+        let warnings = report.warnings.iter().filter(|warning| !repeats(warning));
+        let warnings = warnings.map(|warning| match self.shows_secrets {
+            true => Diagnostic::warning(warning),
+            false => Diagnostic::warning(secrets.without_copies(warning)),
+        });
+        let title = target.reference.to_string();
+        let all = warnings.chain(failures.iter().map(Diagnostic::error));
+        all.map(|finding| finding.about(&title)).collect()
+    }
+
+    /// A refused dry run has no trace, so the templates' text tells whether a Secret has a part.
+    async fn may_quote(&self, target: &SelectedObject) -> bool {
+        let policies = self.policies.as_ref();
+        let Some(policies) =
+            policies.filter(|_| !self.shows_secrets && !target.reference.is_secret())
+        else {
+            return self.shows_secrets;
+        };
+        let stored = target
+            .resource
+            .get_json(self.checker.client(), &target.reference);
+        let stored = stored.await;
+        stored.is_ok_and(|object| !policies.iter().any(|it| may_read_secrets(it, &object)))
+    }
 }

@@ -1,6 +1,6 @@
 //! Counts what `refresh` or `diff` found, and ends the command.
 
-use inlay_cluster::{RefreshOutcome, RefreshResult};
+use inlay_cluster::{Outcome, Report};
 use inlay_tools::diagnostic::Diagnostic;
 use inlay_tools::format::counted;
 
@@ -18,17 +18,15 @@ pub struct Tally {
 
 impl Tally {
     /// Counts one object, and says in a word or two how it went.
-    pub fn add(&mut self, report: &RefreshResult) -> &'static str {
+    pub fn add(&mut self, report: &Report) -> &'static str {
         self.total += 1;
         let (count, words) = match report.outcome {
-            RefreshOutcome::Changed if !report.failures.is_empty() => {
-                (&mut self.failed, "failed in part")
-            }
+            Outcome::Changed if !report.failures.is_empty() => (&mut self.failed, "failed in part"),
             _ if !report.failures.is_empty() => (&mut self.failed, "failed"),
-            RefreshOutcome::Changed => (&mut self.changed, "changed"),
-            RefreshOutcome::Unchanged => (&mut self.unchanged, "unchanged"),
-            RefreshOutcome::NotSent => (&mut self.not_sent, "skipped, as no policy is sent it"),
-            RefreshOutcome::Gone => return "gone",
+            Outcome::Changed => (&mut self.changed, "changed"),
+            Outcome::Unchanged => (&mut self.unchanged, "unchanged"),
+            Outcome::NotSent => (&mut self.not_sent, "skipped, as no policy is sent it"),
+            Outcome::Gone => return "gone",
         };
         *count += 1;
         words

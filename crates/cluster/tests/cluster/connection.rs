@@ -69,6 +69,14 @@ fn a_socks5_proxy_carries_the_requests() {
 }
 
 #[test]
+fn a_servers_error_comes_with_its_code() {
+    let server = Server::start(|_| Some(Answer::Text(500, "", "oops")));
+    let (runtime, client) = server.connect();
+    let error = runtime.block_on(Discovery::run(&client)).unwrap_err();
+    assert_eq!(error.to_string(), "the API server answered 500: oops");
+}
+
+#[test]
 fn an_indented_refusal_of_a_watch_is_one_error() {
     let status = "{\n  \"kind\": \"Status\",\n  \"status\": \"Failure\",\n  \"code\": 403\n}\n";
     let server = Server::start(move |_| Some(Answer::Text(403, "", status)));

@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use inlay_cluster::{Discovery, Error, Install, Selection};
+use inlay_cluster::{Checker, Discovery, Error, Install, Selection};
 use serde_json::json;
 
 use crate::server::{Answer, Server, failure};
@@ -126,7 +126,7 @@ fn a_kind_whose_list_always_fails_does_not_stop_the_search() {
     };
     let (discovery, (runtime, client)) = (discover(&server), server.connect());
     let found = runtime
-        .block_on(selection.find(&client, &discovery, &Install::unknown()))
+        .block_on(selection.find(&Checker::new(client, Install::unknown()), &discovery))
         .unwrap();
     let targets = found.targets.iter().map(|each| each.reference.to_string());
     assert_eq!(

@@ -4,31 +4,37 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::Key;
+
 /// Writes that are further apart than this have nothing to do with each other.
 const QUIET: Duration = Duration::from_secs(60);
-/// No sound chain of objects that read each other is this long.
-const LONGEST_CHAIN: u32 = 6;
+/// Objects that read each other and come to rest do so within this many rounds.
+const MOST_ROUNDS: usize = 4;
 /// A loop that passes through another controller looks like a source that never rests.
 const LONGEST_STREAK: u32 = 20;
 const FIRST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 
+/// Our own writes that led to one another, in order. A loop that is longer shows as a streak.
+pub type Chain = Vec<Key>;
+const LONGEST_CHAIN: usize = 64;
+
 /// The recent writes of one object.
 #[derive(Default)]
 pub struct LoopDetector {
     last_write: Option<Instant>,
-    /// How many of our own writes led to the last one, each causing the next.
-    chain: u32,
+    /// It ends in the last write.
+    chain: Chain,
     streak: u32,
     pause: Duration,
 }
 
 impl LoopDetector {
-    /// The length of the chain that ends in this object's last write, if that was recent.
-    pub fn chain(&self, now: Instant) -> u32 {
+    /// The chain that ends in this object's last write, if that was recent.
+    pub fn chain(&self, now: Instant) -> &[Key] {
         match self.paused_until() {
-            Some(until) if now < until + QUIET => self.chain,
-            _ => 0,
+            Some(until) if now < until + QUIET => &self.chain,
+            _ => &[],
         }
     }
 
@@ -38,19 +44,21 @@ impl LoopDetector {
     }
 
     pub fn is_slowed(&self, now: Instant) -> bool {
-        !self.pause.is_zero() && self.chain(now) > 0
+        !self.pause.is_zero() && !self.chain(now).is_empty()
     }
 
-    /// `cause` is the chain that led to this write. Tells whether the slowing begins with it.
-    pub fn record_write(&mut self, cause: u32, now: Instant) -> bool {
-        if self.chain(now) == 0 {
+    /// `cause` led to this write of `key`. Tells whether the slowing begins with it.
+    pub fn record_write(&mut self, key: &Key, mut cause: Chain, now: Instant) -> bool {
+        if self.chain(now).is_empty() {
             *self = Self::default();
         }
         let was_slowed = !self.pause.is_zero();
-        self.last_write = Some(now);
-        self.chain = cause.saturating_add(1);
+        let rounds = cause.iter().filter(|earlier| *earlier == key).count();
+        cause.push(key.clone());
+        cause.drain(..cause.len().saturating_sub(LONGEST_CHAIN));
+        (self.last_write, self.chain) = (Some(now), cause);
         self.streak = self.streak.saturating_add(1);
-        if self.chain > LONGEST_CHAIN || self.streak > LONGEST_STREAK {
+        if rounds >= MOST_ROUNDS || self.streak > LONGEST_STREAK {
             self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
         } else {
             self.pause = Duration::ZERO;

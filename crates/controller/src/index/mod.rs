@@ -1,9 +1,11 @@
 //! Decides when each followed object is checked. It makes no request and reads no clock.
 //!
-//! The host may serve a source's old value until its cache expires. So a check counts only if it
-//! began that long after the last change of everything that it read.
+//! An object is known to be current only if a check found it so, that check began after the last
+//! change of everything that it read, and all of that has been watched since.
 
+mod forecast;
 mod loops;
+mod queue;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -16,28 +18,20 @@ use std::time::Duration;
 use inlay_policy::Reference;
 use tokio::time::Instant;
 
-use loops::LoopDetector;
+use forecast::Forecast;
+use loops::{Chain, LoopDetector};
+use queue::{Class, Queue, Ticket};
 pub use sources::Key;
 use sources::Sources;
 
 /// An object that has just been written is often written again.
-const DEBOUNCE: Duration = Duration::from_millis(500);
+const DEBOUNCE: Duration = Duration::from_millis(200);
 /// The waits after an outage, a failure in the policy, and a write that no policy saw.
-const UNAVAILABLE: Backoff = Backoff::new(1, 2, 30);
-const FAILED: Backoff = Backoff::new(5, 2, 600);
-const NOT_SEEN: Backoff = Backoff::new(2, 3, 3600);
-/// A receipt also counts as unauthenticated while the policy cannot read the key, which may pass.
-const UNAUTHENTICATED: Backoff = Backoff::new(2, 5, u64::MAX);
-/// Mostly the rule is indeed not for the object, so this is asked again only twice or so.
-const NOT_SELECTED: Backoff = Backoff::new(30, 15, u64::MAX);
-
-#[derive(Clone, Copy)]
-pub struct Timing {
-    /// How long the host may serve a value that has changed.
-    pub cache: Duration,
-    /// The longest time between two checks of an object.
-    pub resync: Duration,
-}
+const UNAVAILABLE: Backoff = Backoff::new(1, 30);
+const FAILED: Backoff = Backoff::new(5, 600);
+const NOT_SEEN: Backoff = Backoff::new(2, 120);
+/// A source whose name the trace hides cannot be watched, so its readers are polled.
+const POLL: Duration = Duration::from_secs(60);
 
 /// A digest of whatever in an object can change what admission does to it.
 pub type Fingerprint = u64;
@@ -54,33 +48,44 @@ pub struct Observed<F> {
 pub struct Job<F> {
     pub key: Key,
     pub observed: Observed<F>,
+    /// Whether to write at once. The dry run then follows when nothing is more pressing.
+    pub writes_first: bool,
     started: Instant,
+    class: Class,
+    stale_since: Option<Instant>,
 }
 
 /// What a check found.
 pub struct CheckResult {
     pub state: State,
     /// What admission read, if it said.
-    pub reads: Option<Vec<Reference>>,
-    /// What it was not allowed to read. That is watched only if it was allowed before.
-    pub denied: Vec<Reference>,
+    pub reads: Option<Reads>,
     /// The object after our write, if that changed it.
     pub written: Option<Fingerprint>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Default)]
+pub struct Reads {
+    pub allowed: Vec<Reference>,
+    /// These are watched only if they were allowed before.
+    pub denied: Vec<Reference>,
+    pub has_hidden: bool,
+    /// Whether a write could do harm that only a dry run shows.
+    pub needs_dry_run: bool,
+}
+
+/// Of several failures, the last in this order counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Current,
-    /// The policy or the API server refuses, or a patch fails.
-    Failed,
-    /// The API server or a webhook does not answer.
+    /// It was written with no dry run, so nothing tells yet whether all went well.
+    Unconfirmed,
+    /// The API server or a webhook does not answer, or the policy server is behind.
     Unavailable,
     /// No policy that should have seen the write did, perhaps since it is not serving yet.
     NotSeen,
-    /// A rule that may be for the object was not sent it.
-    NotSelected,
-    /// Its receipt gives no rights, so its annotation is not followed.
-    Unauthenticated,
+    /// The policy or the API server refuses, or a patch fails.
+    Failed,
     Gone,
 }
 
@@ -90,8 +95,8 @@ pub struct Finished {
     /// The time from a source's change to the write that followed it.
     pub lag: Option<Duration>,
     pub began_to_slow: bool,
-    /// Whether the check before it ended in the same state.
-    pub is_repeat: bool,
+    /// How many checks in a row before it ended in the same state.
+    pub repeats: u32,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -100,15 +105,18 @@ pub struct Counts {
     pub stale: usize,
     pub failing: usize,
     pub slowed: usize,
-    pub unauthenticated: usize,
 }
 
 struct Entry<F> {
     observed: Observed<F>,
     reads: Vec<Arc<Reference>>,
-    due: Option<Instant>,
+    has_hidden_reads: bool,
+    needs_dry_run: bool,
+    ticket: Option<Ticket>,
     /// The first change of a source that no check has yet followed.
     stale_since: Option<Instant>,
+    /// Whether it has changed, or a watch has begun, since its last check began.
+    is_in_doubt: bool,
     /// `None` before the first check.
     state: Option<State>,
     /// How many checks in a row have ended in that state.
@@ -117,49 +125,43 @@ struct Entry<F> {
 }
 
 pub struct Index<F> {
-    timing: Timing,
+    /// The longest time between two checks of an object.
+    resync: Duration,
     entries: HashMap<Key, Entry<F>>,
     running: HashSet<Key>,
     sources: Sources,
-    wakeups: Vec<(Key, Instant)>,
+    queue: Queue<Key>,
+    forecast: Forecast,
 }
 
 impl<F: Clone> Index<F> {
-    pub fn new(timing: Timing) -> Self {
+    pub fn new(resync: Duration, concurrency: usize, now: Instant) -> Self {
         Self {
-            timing,
+            resync,
             entries: HashMap::new(),
             running: HashSet::new(),
             sources: Sources::default(),
-            wakeups: Vec::new(),
+            queue: Queue::new(concurrency, now),
+            forecast: Forecast::default(),
         }
     }
 
     /// Follows an object, and has it checked if it is new or has changed.
-    pub fn follow(&mut self, key: Key, observed: Observed<F>, now: Instant) {
+    pub fn follow(&mut self, key: Key, observed: Observed<F>, is_change: bool, now: Instant) {
         match self.entries.get_mut(&key) {
             Some(entry) if entry.observed.fingerprint == observed.fingerprint => return,
-            Some(entry) => entry.observed = observed,
-            None => {
-                let entry = Entry {
-                    observed,
-                    reads: Vec::new(),
-                    due: None,
-                    stale_since: None,
-                    state: None,
-                    repeats: 0,
-                    loops: LoopDetector::default(),
-                };
-                self.entries.insert(key.clone(), entry);
-            }
+            Some(entry) => (entry.observed, entry.is_in_doubt) = (observed, true),
+            None => drop(self.entries.insert(key.clone(), Entry::new(observed))),
         }
-        // `finish` tells our own write from another's.
-        if !self.running.contains(&key) {
-            self.schedule(&key, now + DEBOUNCE);
-        }
+        let class = match is_change {
+            true => Class::Prompt,
+            false => Class::Routine,
+        };
+        self.schedule(&key, class, now + DEBOUNCE);
     }
 
     pub fn forget(&mut self, key: &Key) {
+        self.unschedule(key);
         if let Some(mut entry) = self.entries.remove(key) {
             self.sources.set_reads(key, &mut entry.reads, Vec::new());
         }
@@ -168,41 +170,85 @@ impl<F: Clone> Index<F> {
     /// Any object was created, changed or deleted.
     pub fn source_changed(&mut self, object: &Reference, now: Instant) {
         for key in self.sources.record_change(object, now) {
-            if let Some(entry) = self.entries.get_mut(&key) {
-                entry.stale_since.get_or_insert(now);
+            let Some(entry) = self.entries.get_mut(&key) else {
+                continue;
+            };
+            let since = *entry.stale_since.get_or_insert(now);
+            let class = match self.sources.are_restless(&entry.reads, since) {
+                true => Class::Metered,
+                false => Class::Prompt,
+            };
+            // It keeps its place in the line, so that every reader has its turn.
+            let waiting = entry.ticket.map(|ticket| ticket.due);
+            let due = waiting.map_or(now + DEBOUNCE, |due| due.min(now + DEBOUNCE));
+            if entry
+                .ticket
+                .is_none_or(|it| (it.class, it.due) != (class, due))
+            {
+                self.unschedule(&key);
+                self.schedule(&key, class, due);
             }
-            self.schedule(&key, now + self.timing.cache);
+            if class == Class::Metered {
+                self.queue.meter(&key.0.namespace, now);
+            }
         }
     }
 
     /// A watch has begun, so changes before now were not seen.
     pub fn watch_began(&mut self, scope: &Reference, now: Instant) {
         for key in self.sources.record_listing(scope, now) {
-            self.schedule(&key, now + self.timing.cache);
+            if let Some(entry) = self.entries.get_mut(&key) {
+                entry.is_in_doubt = true;
+            }
+            self.schedule(&key, Class::Prompt, now + DEBOUNCE);
         }
     }
 
-    /// Begins the check of an object whose wakeup has come, if it is still due.
-    pub fn start(&mut self, key: Key, now: Instant) -> Option<Job<F>> {
+    /// The objects that read anything in the scope.
+    pub fn readers_of(&self, scope: &Reference) -> Vec<Key> {
+        self.sources.readers_within(scope)
+    }
+
+    /// Brings an object's next check forward, if that is later.
+    pub fn check_by(&mut self, key: &Key, at: Instant) {
+        self.schedule(key, Class::Routine, at);
+    }
+
+    /// What the object read in its last check.
+    pub fn reads_of(&self, key: &Key) -> &[Arc<Reference>] {
+        self.entries.get(key).map_or(&[], |entry| &entry.reads)
+    }
+
+    /// Begins the check whose turn it is, if any is due.
+    pub fn start(&mut self, now: Instant) -> Option<Job<F>> {
+        let (key, class) = self.queue.pop(now)?;
         let entry = self.entries.get_mut(&key)?;
-        let due = entry.due.filter(|_| !self.running.contains(&key))?;
-        if due > now {
-            self.wakeups.push((key, due));
-            return None;
-        }
-        entry.due = None;
+        let is_sound = matches!(entry.state, Some(State::Current | State::Unconfirmed))
+            && !entry.needs_dry_run
+            && !entry.is_in_doubt;
+        let change = entry.stale_since.filter(|_| is_sound);
+        entry.ticket = None;
         self.running.insert(key.clone());
         Some(Job {
             key,
             observed: entry.observed.clone(),
+            writes_first: change.is_some_and(|change| self.forecast.expects_write(change)),
             started: now,
+            class,
+            stale_since: entry.stale_since,
         })
     }
 
     /// Takes in what a check found, and plans the object's next one.
     pub fn finish(&mut self, job: &Job<F>, result: CheckResult, now: Instant) -> Finished {
         let (key, mut finished) = (&job.key, Finished::default());
+        let has_written = result.written.is_some();
         self.running.remove(key);
+        self.queue
+            .finish(&key.0.namespace, job.class, has_written, now);
+        if let Some(change) = job.stale_since {
+            self.forecast.record(change, has_written);
+        }
         let cause = result.written.map(|_| self.chain_behind(key, now));
         let resync = self.resync_of(key);
         let Some(entry) = self.entries.get_mut(key) else {
@@ -214,56 +260,60 @@ impl<F: Clone> Index<F> {
             self.forget(key);
             return finished;
         }
-        if let Some(mut reads) = result.reads {
+        if let Some(reads) = result.reads {
             let was_held = |read: &Reference| entry.reads.iter().any(|held| **held == *read);
-            reads.extend(result.denied.into_iter().filter(was_held));
-            reads.sort();
-            reads.dedup();
-            self.sources.set_reads(key, &mut entry.reads, reads);
+            let mut all = reads.allowed;
+            all.extend(reads.denied.into_iter().filter(was_held));
+            all.sort();
+            all.dedup();
+            self.sources.set_reads(key, &mut entry.reads, all);
+            (entry.has_hidden_reads, entry.needs_dry_run) = (reads.has_hidden, reads.needs_dry_run);
         }
         if let (Some(written), Some(cause)) = (result.written, cause) {
             if !has_moved {
                 entry.observed.fingerprint = written;
             }
             finished.lag = entry.stale_since.map(|since| now - since);
-            finished.began_to_slow = entry.loops.record_write(cause, now);
+            finished.began_to_slow = entry.loops.record_write(key, cause, now);
         }
-        finished.is_repeat = entry.state.replace(result.state) == Some(result.state);
-        entry.repeats = if finished.is_repeat {
-            entry.repeats + 1
-        } else {
-            0
-        };
+        let is_repeat = entry.state.replace(result.state) == Some(result.state);
+        entry.repeats = if is_repeat { entry.repeats + 1 } else { 0 };
+        finished.repeats = entry.repeats;
 
-        let reads = entry.reads.iter();
-        let last_change = reads.filter_map(|read| self.sources.unsure_until(read));
-        let fresh_at = last_change.max().map(|at| at + self.timing.cache);
-        let fresh_at = fresh_at.filter(|at| *at > job.started);
-        if fresh_at.is_none() && result.state != State::Unavailable {
-            entry.stale_since = None;
-        }
+        let during_check = |at: &Instant| *at >= job.started;
+        let reads = || entry.reads.iter();
+        let changed = reads().filter_map(|read| self.sources.changed_at(read));
+        let changed = changed.filter(during_check).min();
+        let mut listed = reads().filter_map(|read| self.sources.listed_at(read));
+        entry.is_in_doubt = has_moved || listed.any(|at| during_check(&at));
+        entry.stale_since = match result.state {
+            State::Unavailable | State::NotSeen => entry.stale_since.or(changed),
+            _ => changed,
+        };
         let wait = match result.state {
-            _ if has_moved => DEBOUNCE,
+            State::Current if entry.has_hidden_reads => POLL,
             State::Current | State::Gone => resync,
-            State::Unauthenticated => UNAUTHENTICATED.wait(entry.repeats),
+            State::Unconfirmed => Duration::ZERO,
             State::Failed => FAILED.wait(entry.repeats),
             State::Unavailable => UNAVAILABLE.wait(entry.repeats),
             State::NotSeen => NOT_SEEN.wait(entry.repeats),
-            State::NotSelected => NOT_SELECTED.wait(entry.repeats),
         };
-        let next = now + wait.min(resync);
-        let next = [entry.due.take(), fresh_at]
-            .into_iter()
-            .flatten()
-            .fold(next, Ord::min);
-        self.schedule(key, next);
+        let (class, wait) = match changed {
+            _ if entry.is_in_doubt => (Class::Prompt, DEBOUNCE),
+            Some(since) if self.sources.are_restless(&entry.reads, since) => {
+                (Class::Metered, DEBOUNCE)
+            }
+            Some(_) => (Class::Prompt, DEBOUNCE),
+            None => (Class::Routine, wait.min(resync)),
+        };
+        self.schedule(key, class, now + wait);
         finished
     }
 
     /// The chain of our own writes that led to a write of this object.
-    fn chain_behind(&self, key: &Key, now: Instant) -> u32 {
+    fn chain_behind(&self, key: &Key, now: Instant) -> Chain {
         let Some(entry) = self.entries.get(key) else {
-            return 0;
+            return Chain::new();
         };
         let has_changed = |read: &&Arc<Reference>| {
             let changed = self.sources.changed_at(read);
@@ -271,33 +321,41 @@ impl<F: Clone> Index<F> {
         };
         let chain_of = |read: &Arc<Reference>| {
             let source = self.entries.get(&Key(read.clone()));
-            source.map_or(0, |source| source.loops.chain(now))
+            source.map_or(&[][..], |source| source.loops.chain(now))
         };
         let chains = entry.reads.iter().filter(has_changed).map(chain_of);
+        let longest = chains.max_by_key(|chain| chain.len());
         // With no source changed, someone has undone our last write.
-        chains.max().unwrap_or_else(|| entry.loops.chain(now))
+        longest.unwrap_or(entry.loops.chain(now)).to_vec()
     }
 
     /// Between half the period and all of it, so that the periodic pass is no burst.
     fn resync_of(&self, key: &Key) -> Duration {
         let share = self.entries.hasher().hash_one(key) % 1000;
-        self.timing.resync.mul_f64(0.5 + share as f64 / 2000.0)
+        self.resync.mul_f64(0.5 + share as f64 / 2000.0)
     }
 
-    fn schedule(&mut self, key: &Key, at: Instant) {
-        let Some(entry) = self.entries.get_mut(key) else {
+    /// Only ever brings a check forward. For one that is running, `finish` plans the next.
+    fn schedule(&mut self, key: &Key, class: Class, at: Instant) {
+        let entry = self.entries.get_mut(key);
+        let Some(entry) = entry.filter(|_| !self.running.contains(key)) else {
             return;
         };
         let at = entry.loops.paused_until().map_or(at, |until| at.max(until));
-        if entry.due.is_none_or(|due| at < due) {
-            entry.due = Some(at);
-            self.wakeups.push((key.clone(), at));
-        }
+        let (class, at) = match entry.ticket.take() {
+            Some(ticket) => {
+                self.queue.remove(&key.0.namespace, ticket);
+                (class.min(ticket.class), at.min(ticket.due))
+            }
+            None => (class, at),
+        };
+        entry.ticket = Some(self.queue.push(&key.0.namespace, key.clone(), class, at));
     }
 
-    /// When to call [`start`](Self::start) for which object. Of two times the earlier is enough.
-    pub fn take_wakeups(&mut self) -> Vec<(Key, Instant)> {
-        std::mem::take(&mut self.wakeups)
+    fn unschedule(&mut self, key: &Key) {
+        if let Some(ticket) = self.entries.get_mut(key).and_then(|it| it.ticket.take()) {
+            self.queue.remove(&key.0.namespace, ticket);
+        }
     }
 
     /// Everything that some object reads.
@@ -311,42 +369,61 @@ impl<F: Clone> Index<F> {
     }
 
     /// Counts the objects, and drops the changes that no longer matter.
-    pub fn tidy(&mut self, now: Instant) -> Counts {
+    pub fn tidy(&mut self, is_watched: impl Fn(&Reference) -> bool, now: Instant) -> Counts {
         self.sources.forget_old_changes(now);
+        self.queue.tidy();
+        let changes = self.entries.values().filter_map(|entry| entry.stale_since);
+        self.forecast.keep_from(changes.min());
+        let unwatched = self.sources.readers_unless(is_watched);
         let mut counts = Counts::default();
-        for entry in self.entries.values() {
-            let is_failing = matches!(entry.state, Some(State::Failed | State::Unavailable));
-            let is_waiting = entry.state.is_none() || entry.stale_since.is_some();
+        for (key, entry) in &self.entries {
+            let is_current = entry.state == Some(State::Current)
+                && entry.stale_since.is_none()
+                && !entry.is_in_doubt
+                && (unwatched.is_empty() || !unwatched.contains(key));
+            let is_failing = matches!(
+                entry.state,
+                Some(State::Failed | State::Unavailable | State::NotSeen)
+            );
             counts.followed += 1;
+            counts.stale += usize::from(!is_current);
             counts.failing += usize::from(is_failing);
-            counts.stale += usize::from(is_failing || is_waiting);
-            counts.unauthenticated += usize::from(entry.state == Some(State::Unauthenticated));
             counts.slowed += usize::from(entry.loops.is_slowed(now));
         }
         counts
     }
 }
 
-/// Waits that grow by a factor, in seconds.
-struct Backoff {
+impl<F> Entry<F> {
+    fn new(observed: Observed<F>) -> Self {
+        Self {
+            observed,
+            reads: Vec::new(),
+            has_hidden_reads: false,
+            needs_dry_run: true,
+            ticket: None,
+            stale_since: None,
+            is_in_doubt: true,
+            state: None,
+            repeats: 0,
+            loops: LoopDetector::default(),
+        }
+    }
+}
+
+/// Waits that double, in seconds.
+pub struct Backoff {
     first: u64,
-    factor: u64,
     longest: u64,
 }
 
 impl Backoff {
-    const fn new(first: u64, factor: u64, longest: u64) -> Self {
-        Self {
-            first,
-            factor,
-            longest,
-        }
+    pub const fn new(first: u64, longest: u64) -> Self {
+        Self { first, longest }
     }
 
-    fn wait(&self, repeats: u32) -> Duration {
-        let seconds = self
-            .first
-            .saturating_mul(self.factor.saturating_pow(repeats));
+    pub fn wait(&self, repeats: u32) -> Duration {
+        let seconds = self.first.saturating_mul(2_u64.saturating_pow(repeats));
         Duration::from_secs(seconds.min(self.longest))
     }
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use inlay_policy::Reference;
 use tokio::time::Instant;
 
+use super::queue::REST;
 use crate::scope::{enclosing, overlap, whole_kind};
 
 /// A change is remembered for longer than any check that began before it can take.
@@ -23,11 +24,18 @@ impl Hash for Key {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Change {
+    at: Instant,
+    /// Whether it came soon after the one before.
+    is_restless: bool,
+}
+
 #[derive(Default)]
 pub struct Sources {
     readers: BTreeMap<Arc<Reference>, HashSet<Key>>,
     /// By object, and by each list that holds it.
-    changed: BTreeMap<Reference, Instant>,
+    changed: BTreeMap<Reference, Change>,
     /// When a watch of the scope began again. Anything in it may have changed before that.
     listed: BTreeMap<Reference, Instant>,
     /// Whether a source has come or gone.
@@ -69,8 +77,17 @@ impl Sources {
             }
         };
         let is_exact = |scope: &Reference| scope.is_list() || scope == object;
-        let scopes = scopes.into_iter().filter(is_exact);
-        self.changed.extend(scopes.map(|scope| (scope, now)));
+        for scope in scopes.into_iter().filter(is_exact) {
+            let last = self.changed.get(&scope);
+            let is_restless = last.is_some_and(|last| now < last.at + REST);
+            self.changed.insert(
+                scope,
+                Change {
+                    at: now,
+                    is_restless,
+                },
+            );
+        }
         readers
     }
 
@@ -80,7 +97,13 @@ impl Sources {
         self.readers_within(scope)
     }
 
-    fn readers_within(&self, scope: &Reference) -> Vec<Key> {
+    /// The objects with a read that fails the test.
+    pub fn readers_unless(&self, test: impl Fn(&Reference) -> bool) -> HashSet<&Key> {
+        let failing = self.readers.iter().filter(|(read, _)| !test(read));
+        failing.flat_map(|(_, readers)| readers).collect()
+    }
+
+    pub fn readers_within(&self, scope: &Reference) -> Vec<Key> {
         let kind = whole_kind(scope);
         let reads = self.readers.range::<Reference, _>(&kind..);
         let reads = reads.take_while(|(read, _)| {
@@ -92,6 +115,10 @@ impl Sources {
 
     /// When a watch last showed a change of what this read gives.
     pub fn changed_at(&self, read: &Reference) -> Option<Instant> {
+        self.last_change(read).map(|change| change.at)
+    }
+
+    fn last_change(&self, read: &Reference) -> Option<Change> {
         let cluster_scoped = || {
             let read = Reference::new(&read.api_version, &read.kind, "", &read.name);
             self.changed.get(&read).filter(|_| !read.is_list())
@@ -99,16 +126,22 @@ impl Sources {
         self.changed.get(read).or_else(cluster_scoped).copied()
     }
 
-    /// The last moment at which what this read gives may have changed.
-    pub fn unsure_until(&self, read: &Reference) -> Option<Instant> {
+    /// Whether all of the reads that have changed since then keep changing.
+    pub fn are_restless(&self, reads: &[Arc<Reference>], since: Instant) -> bool {
+        let mut changes = reads.iter().filter_map(|read| self.last_change(read));
+        changes.all(|change| change.at < since || change.is_restless)
+    }
+
+    /// When a watch that takes in this read last began.
+    pub fn listed_at(&self, read: &Reference) -> Option<Instant> {
         let listings = enclosing(read).into_iter();
-        let listings = listings.filter_map(|scope| self.listed.get(&scope).copied());
-        listings.chain(self.changed_at(read)).max()
+        listings
+            .filter_map(|scope| self.listed.get(&scope).copied())
+            .max()
     }
 
     pub fn forget_old_changes(&mut self, now: Instant) {
-        for times in [&mut self.changed, &mut self.listed] {
-            times.retain(|_, at| now < *at + MEMORY);
-        }
+        self.changed.retain(|_, change| now < change.at + MEMORY);
+        self.listed.retain(|_, at| now < *at + MEMORY);
     }
 }

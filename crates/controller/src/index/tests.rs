@@ -1,56 +1,69 @@
 //! The index in a simulated cluster, with a simulated clock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
 
 const TICK: Duration = Duration::from_millis(100);
+/// What the simulated cluster answers in one tick.
+const CHECKS_PER_TICK: usize = 20;
 
+/// A ConfigMap, as `NAME` in the namespace `shop` or as `NAMESPACE/NAME`.
 fn named(name: &str) -> Reference {
-    Reference::new("v1", "ConfigMap", "shop", name)
+    let (namespace, name) = name.split_once('/').unwrap_or(("shop", name));
+    Reference::new("v1", "ConfigMap", namespace, name)
 }
 
-fn key(name: &str) -> Key {
-    Key(Arc::new(named(name)))
+fn many(count: usize, source: &str) -> Vec<(Reference, Reference)> {
+    let reader = |number| (named(&format!("reader-{number}")), named(source));
+    (0..count).map(reader).collect()
+}
+
+struct Check {
+    name: String,
+    /// Since the simulation began.
+    at: Duration,
+    writes_first: bool,
 }
 
 struct Simulation {
     index: Index<()>,
     began: Instant,
     now: Instant,
-    wakeups: HashMap<Key, Instant>,
-    reads: BTreeMap<&'static str, Reference>,
+    reads: BTreeMap<Reference, Reference>,
     state: State,
-    /// Whether each check finds something to write.
-    writes: bool,
+    /// The objects whose next check finds something to write.
+    stale: BTreeSet<Reference>,
+    /// Whether a write makes the written object's readers stale.
+    feeds: bool,
     version: Fingerprint,
-    /// The object and the second of each check.
-    checks: Vec<(String, u64)>,
+    checks: Vec<Check>,
     slowed: Vec<String>,
 }
 
 impl Simulation {
+    fn new(reads: &[(&str, Reference)]) -> Self {
+        let reads = reads.iter().map(|(name, read)| (named(name), read.clone()));
+        Self::of(reads.collect())
+    }
+
     /// Each object reads one source. They have all had their first check.
-    fn new(reads: &[(&'static str, Reference)]) -> Self {
-        let timing = Timing {
-            cache: Duration::from_secs(5),
-            resync: Duration::from_secs(3600),
-        };
+    fn of(reads: Vec<(Reference, Reference)>) -> Self {
         let now = Instant::now();
         let mut simulation = Self {
-            index: Index::new(timing),
+            index: Index::new(Duration::from_secs(3600), 8, now),
             began: now,
             now,
-            wakeups: HashMap::new(),
             reads: reads.iter().cloned().collect(),
             state: State::Current,
-            writes: false,
+            stale: BTreeSet::new(),
+            feeds: false,
             version: 0,
             checks: Vec::new(),
             slowed: Vec::new(),
         };
-        reads.iter().for_each(|(name, _)| simulation.edit(name));
-        simulation.run(1);
+        reads.iter().for_each(|(object, _)| simulation.show(object));
+        simulation.run(70);
         assert_eq!(simulation.checks.len(), reads.len());
         simulation.checks.clear();
         simulation.began = simulation.now;
@@ -58,97 +71,110 @@ impl Simulation {
     }
 
     /// A watch shows a new version of the object.
-    fn edit(&mut self, name: &str) {
+    fn show(&mut self, object: &Reference) {
         self.version += 1;
         let observed = Observed {
             facts: (),
             fingerprint: self.version,
         };
-        if self.reads.contains_key(name) {
-            self.index.follow(key(name), observed, self.now);
+        if self.reads.contains_key(object) {
+            let key = Key(Arc::new(object.clone()));
+            self.index.follow(key, observed, true, self.now);
         }
-        self.index.source_changed(&named(name), self.now);
+        self.index.source_changed(object, self.now);
+    }
+
+    /// Changes nothing that is read.
+    fn touch(&mut self, name: &str) {
+        self.show(&named(name));
+    }
+
+    fn rotate(&mut self, source: &Reference) {
+        let readers = self.reads.iter().filter(|(_, read)| *read == source);
+        self.stale.extend(readers.map(|(reader, _)| reader.clone()));
+        self.show(source);
     }
 
     fn run(&mut self, seconds: u64) {
         for _ in 0..seconds * 10 {
-            for (key, at) in self.index.take_wakeups() {
-                let earliest = self.wakeups.entry(key).or_insert(at);
-                *earliest = at.min(*earliest);
-            }
             self.now += TICK;
-            let due: Vec<_> = self.wakeups.extract_if(|_, at| *at <= self.now).collect();
-            for (key, _) in due {
-                if let Some(job) = self.index.start(key, self.now) {
-                    self.check(&job);
+            for _ in 0..CHECKS_PER_TICK {
+                match self.index.start(self.now) {
+                    Some(job) => self.check(&job),
+                    None => break,
                 }
             }
         }
     }
 
     fn check(&mut self, job: &Job<()>) {
-        let name = job.key.0.name.clone();
+        let object = &*job.key.0;
+        let writes = self.stale.remove(object);
         let result = CheckResult {
-            state: self.state,
-            reads: Some(vec![self.reads[name.as_str()].clone()]),
-            denied: Vec::new(),
-            written: self.writes.then_some(self.version + 1),
+            state: if job.writes_first {
+                State::Unconfirmed
+            } else {
+                self.state
+            },
+            reads: Some(Reads {
+                allowed: vec![self.reads[object].clone()],
+                ..Reads::default()
+            }),
+            written: writes.then_some(self.version + 1),
         };
         if self.index.finish(job, result, self.now).began_to_slow {
-            self.slowed.push(name.clone());
+            self.slowed.push(object.name.clone());
         }
-        if self.writes {
-            self.edit(&name);
+        match (writes, self.feeds) {
+            (true, true) => self.rotate(object),
+            (true, false) => self.show(object),
+            _ => {}
         }
-        self.checks.push((name, (self.now - self.began).as_secs()));
+        self.checks.push(Check {
+            name: object.name.clone(),
+            at: self.now - self.began,
+            writes_first: job.writes_first,
+        });
     }
 
     fn seconds(&self) -> Vec<u64> {
-        self.checks.iter().map(|check| check.1).collect()
+        self.checks.iter().map(|check| check.at.as_secs()).collect()
+    }
+
+    fn counts(&mut self) -> Counts {
+        self.index.tidy(|_| true, self.now)
     }
 }
 
 #[test]
-fn a_change_reaches_its_readers_once_the_cache_has_expired() {
-    let everywhere = Reference::new("v1", "ConfigMap", "", "");
-    let elsewhere = Reference::new("v1", "ConfigMap", "other", "");
+fn a_change_reaches_its_readers_at_once() {
     let mut simulation = Simulation::new(&[
         ("by-name", named("source")),
-        ("by-list", named("")),
-        ("by-wide-list", everywhere),
+        ("by-list", named("sources/")),
         ("of-another", named("another")),
-        ("of-another-namespace", elsewhere),
+        ("of-another-namespace", named("other/")),
     ]);
-    simulation.run(10);
-    simulation.checks.clear();
-    simulation.edit("source");
-    assert_eq!(simulation.index.tidy(simulation.now).stale, 3);
+    simulation.touch("source");
+    simulation.touch("sources/item");
+    assert_eq!(simulation.counts().stale, 2);
     simulation.run(60);
-    simulation.checks.sort();
-    let expected = ["by-list", "by-name", "by-wide-list"].map(|name| (name.to_owned(), 15));
-    assert_eq!(simulation.checks, expected);
-    assert_eq!(simulation.index.tidy(simulation.now).stale, 0);
+    let names = Vec::from_iter(simulation.checks.iter().map(|check| &check.name));
+    assert_eq!(names, ["by-name", "by-list"]);
+    assert_eq!(simulation.seconds(), [0, 0]);
+    assert_eq!(simulation.counts().stale, 0);
 }
 
 #[test]
-fn a_burst_is_merged_and_its_last_change_is_not_lost() {
+fn a_change_during_a_check_is_not_lost() {
     let mut simulation = Simulation::new(&[("app", named("source"))]);
-    for _ in 0..4 {
-        simulation.edit("source");
-        simulation.run(1);
-    }
+    simulation.touch("source");
+    simulation.now += DEBOUNCE;
+    let job = simulation.index.start(simulation.now).unwrap();
+    simulation.touch("source");
+    simulation.check(&job);
+    assert_eq!(simulation.counts().stale, 1);
     simulation.run(60);
-    assert_eq!(simulation.seconds(), [5, 8]);
-}
-
-#[test]
-fn a_first_check_that_may_have_met_the_cache_is_made_again() {
-    let mut simulation = Simulation::new(&[]);
-    simulation.edit("source");
-    simulation.reads.insert("app", named("source"));
-    simulation.edit("app");
-    simulation.run(60);
-    assert_eq!(simulation.seconds(), [0, 5]);
+    assert_eq!(simulation.seconds(), [0, 0]);
 }
 
 #[test]
@@ -159,8 +185,27 @@ fn what_a_watch_may_have_missed_is_checked() {
         .watch_began(&named("another"), simulation.now);
     simulation.run(10);
     simulation.index.watch_began(&named(""), simulation.now);
+    assert_eq!(simulation.counts().stale, 1);
     simulation.run(60);
-    assert_eq!(simulation.seconds(), [15]);
+    assert_eq!(simulation.seconds(), [10]);
+}
+
+#[test]
+fn a_reader_of_what_is_not_watched_is_not_known_to_be_current() {
+    let mut simulation = Simulation::new(&[("a", named("one")), ("b", named("two"))]);
+    let counts = simulation
+        .index
+        .tidy(|read| read.name == "one", simulation.now);
+    assert_eq!((counts.followed, counts.stale), (2, 1));
+}
+
+#[test]
+fn an_object_that_no_policy_saw_is_not_known_to_be_current() {
+    let mut simulation = Simulation::new(&[("app", named("source"))]);
+    simulation.state = State::NotSeen;
+    simulation.touch("source");
+    simulation.run(600);
+    assert_eq!(simulation.counts().stale, 1);
 }
 
 #[test]
@@ -169,17 +214,16 @@ fn a_cluster_scoped_source_may_be_read_with_a_namespace() {
     let mut simulation = Simulation::new(&[("app", node("shop"))]);
     simulation.index.source_changed(&node(""), simulation.now);
     simulation.run(60);
-    assert_eq!(simulation.seconds(), [5]);
+    assert_eq!(simulation.seconds(), [0]);
 }
 
 #[test]
 fn our_own_write_causes_no_check_and_idle_objects_have_only_the_periodic_one() {
     let mut simulation = Simulation::new(&[("app", named("source"))]);
-    simulation.writes = true;
-    simulation.edit("source");
-    simulation.run(1800);
-    assert_eq!(simulation.seconds(), [5]);
-    simulation.run(1806);
+    simulation.rotate(&named("source"));
+    simulation.run(1799);
+    assert_eq!(simulation.seconds(), [0]);
+    simulation.run(1802);
     assert!(simulation.checks.len() > 1);
 }
 
@@ -187,53 +231,114 @@ fn our_own_write_causes_no_check_and_idle_objects_have_only_the_periodic_one() {
 fn an_outage_is_retried_ever_more_slowly() {
     let mut simulation = Simulation::new(&[("app", named("source"))]);
     simulation.state = State::Unavailable;
-    simulation.edit("source");
+    simulation.touch("source");
     simulation.run(100);
-    assert_eq!(simulation.seconds(), [5, 6, 8, 12, 20, 36, 66, 96]);
-    assert_eq!(simulation.index.tidy(simulation.now).failing, 1);
+    assert_eq!(simulation.seconds(), [0, 1, 3, 7, 15, 31, 61, 91]);
+    assert_eq!(simulation.counts().failing, 1);
 }
 
 #[test]
-fn a_change_is_not_lost_while_the_policy_cannot_read_the_key() {
-    let mut simulation = Simulation::new(&[("app", named("source"))]);
-    simulation.state = State::Unauthenticated;
-    simulation.edit("source");
+fn a_bystander_does_not_wait_for_another_namespaces_readers() {
+    let mut reads = many(2000, "source");
+    reads.push((named("quiet/app"), named("quiet/source")));
+    let mut simulation = Simulation::of(reads);
+    simulation.rotate(&named("source"));
+    simulation.run(1);
+    simulation.rotate(&named("quiet/source"));
+    simulation.run(1);
+    assert!(!simulation.stale.contains(&named("quiet/app")));
+    assert!(simulation.stale.len() > 1000);
+}
+
+#[test]
+fn a_namespace_with_slow_checks_leaves_places_free() {
+    let mut simulation = Simulation::of(many(20, "source"));
+    simulation.touch("source");
+    let started = std::iter::from_fn(|| simulation.index.start(simulation.now + DEBOUNCE));
+    assert_eq!(started.count(), 6);
+}
+
+#[test]
+fn idle_checks_for_a_restless_source_are_charged_and_a_real_change_is_not() {
+    let mut reads = many(2000, "source");
+    reads.push((named("neighbour"), named("calm")));
+    let mut simulation = Simulation::of(reads);
+    for _ in 0..30 {
+        simulation.touch("source");
+        simulation.run(2);
+    }
+    assert!(simulation.checks.len() < 800, "{}", simulation.checks.len());
+    simulation.rotate(&named("calm"));
+    simulation.run(1);
+    assert!(simulation.stale.is_empty());
+    simulation.rotate(&named("source"));
+    simulation.run(15);
+    assert!(simulation.stale.is_empty());
+}
+
+#[test]
+fn the_readers_of_a_source_that_has_come_to_rest_are_all_checked() {
+    let mut simulation = Simulation::of(many(2000, "source"));
+    for _ in 0..2 {
+        simulation.touch("source");
+        simulation.run(1);
+    }
+    simulation.run(75);
+    assert_eq!(simulation.counts().stale, 0);
+}
+
+#[test]
+fn many_stale_readers_are_written_first_and_confirmed_afterwards() {
+    let mut simulation = Simulation::of(many(2000, "source"));
+    simulation.rotate(&named("source"));
+    simulation.run(11);
+    assert!(simulation.stale.is_empty());
+    assert!(simulation.counts().stale > 1000);
+    simulation.run(11);
+    assert_eq!(simulation.counts().stale, 0);
+}
+
+#[test]
+fn a_change_of_nothing_that_is_read_causes_no_write() {
+    let mut simulation = Simulation::of(many(200, "source"));
+    simulation.touch("source");
     simulation.run(10);
-    simulation.state = State::Current;
-    simulation.run(600);
-    assert_eq!(simulation.seconds(), [5, 7, 17]);
+    assert_eq!(simulation.checks.len(), 200);
+    assert!(!simulation.checks.iter().any(|check| check.writes_first));
 }
 
 #[test]
 fn two_objects_that_feed_each_other_are_slowed_and_reported_once() {
     let mut simulation = Simulation::new(&[("a", named("b")), ("b", named("a"))]);
-    simulation.writes = true;
-    simulation.edit("a");
+    simulation.feeds = true;
+    simulation.rotate(&named("a"));
     simulation.run(3600);
     simulation.slowed.sort();
     assert_eq!(simulation.slowed, ["a", "b"]);
-    assert!(simulation.checks.len() < 40, "{:?}", simulation.checks);
+    assert!(simulation.checks.len() < 40, "{:?}", simulation.seconds());
 }
 
 #[test]
 fn a_fight_is_slowed() {
     let mut simulation = Simulation::new(&[("app", named("source"))]);
-    simulation.writes = true;
     for _ in 0..300 {
-        simulation.edit("app");
+        simulation.stale.insert(named("app"));
+        simulation.touch("app");
         simulation.run(1);
     }
     assert_eq!(simulation.slowed, ["app"]);
-    assert!(simulation.checks.len() < 12, "{:?}", simulation.checks);
+    assert!(simulation.checks.len() < 12, "{:?}", simulation.seconds());
 }
 
 #[test]
-fn a_chain_behind_a_busy_source_is_not_slowed() {
-    let mut simulation = Simulation::new(&[("a", named("source")), ("b", named("a"))]);
-    simulation.writes = true;
+fn a_long_chain_behind_a_busy_source_is_no_loop() {
+    let link = |number: usize| named(&format!("link-{number}"));
+    let mut simulation = Simulation::of((1..30).map(|it| (link(it), link(it - 1))).collect());
+    simulation.feeds = true;
     for _ in 0..10 {
-        simulation.edit("source");
+        simulation.rotate(&link(0));
         simulation.run(11);
+        assert!(simulation.stale.is_empty());
     }
     assert!(simulation.slowed.is_empty());
 }
@@ -242,11 +347,11 @@ fn a_chain_behind_a_busy_source_is_not_slowed() {
 fn a_source_that_nothing_reads_is_no_longer_watched() {
     let mut simulation = Simulation::new(&[("a", named("one")), ("b", named("two"))]);
     assert!(simulation.index.take_sources_changed());
-    simulation.edit("b");
+    simulation.touch("b");
     simulation.run(1);
     assert!(!simulation.index.take_sources_changed());
     simulation.state = State::Gone;
-    simulation.edit("a");
+    simulation.touch("a");
     simulation.run(1);
     assert!(simulation.index.take_sources_changed());
     let sources: Vec<_> = simulation.index.sources().collect();

@@ -22,7 +22,8 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Answers host calls from an API server.
 ///
-/// Unlike Kubewarden it keeps no watchers, so a list is never stale.
+/// Unlike Kubewarden it keeps no watchers. A list is stale only where Kubewarden's stays so: when
+/// the account may list, and may not watch.
 pub struct LiveCluster {
     agent: Agent,
     server: String,
@@ -32,6 +33,10 @@ pub struct LiveCluster {
     /// By URL path.
     objects: Cache<String, Value>,
     reviews: Cache<Review, Value>,
+    /// By the URL path of a collection.
+    may_watch: Cache<String, bool>,
+    /// By URL path and selectors.
+    unwatched_lists: Cache<String, Value>,
 }
 
 impl LiveCluster {
@@ -59,6 +64,8 @@ impl LiveCluster {
             kinds: Cache::new(Duration::MAX),
             objects: Cache::new(CACHE_LIFE),
             reviews: Cache::new(CACHE_LIFE),
+            may_watch: Cache::new(CACHE_LIFE),
+            unwatched_lists: Cache::new(Duration::MAX),
         })
     }
 
@@ -66,6 +73,16 @@ impl LiveCluster {
         let request = self.agent.get(format!("{}{path}", self.server));
         let request = request.header("Authorization", &self.authorization);
         decode(request.query_pairs(query.iter().copied()).call())
+    }
+
+    fn ask_to_watch(&self, kind: &Kind, namespace: Option<&str>) -> Result<bool, ApiError> {
+        let attributes = json!({"verb": "watch", "group": kind.name.group(), "resource": kind.plural, "namespace": namespace});
+        let review = json!({"spec": {"resourceAttributes": attributes}});
+        let reply = self.create(
+            "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+            &review,
+        )?;
+        Ok(reply.pointer("/status/allowed") == Some(&json!(true)))
     }
 
     fn create(&self, path: &str, object: &Value) -> Result<Value, ApiError> {
@@ -144,7 +161,11 @@ impl ApiServer for LiveCluster {
         ];
         let query = query.map(|(key, selector)| (key, selector.as_deref().unwrap_or_default()));
         let namespace = Some(namespace).filter(|namespace| !namespace.is_empty());
-        let found = self.read(&collection_path(kind, namespace), &query)?;
+        let path = collection_path(kind, namespace);
+        let ask = || self.ask_to_watch(kind, namespace);
+        let is_watched = self.may_watch.fetch(path.clone(), false, ask)?;
+        let (key, read) = (format!("{path}{query:?}"), || self.read(&path, &query));
+        let found = self.unwatched_lists.fetch(key, is_watched, read)?;
         Ok(items(&found, "/items").cloned().collect())
     }
 

@@ -14,9 +14,12 @@ mod pod_updates;
 mod prerequisites;
 mod rbac;
 mod shares;
+mod sources;
 mod spec;
 
+pub use controller::{FollowedAnnotations, LEASE_NAME, PROBE_NAME};
 pub use options::Options;
 pub use plan::{Plan, plan};
 pub use prerequisites::Prerequisites;
 pub use rbac::{Account, Right};
+pub use sources::{may_read_secrets, named_reads};

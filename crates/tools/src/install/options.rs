@@ -30,6 +30,8 @@ pub struct Options {
     pub writes_shares: bool,
     /// Whether the install provides for annotations that are not in the input, on any kind.
     pub any_kind: bool,
+    /// Whether the controller comes with a PodMonitor and a PrometheusRule.
+    pub alerts: bool,
     /// The kinds that annotations may read whole, each as `KIND` or `APIVERSION/KIND`.
     pub grants: Vec<String>,
 }

@@ -98,11 +98,13 @@ pub fn plan(sources: &Sources, cluster: &[Document], options: &Options) -> Resul
     objects.append(&mut policies);
     if let Some(mut controller) = Controller::new(&policy, &kinds) {
         if has_annotations {
-            controller.follow_annotations(&of_annotations, &whole_kinds, options.any_kind);
+            controller.follow_annotations(&sources.objects, &of_annotations, &whole_kinds, options);
         }
         controller.follow_rules(&rules);
         objects.extend(controller.objects(options));
-        findings.append(&mut controller.warnings);
+        findings.extend(controller.findings());
+    } else if options.alerts {
+        return Err(Diagnostic::error("--alerts needs a controller in the settings").into());
     } else {
         findings.extend(
             rules
