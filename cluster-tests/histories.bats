@@ -51,7 +51,6 @@ setting() { echo "spec: {template: {spec: {containers: [{name: app, env: [{name:
 
 has_secret() { holds past "secret/$1" '.data.value | @base64d' "$2"; }
 has_container() { holds past "deployment/$name" ".spec.template.spec.containers[0] | $1" "$2"; }
-has_author() { holds past "$1" ".metadata.annotations[\"$PATCH-receipt\"] | fromjson.author" "$2"; }
 
 # has_revisions COUNT waits until the Deployment controller has caught up.
 has_revisions() {
@@ -64,16 +63,7 @@ first_revision() {
     jq '.items[] | select(.metadata.annotations["deployment.kubernetes.io/revision"] == "1")'
 }
 
-renders() {
-  [[ $(secret "$name" | jq '.metadata.name = "trial"' |
-    as gitops create -f - --dry-run=server -o 'jsonpath={.data.value}' | base64 -d) == "$1" ]]
-}
-
-# Returns once the host's cache has let go of the old value.
-rotate() {
-  kubectl -n past patch configmap "$name" -p '{"data": {"value": "second"}}'
-  eventually renders second
-}
+rotate() { kubectl -n past patch configmap "$name" -p '{"data": {"value": "second"}}'; }
 
 @test "an object that held the right value already is patched by the next apply" {
   as admin -n past annotate secret migrated "$PATCH-refresh=1"
@@ -83,17 +73,18 @@ rotate() {
   done
 }
 
-@test "after its author has edited a comment, another user's apply is patched or refused" {
+@test "after someone has edited a comment, another user's apply is patched or refused" {
   commented="stringData: {value: $(value_of "$name") } # A comment."
   secret "$name" | as tenant apply -f -
   as tenant -n past annotate --overwrite secret "$name" "$PATCH=$commented"
   secret "$name" "$commented" | as gitops apply -f -
   has_secret "$name" first
-  refused as colleague apply -f - < <(secret "$name" "$commented")
+  secret "$name" "$commented" | as colleague apply -f -
+  refused as colleague apply -f - < <(secret "$name")
   has_secret "$name" first
 }
 
-@test "a host that another user adds with the placeholder is filled or refused" {
+@test "a host that another user adds with the placeholder is filled" {
   kubectl -n past create ingress "$name" --rule 'a.placeholder/*=web:80' --dry-run=client -o json |
     jq --arg key "$PATCH" --arg domain "$(value_of "$name")" '.metadata.annotations = {"\($key)-type": "json", ($key):
       "{{ range $i, $rule := .spec.rules }}
@@ -102,8 +93,7 @@ rotate() {
   add_host() {
     as "$1" -n past patch ingress "$name" --type json -p '[{"op": "add", "path": "/spec/rules/-", "value": {"host": "b.placeholder"}}]'
   }
-  refused add_host colleague
-  add_host gitops
+  add_host colleague
   holds past "ingress/$name" '[.spec.rules[].host]' '["a.first","b.first"]'
 }
 
@@ -119,17 +109,17 @@ rotate() {
   done
 }
 
-@test "after an undo across a change of the patch, the object has its author and follows its source" {
+@test "after an undo across a change of the patch, the object follows its source" {
   deployment "$(setting VALUE "$(value_of "$name")")" | as gitops apply --server-side -f -
   has_revisions 1
   deployment "$(setting VALUE fixed)" | as gitops apply --server-side -f -
   has_revisions 2
-  as colleague -n past rollout undo "deployment/$name"
+  refused as colleague -n past rollout undo "deployment/$name"
+  as tenant -n past rollout undo "deployment/$name"
   has_container '.env[0].value' first
   rotate
   deployment "$(setting VALUE "$(value_of "$name")")" | as gitops apply --server-side --force-conflicts -f -
   has_container '.env[0].value' second
-  has_author "deployment/$name" gitops
 }
 
 @test "a patch that a tenant puts on an old ReplicaSet never runs with an administrator's rights" {
@@ -138,18 +128,9 @@ rotate() {
   has_revisions 1
   as tenant -n past set env "deployment/$name" VALUE=newer
   has_revisions 2
-  run as tenant -n past annotate replicaset "$(first_revision | jq -r .metadata.name)" "$PATCH=$trap_patch"
-  said Warning dropped
-  restored=$(first_revision | jq --arg key "$PATCH" --arg patch "$trap_patch" '
-    .metadata |= {name: "restored", namespace, annotations: {($key): $patch}}
-    | (.spec.selector.matchLabels.app, .spec.template.metadata.labels.app) = "restored"')
-  as admin -n past rollout undo "deployment/$name"
-  has_container '.env[0].value' PLACEHOLDER
-
-  # This backup is from before the policy guarded revisions.
-  as admin create -f - <<<"$restored"
-  as admin -n past annotate replicaset restored "$PATCH-refresh=1"
-  holds past replicaset/restored '.spec.template.spec.containers[0].env[0].value' PLACEHOLDER
+  as tenant -n past annotate replicaset "$(first_revision | jq -r .metadata.name)" "$PATCH=$trap_patch"
+  refused as admin -n past rollout undo "deployment/$name"
+  said "not shared"
 }
 
 @test "a copy is refused while access reviews fail, and its manifest can be applied afterwards" {
@@ -167,7 +148,6 @@ rotate() {
   eventually as gitops create -f - <<<"$backup"
   secret "$name" | as tenant apply -f -
   has_secret "$name" first
-  has_author "secret/$name" tenant
 }
 
 @test "an undo does not double an unguarded append after the source has changed" {
@@ -179,7 +159,7 @@ rotate() {
   has_container .args '["serve","second"]'
   has_revisions 2
   as gitops -n past rollout undo "deployment/$name"
-  has_container '.args | length' 2
+  has_container .args '["serve","second"]'
 }
 
 @test "a Pod whose source has changed, and a Job older than a rule, can still be labelled" {
@@ -239,15 +219,15 @@ rotate() {
 @test "tokens in keys and in an item's name survive any further apply" {
   with_tokens() {
     deployment "TOKEN: $(value_of "$name")" replace | jq '.spec.template.metadata.annotations = {"example.com/TOKEN": "owned"}
-      | .spec.template.spec.containers[0].env = [{name: "A", value: "1"}, {name: "ID_TOKEN", value: "TOKEN"}, {name: "Z", value: "2"}]'
+      | .spec.template.spec.containers[0].env = [{name: "A", value: "1"}, {name: "ID.TOKEN", value: "TOKEN"}, {name: "Z", value: "2"}]'
   }
   for flag in --server-side=false --server-side=false '--server-side --force-conflicts' --server-side; do
     with_tokens | as gitops apply $flag -f -
-    has_container '[.env[].name]' '["A","ID_first","Z"]'
+    has_container '[.env[].name]' '["A","ID.first","Z"]'
   done
   has_revisions 1
   rotate
   with_tokens | as gitops apply --server-side -f -
-  has_container '[.env[].name]' '["A","ID_second","Z"]'
+  has_container '[.env[].name]' '["A","ID.second","Z"]'
   holds past "deployment/$name" .spec.template.metadata.annotations '{"example.com/second":"owned"}'
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A tenant's template reads what the tenant may read, though the server may read everything.
+# A tenant's template reads what the tenant may read and its namespace was given, though the server may read everything.
 
 load helpers
 
@@ -12,6 +12,7 @@ setup_file() {
   grant alice team-a get,list,create configmaps,secrets,serviceaccounts,services
   grant auditor team-a create configmaps
   grant auditor team-b get secrets
+  share team-a team-a get,list secrets
   install_annotations "$FIXTURES/across-namespaces.yaml"
 }
 
@@ -50,8 +51,11 @@ may_not_read() {
   said acrossNamespaces
 }
 
-@test "with acrossNamespaces: Always, RBAC decides" {
+@test "with acrossNamespaces: Always, the share and the requester's right decide" {
   PATCH=example.com/patch
+  may_not_read auditor "$(secret_of team-b)"
+  said "not shared with namespace team-a"
+  share team-a '*' get,list secrets
   for template in "$(secret_of team-b)" "$(secrets_of team-b)" "$(secrets_of '')"; do
     may_not_read alice "$template"
     said alice secrets
@@ -61,7 +65,10 @@ may_not_read() {
   said auditor list
 }
 
-@test "another namespace's ConfigMap is refused by RBAC" {
+@test "another namespace's ConfigMap needs a share and the requester's right" {
+  may_not_read admin '{{ fromConfigMap "team-b" "theme" "value" }}'
+  said "not shared"
+  share team-a team-b get configmaps
   may_not_read alice '{{ fromConfigMap "team-b" "theme" "value" }}'
   said alice configmaps team-b
 }

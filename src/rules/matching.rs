@@ -10,7 +10,7 @@ use crate::object::path;
 use crate::problem::Problem;
 use crate::render::Renderer;
 use crate::request::Request;
-use crate::settings::Candidate;
+use crate::settings::{Candidate, Target};
 use crate::trace::Reason;
 
 /// Why the rule is not for `object`, if it is not. The kind's version is not looked at.
@@ -24,13 +24,7 @@ pub(super) fn mismatch(
     if !selected.kind.operations.contains(&request.operation) {
         return Ok(Some(Reason::OtherOperation));
     }
-    let candidate = Candidate {
-        namespace: request.namespace,
-        name: &text_at(object, ["metadata", "name"], budget)?,
-        generate_name: &text_at(object, ["metadata", "generateName"], budget)?,
-        requester: Some((&request.requester.username, &request.requester.groups)),
-    };
-    if let Some(reason) = target.name_mismatch(&candidate) {
+    if let Some(reason) = name_mismatch(request, &target, object, budget)? {
         return Ok(Some(reason));
     }
     let labelled = match &selected.kind.pod_template {
@@ -45,6 +39,16 @@ pub(super) fn mismatch(
     }
     let is_in_namespace = namespace_matches(renderer, selected, object, budget)?;
     Ok((!is_in_namespace).then_some(Reason::NamespaceSelector))
+}
+
+fn name_mismatch(request: &Request<'_>, target: &Target<'_>, object: &Json, budget: &Budget) -> Result<Option<Reason>, Problem> {
+    let candidate = Candidate {
+        namespace: request.namespace,
+        name: &text_at(object, ["metadata", "name"], budget)?,
+        generate_name: &text_at(object, ["metadata", "generateName"], budget)?,
+        requester: Some((&request.requester.username, &request.requester.groups)),
+    };
+    Ok(target.name_mismatch(&candidate))
 }
 
 /// As in a webhook configuration: a Namespace is judged by its own labels, and any other
@@ -115,13 +119,14 @@ pub(super) fn is_recorded(
     budget: &Budget,
 ) -> Result<bool, Problem> {
     let (request, target) = (renderer.request, renderer.settings.target(&selected.rule));
-    let requester = &request.requester;
+    // An install sends the policy no object that the rule leaves out by its names.
+    let is_left_out = name_mismatch(request, &target, &request.sent, budget)?.is_some();
     Ok(selected.kind.keeps_receipt(&selected.rule)
         && selected.is_for_version
         && request.operation != Operation::Delete
         && selected.kind.operations.contains(&request.operation)
         && !request.kind.is("", "Pod")
-        && !target.excludes_requester((&requester.username, &requester.groups))
+        && !is_left_out
         && !is_left_to_controller(request, selected, budget)?
         && !is_implied(request, selected, budget)?)
 }

@@ -151,7 +151,7 @@ impl Target<'_> {
     }
 
     /// Whether the rule leaves the requests of this user, with these groups, alone.
-    pub fn excludes_requester(&self, (user, groups): (&str, &[String])) -> bool {
+    fn excludes_requester(&self, (user, groups): (&str, &[String])) -> bool {
         let exclude = &self.rule.exclude;
         matches_any(&exclude.users, user)
             || groups.iter().any(|it| matches_any(&exclude.groups, it))
