@@ -90,6 +90,7 @@ pub(crate) fn decide(
         Err(problems) => Outcome::Refused(problems.into_iter().map(report::refusal).collect()),
     };
     verdict.warnings = report.warnings;
+    verdict.warned_by_rules = report.warned_by_rules;
     if received.asks_for_trace() {
         for step in report.steps.iter_mut().flatten() {
             renderer.gate.hide_from_requester(&mut step.reads);
@@ -128,6 +129,8 @@ fn transform(
         false => request.sent.clone(),
     };
     let object = rules::admit(renderer, report, rules, annotated.clone(), budget)?;
+    // A rule that only warns may have spent the request's budget on its reads.
+    let budget = &Budget::new();
     if object.size() > MAX_OBJECT_SIZE && !object.is_same_node(&request.sent) {
         return Err(only(Limit::ObjectSize.into()));
     }

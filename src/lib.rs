@@ -64,7 +64,7 @@ pub use inlay_kubernetes::{
     AccessReview, Cluster, ClusterError, FieldMask, GroupVersionKind, Operation, Reference,
 };
 pub use inlay_values::Form;
-pub use language::{parse_template, patch_form, patch_type};
+pub use language::{check_repeats, parse_template, patch_form, patch_type};
 pub use problem::{Cause, Origin, Problem};
 pub use report::{Outcome, Verdict};
 pub use snapshot::Snapshot;

@@ -123,6 +123,8 @@ pub enum Reason {
     OnlyFinalizers,
     /// The rule's `follow` is not set, and the request comes from Inlay's controller.
     NotFollowed,
+    /// The rule is for the request, but its mode is `Warn`.
+    OnlyWarns,
     /// A reason that only a later release knows.
     #[serde(other)]
     Unknown,
@@ -252,6 +254,7 @@ impl fmt::Display for Reason {
                 "the request changes only the finalizers of an object that is being deleted"
             }
             Self::NotFollowed => "it does not have follow: true",
+            Self::OnlyWarns => "its mode is Warn",
             Self::Unknown => "the policy is newer than this program, and gave another reason",
         })
     }

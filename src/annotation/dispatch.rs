@@ -12,6 +12,7 @@ use crate::object::path;
 use crate::problem::{Origin, Problem};
 use crate::render::Renderer;
 use crate::report::{self, Report};
+use crate::request::Relabelling;
 use crate::trace::{Reason, Rights, Step, Subject};
 
 /// The request's object after its annotation has been dealt with.
@@ -143,8 +144,18 @@ impl Dispatch<'_, '_> {
         };
         let outcome = execution.run(self.renderer, self.budget);
         let step = self.step.insert(step);
-        let Err(problem) = outcome else {
-            return outcome;
+        let problem = match outcome {
+            Ok(result) if !is_held_back(self.renderer, patch, past, &result)? => return Ok(result),
+            Ok(_) => {
+                self.warnings = vec![Relabelling::warning()];
+                return with_annotation(
+                    &request.sent,
+                    &keys.receipt_key(),
+                    stored_text,
+                    self.budget,
+                );
+            }
+            Err(problem) => problem,
         };
         let problem = match problem.origin {
             Origin::Request => problem.about(&Origin::Annotation(keys.key.clone())),
@@ -203,4 +214,24 @@ impl Dispatch<'_, '_> {
             false => Ok(object),
         }
     }
+}
+
+/// Whether storing `result` would roll out a workload of which only unrelated metadata changes.
+fn is_held_back(
+    renderer: &Renderer<'_>,
+    patch: &Annotated<'_>,
+    past: &Past,
+    result: &Json,
+) -> Result<bool, Problem> {
+    let (request, settings, budget) = (renderer.request, renderer.settings, &Budget::new());
+    if result.is_same_node(&request.sent) {
+        return Ok(false);
+    }
+    let Some(relabelling) = Relabelling::of(request, settings, budget)? else {
+        return Ok(false);
+    };
+    Ok(relabelling.would_roll_out(&request.sent, result, budget)?
+        && !relabelling.may_be_read_by(&patch.template, settings)
+        && failure::is_patched(renderer, patch, past, budget)?
+        && failure::first_undone(renderer, patch, past, budget)?.is_none())
 }

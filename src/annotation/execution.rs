@@ -14,13 +14,13 @@ use crate::object::condense::condense;
 use crate::object::metadata::{self, annotation, with_annotation};
 use crate::object::{diff, path, size};
 use crate::problem::{Origin, Problem};
-use crate::render::{self, Applied, Notes, Renderer, Run, Seen};
+use crate::render::{self, Applied, Notes, Renderer, Run, Seen, generated};
 use crate::report::{self, Fields};
 use crate::settings::RULES_RECEIPT;
 use crate::trace::Step;
 use crate::undo::repetition::{self, Repetition};
 use crate::undo::{
-    Claims, EarlierValues, Mode, Overruling, Recorder, RulesReceipt, UNRECORDED, Undone,
+    Claims, EarlierValues, Generated, Mode, Overruling, Recorder, RulesReceipt, UNRECORDED, Undone,
 };
 
 /// The bytes that the receipt's `paths` may take. Beyond that, a parent stands for its children.
@@ -72,6 +72,11 @@ impl<'e> Execution<'e> {
         self.keep_earlier_work(&start, &mut outcome, recording)?;
 
         let mut receipt = Receipt::default();
+        let (known, objects) = (
+            (&self.last_generated(), &outcome.notes),
+            (&mut outcome.before, &mut outcome.after),
+        );
+        receipt.generated = generated::keep(renderer, known, objects, recording)?;
         let result = self.with_others_work(renderer, &start, &outcome, &mut receipt, recording)?;
         let (result, held) = renderer.hold_immutable(&request.sent, result, recording)?;
         for field in &held {
@@ -104,6 +109,12 @@ impl<'e> Execution<'e> {
         self.past
             .stored_for(&self.patch.digest)
             .or(self.past.brought.as_ref())
+    }
+
+    /// What any earlier version of the patch has generated.
+    fn last_generated(&self) -> Generated {
+        let last = self.past.stored.as_ref().or(self.past.brought.as_ref());
+        last.map(|it| it.generated.clone()).unwrap_or_default()
     }
 
     fn undo<'r>(
@@ -171,11 +182,13 @@ impl<'e> Execution<'e> {
             .runs
             .last()
             .map_or(&start.sent, |(undone, _)| &undone.object);
+        let before = &generated::clear(renderer, &self.last_generated(), before.clone(), budget)?;
         let origin = Origin::Annotation(keys.key.clone());
         let mut run = Run::new(renderer, Rights::Namespace(self.known), origin, budget);
         run.scope.object = before.clone();
         run.lists_named_fields = true;
-        run.removes_twins = self.unrecorded_past(start, false).is_some();
+        run.removes_twins = self.unrecorded_past(start, false).is_some()
+            || self.last().is_some_and(|it| !it.spent.is_empty());
         let template = run.parse(&self.patch.template)?;
         let dot = run.dot(before);
         let after = match run.apply(&template, form, dot.clone(), before) {
@@ -224,7 +237,8 @@ impl<'e> Execution<'e> {
             if let Some(field) = undone.unrecorded().find(|field| outcome.seen.has(field)) {
                 return Err(unrecorded(field));
             }
-            if receipt.digest == self.patch.digest {
+            let are_defaults = [undone.mode, self.patch.mode()] == [Mode::Defaults; 2];
+            if receipt.digest == self.patch.digest || are_defaults {
                 outcome.after = undone.keep_places(outcome.after.clone(), budget)?;
             } else {
                 let objects = [&mut outcome.before, &mut outcome.after];
@@ -488,6 +502,7 @@ impl<'e> Execution<'e> {
         // Where a later webhook has moved things, the same run is recorded in other words.
         if let (Some(stored), Some(last)) = (&request.stored, self.past.stored_for(&receipt.digest))
             && !last.partial
+            && last.generated == receipt.generated
             && (&last.reads, &last.secret_reads, &last.spent)
                 == (&receipt.reads, &receipt.secret_reads, &receipt.spent)
             && !metadata::is_changed_besides(&[], stored, &request.sent, budget)?

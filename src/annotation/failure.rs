@@ -40,20 +40,31 @@ pub(super) fn excuse_update(
             "the write changes {field}, which the patch sets, so it needs the patch to run"
         ));
     }
-    let receipt = past.stored_for(&patch.digest);
-    let is_patched = match receipt.filter(|it| !says_nothing(it)) {
-        Some(receipt) => {
-            !receipt.undo.finds_placeholder(stored, budget)?
-                && !has_token(renderer, (patch, Some(receipt)), stored, budget)?
-        }
-        None => false,
-    };
-    if is_patched || is_write_to_other_metadata(patch, (stored, &request.sent), budget)? {
+    if is_patched(renderer, patch, past, budget)?
+        || is_write_to_other_metadata(patch, (stored, &request.sent), budget)?
+    {
         return Ok(());
     }
     refuse(
         "no receipt shows that the object is patched, so until the patch can run, only a write to its other metadata goes through",
     )
+}
+
+/// Whether a receipt shows that the stored object holds this patch's values.
+pub(super) fn is_patched(
+    renderer: &Renderer<'_>,
+    patch: &Annotated<'_>,
+    past: &Past,
+    budget: &Budget,
+) -> Result<bool, Problem> {
+    let receipt = past
+        .stored_for(&patch.digest)
+        .filter(|it| !says_nothing(it));
+    let (Some(stored), Some(receipt)) = (&renderer.request.stored, receipt) else {
+        return Ok(false);
+    };
+    Ok(!receipt.undo.finds_placeholder(stored, budget)?
+        && !has_token(renderer, (patch, Some(receipt)), stored, budget)?)
 }
 
 /// Fails with the `problem`, unless the new object is a restore that holds values and no
@@ -104,7 +115,10 @@ pub(super) fn first_undone(
     // A field that no longer holds a token is free.
     if let Some(receipt) = receipt.filter(|it| it.undo.mode != Mode::Replace) {
         let fields = receipt.undo.fields(stored, budget)?;
-        let fields = fields.iter().chain(&receipt.paths);
+        let fields = fields
+            .iter()
+            .chain(&receipt.paths)
+            .chain(&receipt.generated.fields);
         if let Some(field) = comparison::first_changed(fields, stored, sent, budget)? {
             return Ok(Some(field.clone()));
         }

@@ -12,7 +12,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::gate::Reads;
-use crate::undo::Record;
+use crate::undo::{Generated, Record};
 
 pub(super) const FORMAT_VERSION: u32 = 3;
 
@@ -35,6 +35,8 @@ pub struct Receipt {
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) secret_reads: BTreeSet<String>,
     pub(super) undo: Record,
+    #[serde(skip_serializing_if = "Generated::is_empty")]
+    pub(super) generated: Generated,
     /// Whether the patch has done more than `undo` says.
     #[serde(skip_serializing_if = "Not::not")]
     pub(super) partial: bool,

@@ -141,6 +141,10 @@ impl<'a> Gate<'a> {
         Ok((read, found))
     }
 
+    pub fn seed(&self) -> Option<u64> {
+        self.reader.seed()
+    }
+
     pub fn take_reads(&mut self) -> Reads {
         std::mem::take(&mut self.allowed)
     }

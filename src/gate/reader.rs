@@ -63,6 +63,10 @@ impl<'a> Reader<'a> {
         }
     }
 
+    pub fn seed(&self) -> Option<u64> {
+        self.cluster.seed()
+    }
+
     pub fn budget(&self) -> &Budget {
         &self.budget
     }

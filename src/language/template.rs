@@ -5,7 +5,8 @@ use inlay_template::{HostFunction, Library, Template};
 
 use crate::problem::Problem;
 
-const FUNCTIONS: [HostFunction; 8] = [
+/// The random ones come last.
+const FUNCTIONS: [HostFunction; 9 + RANDOM_FUNCTIONS] = [
     HostFunction {
         max_arguments: None,
         ..taking(4, "lookup")
@@ -17,13 +18,49 @@ const FUNCTIONS: [HostFunction; 8] = [
     taking(0, "oldObject"),
     taking(1, "warn"),
     taking(2, "invalid"),
+    taking(0, "configDigest"),
+    random(1, "randAlpha"),
+    random(1, "randAlphaNum"),
+    random(1, "randAscii"),
+    random(1, "randBytes"),
+    random(2, "randInt"),
+    random(1, "randNumeric"),
+    random(0, "uuidv4"),
 ];
+const RANDOM_FUNCTIONS: usize = 7;
 
 const fn taking(arguments: usize, name: &'static str) -> HostFunction {
     HostFunction {
         name,
         min_arguments: arguments,
         max_arguments: Some(arguments),
+        takes_integers: false,
+    }
+}
+
+const fn random(arguments: usize, name: &'static str) -> HostFunction {
+    HostFunction {
+        takes_integers: true,
+        ..taking(arguments, name)
+    }
+}
+
+pub(crate) fn is_random(name: &str) -> bool {
+    let mut random = FUNCTIONS.iter().rev().take(RANDOM_FUNCTIONS);
+    random.any(|function| function.name == name)
+}
+
+pub(crate) const ONLY_IN_DEFAULTS: &str = "this function is not available: it is random, so its result does not repeat; only defaults may call it";
+
+/// Fails if a template that is not for defaults calls a random function.
+pub fn check_repeats(template: &Template) -> Result<(), Problem> {
+    let random = FUNCTIONS.iter().rev().take(RANDOM_FUNCTIONS);
+    match random
+        .flat_map(|function| template.calls(function.name))
+        .next()
+    {
+        Some(call) => Err(Problem::new(ONLY_IN_DEFAULTS).at(Some(call.position))),
+        None => Ok(()),
     }
 }
 

@@ -219,6 +219,30 @@ pub(crate) fn with(
     Ok(result.unwrap_or_else(|| root.clone()))
 }
 
+/// `root` with what `other` has at `path`, and with all of an item on the way that `root` lacks.
+pub(crate) fn copy_into(
+    root: &Json,
+    other: &Json,
+    path: &str,
+    budget: &Budget,
+) -> Result<Json, Problem> {
+    let (mut field, mut rest) = (path, path);
+    while let Some(item) = innermost_item(rest) {
+        rest = parent(item).unwrap_or_default();
+        if find(root, item, budget)?.is_none() {
+            field = item;
+        }
+    }
+    let mut root = root.clone();
+    if let Some(list) = parent(field).filter(|_| innermost_item(field) == Some(field))
+        && find(&root, list, budget)?.is_none()
+        && find(other, list, budget)?.is_some_and(|it| it.kind() == Kind::List)
+    {
+        root = with(&root, list, Some(Json::list(&[], budget)?), budget)?;
+    }
+    with(&root, field, find(other, field, budget)?.cloned(), budget)
+}
+
 fn replace(
     parent: Option<&Json>,
     steps: &[Cow<'_, str>],

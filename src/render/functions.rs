@@ -7,7 +7,7 @@ use super::object_copies::ObjectCopies;
 use super::object_methods;
 use super::run::{MOST_INVALID, Run, secrecy_of_object};
 use crate::gate::{Found, Reads, Redaction, Rights};
-use crate::language::Selector;
+use crate::language::{ONLY_IN_DEFAULTS, Selector, is_random};
 use crate::object::path;
 use crate::problem::Problem;
 use crate::report::MOST_WARNINGS;
@@ -51,6 +51,8 @@ impl Host for Run<'_, '_> {
                 let copy = self.dot(&self.scope.object);
                 Ok(self.object_copies.next(&self.scope.object, copy))
             }
+            ("configDigest", []) => self.config_digest(rights).map(Value::from),
+            (name, _) if is_random(name) => self.draw(name, arguments, within_tpl),
             ("oldObject", []) => Ok(self.old_object()),
             ("warn", [message]) => self.warn(&shown(0, message)),
             ("invalid", [field, message]) => self.invalid(&shown(0, field), &shown(1, message)),
@@ -109,6 +111,7 @@ impl Run<'_, '_> {
         rights: Rights<'_>,
     ) -> Result<(Reference, Found), Problem> {
         self.masks.hides_keys |= wanted.is_secret();
+        self.notes.has_read_secret |= wanted.is_secret();
         let gate = &mut self.renderer.gate;
         let (read, found) = gate.read(wanted, (selector, &self.budget), redaction, rights)?;
         Ok((redaction.apply(&read), found))
@@ -201,6 +204,18 @@ impl Run<'_, '_> {
         ])
         .with_host_members()
         .into_subject(budget))
+    }
+
+    fn draw(&mut self, name: &str, arguments: &[&str], within_tpl: bool) -> Result<Value, Problem> {
+        if !self.is_in_defaults || within_tpl {
+            return Err(Problem::new(ONLY_IN_DEFAULTS));
+        }
+        let (text, value) = self
+            .renderer
+            .random()?
+            .call(name, arguments, &self.budget)?;
+        self.notes.draws.push(text);
+        Ok(value)
     }
 
     fn old_object(&self) -> Value {

@@ -1,12 +1,15 @@
 //! Runs templates: answers their functions, and applies what they print to the object.
 
+mod config_digest;
 mod functions;
+pub(crate) mod generated;
 pub(crate) mod idempotence;
 mod masks;
 mod named;
 mod object_copies;
 mod object_methods;
 mod patching;
+mod random;
 mod renderer;
 mod replacing;
 mod run;

@@ -32,7 +32,10 @@ impl Run<'_, '_> {
         dot: Value,
         target: &Json,
     ) -> Result<Applied, Problem> {
-        let rendering = self.render_checked(template, dot)?;
+        self.is_in_defaults = form == Form::Defaults;
+        let rendering = self.render_checked(template, dot);
+        self.is_in_defaults = false;
+        let rendering = rendering?;
         let mut doubts = Vec::new();
         let applied = self.apply_rendering(template, &rendering, form, target, &mut doubts);
         let applied = applied.map_err(|problem| self.own(problem))?;
@@ -72,9 +75,6 @@ impl Run<'_, '_> {
         if reading.value.is_null() {
             return Ok(Applied::Unchanged);
         }
-        if form == Form::Defaults && self.request().kind.is("", "Secret") {
-            secret::keep_existing_keys(&mut reading.value, target, &budget)?;
-        }
         // A token's text becomes part of any key that holds the token.
         let has_secret_keys =
             reading.has_secret_keys || (form == Form::Tokens && rendering.has_secrets());
@@ -83,6 +83,12 @@ impl Run<'_, '_> {
             let (printed, redacted) = (&rendering.rendered.text, rendering.redacted_text());
             budget.allocate(printed.len() + redacted.len())?;
             self.notes.secrets.note(printed, &redacted);
+        }
+        if form == Form::Defaults && !self.notes.draws.is_empty() {
+            self.note_generated(&reading.value)?;
+        }
+        if form == Form::Defaults && self.request().kind.is("", "Secret") {
+            secret::keep_existing_keys(&mut reading.value, target, &budget)?;
         }
         // Such an operation reads the object without the template's help.
         let operations = reading.value.as_array().into_iter().flatten();
@@ -196,7 +202,7 @@ impl Run<'_, '_> {
     }
 
     /// Where the `fields` of the scope's item are in the stored object.
-    fn real_paths(&self, fields: Vec<String>) -> Vec<String> {
+    pub(super) fn real_paths(&self, fields: Vec<String>) -> Vec<String> {
         let prefix = format!("{}{}", self.scope.pod_template, self.scope.item);
         let is_secret = self.request().kind.is("", "Secret");
         let real = |field: String| match field.strip_prefix("/stringData") {

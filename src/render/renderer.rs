@@ -5,6 +5,7 @@ use inlay_json::Json;
 use inlay_patch::{Schema, is_built_in_group, known_pod_template};
 use inlay_template::Library;
 
+use super::random::Random;
 use super::secret_keys::SecretKeys;
 use crate::gate::Gate;
 use crate::object::{immutable, metadata, path, secret};
@@ -25,6 +26,7 @@ pub(crate) struct Renderer<'a> {
     schema: Option<Schema>,
     /// The settings' `templates`, once a template may need them.
     library: Option<Library>,
+    random: Option<Random>,
 }
 
 impl<'a> Renderer<'a> {
@@ -41,7 +43,23 @@ impl<'a> Renderer<'a> {
             decoded: None,
             schema,
             library: None,
+            random: None,
         }
+    }
+
+    pub(super) fn random(&mut self) -> Result<&mut Random, Problem> {
+        let random = match self.random.take() {
+            Some(random) => random,
+            None => {
+                let name =
+                    metadata::text_at(&self.request.sent, ["metadata", "name"], &Budget::new())?;
+                Random::new(
+                    self.gate.seed(),
+                    &format!("{}/{name}", self.request.namespace),
+                )?
+            }
+        };
+        Ok(self.random.insert(random))
     }
 
     pub(super) fn library(&mut self) -> Result<Option<&Library>, Problem> {

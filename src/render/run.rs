@@ -7,6 +7,7 @@ use inlay_json::Json;
 use inlay_patch::Schema;
 use inlay_template::{Flaw, Position, Rendered, Rendering, Secrecy, Template, Value};
 
+use super::generated;
 use super::masks::Masks;
 use super::object_copies::ObjectCopies;
 use super::renderer::Renderer;
@@ -49,6 +50,8 @@ pub(crate) struct Run<'c, 'a> {
     pub lists_named_fields: bool,
     /// Whether the object may hold what an earlier `replace` has made, as that was not undone.
     pub removes_twins: bool,
+    /// Whether the template that is running is for defaults.
+    pub(super) is_in_defaults: bool,
     pub notes: Notes,
     /// Why a function failed. The evaluator carries only its words.
     pub(super) failed_call: Option<Problem>,
@@ -88,6 +91,10 @@ pub(crate) struct Notes {
     pub has_read_object: bool,
     /// Whether a template has called `request` or `oldObject`.
     pub has_used_history: bool,
+    pub(super) has_read_secret: bool,
+    /// The result of each call of a random function.
+    pub(super) draws: Vec<String>,
+    pub(super) generated: Vec<generated::Field>,
     pub secrets: Secrets,
 }
 
@@ -122,6 +129,7 @@ impl<'c, 'a> Run<'c, 'a> {
             scope,
             lists_named_fields: false,
             removes_twins: true,
+            is_in_defaults: false,
             budget: budget.clone(),
             rights,
             origin,

@@ -38,6 +38,7 @@ pub(super) fn left_alone(
         keys.key.clone(),
         keys.type_key(),
         keys.refresh_key(),
+        keys.regenerate_key(),
         keys.receipt_key(),
         RULES_RECEIPT.to_owned(),
     ];

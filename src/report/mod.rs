@@ -19,6 +19,8 @@ pub(crate) struct Report {
     pub warnings: Vec<Problem>,
     /// The names of the rules that changed the object.
     pub changed_by_rules: Vec<String>,
+    /// The names of those that would have changed or refused it, but for their mode.
+    pub warned_by_rules: Vec<String>,
     /// `None` unless a trace is asked for.
     pub steps: Option<Vec<Step>>,
 }
@@ -28,6 +30,7 @@ impl Report {
         Self {
             warnings: Vec::new(),
             changed_by_rules: Vec::new(),
+            warned_by_rules: Vec::new(),
             steps: is_traced.then(Vec::new),
         }
     }

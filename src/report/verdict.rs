@@ -3,13 +3,15 @@
 use std::fmt::Write;
 
 use inlay_json::Json;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use crate::problem::Problem;
 use crate::trace::PolicyTrace;
 
 /// The audit annotation that names the rules which changed the object.
 const RULES_AUDIT_KEY: &str = "rules";
+/// The one that names those which only warned.
+const WARNED_AUDIT_KEY: &str = "warned";
 
 /// The answer to one admission request.
 #[derive(Clone, Debug)]
@@ -21,6 +23,8 @@ pub struct Verdict {
     pub warnings: Vec<Problem>,
     /// The names of the rules that changed the object, in order.
     pub changed_by_rules: Vec<String>,
+    /// The names of the rules of the mode `Warn` that would have changed or refused it.
+    pub warned_by_rules: Vec<String>,
     /// What was done and why, if that was asked for.
     pub trace: Option<PolicyTrace>,
 }
@@ -42,6 +46,7 @@ impl Verdict {
             outcome: Outcome::Unchanged,
             warnings: Vec::new(),
             changed_by_rules: Vec::new(),
+            warned_by_rules: Vec::new(),
             trace: None,
         }
     }
@@ -68,9 +73,16 @@ impl Verdict {
             let warnings = self.warnings.iter().map(Problem::to_string).collect();
             push_member(&mut reply, "warnings", &warnings);
         }
-        if !self.changed_by_rules.is_empty() {
-            let names = json!({ RULES_AUDIT_KEY: self.changed_by_rules.join(",") });
-            push_member(&mut reply, "audit_annotations", &names);
+        let audited = [
+            (RULES_AUDIT_KEY, &self.changed_by_rules),
+            (WARNED_AUDIT_KEY, &self.warned_by_rules),
+        ];
+        let audited = audited.into_iter().filter(|(_, names)| !names.is_empty());
+        let audited: Map<_, _> = audited
+            .map(|(key, names)| (key.to_owned(), names.join(",").into()))
+            .collect();
+        if !audited.is_empty() {
+            push_member(&mut reply, "audit_annotations", &audited.into());
         }
         match &self.outcome {
             Outcome::Unchanged => {}

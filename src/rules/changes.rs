@@ -34,15 +34,7 @@ pub(super) fn only(
 ) -> Result<Json, Problem> {
     let mut result = given.clone();
     for field in fields {
-        // What leads to the field is taken along, if it is new.
-        let mut field = field.as_str();
-        while let Some(parent) = path::parent(field)
-            && path::find(given, parent, budget)?.is_none()
-        {
-            field = parent;
-        }
-        let value = path::find(patched, field, budget)?.cloned();
-        result = path::with(&result, field, value, budget)?;
+        result = path::copy_into(&result, patched, field, budget)?;
     }
     Ok(result)
 }

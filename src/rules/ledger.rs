@@ -4,12 +4,12 @@ use inlay_budget::Budget;
 use inlay_json::Json;
 use inlay_values::Form;
 
-use crate::object::digest;
+use crate::object::{digest, path};
 use crate::problem::Problem;
-use crate::render::{self, Run, tokens};
+use crate::render::{self, Run, generated, tokens};
 use crate::settings::Rule;
 use crate::undo::repetition::{Past, Repetition};
-use crate::undo::{Claims, Mode, Record, Recorder, RuleEntry, Undone};
+use crate::undo::{Claims, Generated, Mode, Record, Recorder, RuleEntry, Undone};
 
 fn digest_of(rule: &Rule) -> String {
     let templates = [
@@ -35,6 +35,7 @@ pub(super) struct Ledger<'l> {
     claims: &'l Claims,
     budget: &'l Budget,
     pub records: Vec<Record>,
+    generated: Generated,
     /// Whether the run has done more than its records can undo.
     pub has_overwritten: bool,
     /// The immutable fields that it would have changed.
@@ -55,6 +56,7 @@ impl<'l> Ledger<'l> {
             claims,
             budget,
             records: Vec::new(),
+            generated: Generated::default(),
             has_overwritten: true,
             held: Vec::new(),
             with_texts: object.clone(),
@@ -89,6 +91,14 @@ impl<'l> Ledger<'l> {
         form: Form,
         object: &Json,
     ) -> Result<Json, Problem> {
+        if form == Form::Defaults {
+            return generated::clear(
+                run.renderer,
+                &self.last_generated(),
+                object.clone(),
+                self.budget,
+            );
+        }
         let mut records = self.last.iter().flat_map(|entry| &entry.undo);
         let replaced = records.find(|it| it.mode == Mode::Replace && form == Form::Tokens);
         run.removes_twins = replaced.is_none();
@@ -136,7 +146,13 @@ impl<'l> Ledger<'l> {
                 )).about(&run.origin)
                 }));
         }
-        if before.is_same_node(&after) && undone.is_none() {
+        let given = before.clone();
+        if form == Form::Defaults {
+            let known = (&self.last_generated(), &run.notes);
+            self.generated =
+                generated::keep(run.renderer, known, (&mut before, &mut after), budget)?;
+        }
+        if given.is_same_node(&after) && undone.is_none() {
             return Ok(after);
         }
         if self.may_repeat && request.stored.is_some() {
@@ -150,7 +166,7 @@ impl<'l> Ledger<'l> {
             };
             (before, after) = repetition.remove(&self.stored, (&before, &after))?;
         }
-        let (mut after, held) = run.renderer.hold_immutable(&before, after, budget)?;
+        let (mut after, held) = run.renderer.hold_immutable(&given, after, budget)?;
         let warning = render::immutability_warning(&held);
         run.notes
             .warnings
@@ -166,12 +182,26 @@ impl<'l> Ledger<'l> {
             after = undone.with_others_work(after, budget)?;
         }
         Ok(
-            if after.size() == before.size() && after.equals(&before, budget)? {
-                before
+            if after.size() == given.size() && after.equals(&given, budget)? {
+                given
             } else {
                 after
             },
         )
+    }
+
+    fn last_generated(&self) -> Generated {
+        self.last.map(|it| it.generated.clone()).unwrap_or_default()
+    }
+
+    /// `object` with the stored values that the rule has generated, for when it fails.
+    pub fn with_generated(&self, mut object: Json) -> Result<Json, Problem> {
+        for field in self.last.iter().flat_map(|it| &it.generated.fields) {
+            if path::find(&object, field, self.budget)?.is_none() {
+                object = path::copy_into(&object, &self.stored, field, self.budget)?;
+            }
+        }
+        Ok(object)
     }
 
     /// `object` with the additions of the last run again.
@@ -194,7 +224,11 @@ impl<'l> Ledger<'l> {
     pub fn entry(&self, rule: &Rule) -> Option<RuleEntry> {
         Some(RuleEntry {
             name: rule.name.clone(),
-            digest: self.digest.clone().filter(|_| !self.records.is_empty())?,
+            digest: self
+                .digest
+                .clone()
+                .filter(|_| !self.records.is_empty() || !self.generated.is_empty())?,
+            generated: self.generated.clone(),
             undo: self.records.clone(),
         })
     }

@@ -41,7 +41,12 @@ pub(super) fn mismatch(
     Ok((!is_in_namespace).then_some(Reason::NamespaceSelector))
 }
 
-fn name_mismatch(request: &Request<'_>, target: &Target<'_>, object: &Json, budget: &Budget) -> Result<Option<Reason>, Problem> {
+fn name_mismatch(
+    request: &Request<'_>,
+    target: &Target<'_>,
+    object: &Json,
+    budget: &Budget,
+) -> Result<Option<Reason>, Problem> {
     let candidate = Candidate {
         namespace: request.namespace,
         name: &text_at(object, ["metadata", "name"], budget)?,
@@ -108,6 +113,7 @@ pub(super) fn is_implied(
     budget: &Budget,
 ) -> Result<bool, Problem> {
     Ok(selected.is_implied
+        || selected.is_held_back.get()
         || changes_only_finalizers(request, &request.sent, budget)?
         || (request.updated().is_some() && is_made_by_controller(request, selected, budget)?))
 }

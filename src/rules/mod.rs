@@ -11,6 +11,7 @@ mod pipeline;
 mod pod_template;
 mod selection;
 mod sources;
+mod trial;
 mod turn;
 
 use inlay_budget::Budget;
@@ -19,12 +20,27 @@ use inlay_json::Json;
 use crate::problem::Problem;
 use crate::render::Renderer;
 use crate::report::Report;
+use crate::settings::RuleMode;
 use crate::trace::Reason;
 use pipeline::Pipeline;
 pub(crate) use selection::{Selected, for_request};
 
 /// The object after every rule, or all that is wrong with it.
 pub(crate) fn admit(
+    renderer: &mut Renderer<'_>,
+    report: &mut Report,
+    rules: &[Selected],
+    object: Json,
+    budget: &Budget,
+) -> Result<Json, Vec<Problem>> {
+    let acting = rules.partition_point(|it| it.rule.mode == RuleMode::Enforce);
+    let (acting, warning) = rules.split_at_checked(acting).unwrap_or_default();
+    let object = enforce(renderer, report, acting, object, budget)?;
+    trial::warn(renderer, report, warning, object.clone());
+    Ok(object)
+}
+
+fn enforce(
     renderer: &mut Renderer<'_>,
     report: &mut Report,
     rules: &[Selected],

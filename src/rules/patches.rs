@@ -14,6 +14,7 @@ use super::{changes, matching};
 use crate::object::metadata::{self, with_annotation};
 use crate::problem::Problem;
 use crate::render;
+use crate::request::Relabelling;
 use crate::settings::RULES_RECEIPT;
 use crate::undo::{Claims, RuleEntry, RulesReceipt};
 
@@ -28,7 +29,10 @@ pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Jso
         .collect();
     let result = apply_some(pipeline, &is_run, &object)?;
     let Some(stored) = request.updated().filter(|_| is_refresh) else {
-        return Ok(result);
+        if !holds_back_rollout(pipeline, (&object, &result))? {
+            return Ok(result);
+        }
+        return apply_again(pipeline, &is_run, &object);
     };
     if !metadata::is_changed_besides(&[], stored, &result, pipeline.budget)? {
         return Ok(result);
@@ -43,9 +47,62 @@ pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Jso
     if !is_needed {
         return Ok(result);
     }
+    apply_again(pipeline, &is_run, &object)
+}
+
+fn apply_again(
+    pipeline: &mut Pipeline<'_, '_>,
+    is_run: &[bool],
+    object: &Json,
+) -> Result<Json, Problem> {
     pipeline.refusals.clear();
     pipeline.report.changed_by_rules.clear();
-    apply_some(pipeline, &is_run, &object)
+    apply_some(pipeline, is_run, object)
+}
+
+/// If a relabelling would start a rollout, limits each rule that does not heed the changed keys.
+fn holds_back_rollout(
+    pipeline: &mut Pipeline<'_, '_>,
+    (object, result): (&Json, &Json),
+) -> Result<bool, Problem> {
+    let (request, settings, budget) = (
+        pipeline.renderer.request,
+        pipeline.renderer.settings,
+        &Budget::new(),
+    );
+    let Some(stored) = request.updated().filter(|_| !result.is_same_node(object)) else {
+        return Ok(false);
+    };
+    let Some(relabelling) = Relabelling::of(request, settings, budget)? else {
+        return Ok(false);
+    };
+    if relabelling.would_roll_out(&request.sent, object, budget)?
+        || !relabelling.would_roll_out(object, result, budget)?
+    {
+        return Ok(false);
+    }
+    for selected in pipeline.rules {
+        let (rule, target) = (&selected.rule, settings.target(&selected.rule));
+        let is_for_template = selected.kind.pod_template.is_some();
+        let is_reselected = !is_for_template
+            && target.selector_mismatch(stored, budget)?
+                != target.selector_mismatch(object, budget)?;
+        let reads = |(_, text): &(String, &str)| {
+            (!is_for_template || text.contains("object"))
+                && relabelling.may_be_read_by(text, settings)
+        };
+        let is_heeded = is_reselected || rule.templates().iter().any(reads);
+        if is_heeded && pipeline.report.changed_by_rules.contains(&rule.name) {
+            pipeline
+                .rules
+                .iter()
+                .for_each(|it| it.is_held_back.set(false));
+            return Ok(false);
+        }
+        selected.is_held_back.set(!is_heeded);
+    }
+    pipeline.report.warn(Relabelling::warning());
+    Ok(true)
 }
 
 /// Whether the rule would patch something that `object` has anew.

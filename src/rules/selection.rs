@@ -1,6 +1,7 @@
 //! Finds the rules for a request's kind without decoding the others.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use inlay_kubernetes::wildcard::ANY;
 use inlay_kubernetes::{GroupVersionKind, Operation, likely_plurals};
@@ -10,7 +11,9 @@ use serde_json::value::RawValue;
 
 use crate::problem::Problem;
 use crate::request::{AdmissionRequest, may_hold};
-use crate::settings::{Coverage, Implied, RawSettings, Rule, Target, TargetKind, may_be_implied};
+use crate::settings::{
+    Coverage, Implied, RawSettings, Rule, RuleMode, Target, TargetKind, may_be_implied,
+};
 
 /// A rule that is for the request's kind, though perhaps for another version of it.
 pub(crate) struct Selected {
@@ -19,6 +22,8 @@ pub(crate) struct Selected {
     pub is_for_version: bool,
     /// Whether the rule does not name the request; see [`Implied`].
     pub is_implied: bool,
+    /// Set once it is known that a full run would roll out a workload that is only relabelled.
+    pub is_held_back: Cell<bool>,
     /// The kind that the rule is for, if the request holds a Scale or an Eviction.
     pub parent: Option<GroupVersionKind>,
 }
@@ -67,6 +72,7 @@ pub(crate) fn for_request(
                 kind,
                 is_for_version: true,
                 is_implied,
+                is_held_back: Cell::new(false),
                 parent,
             });
             continue;
@@ -86,10 +92,13 @@ pub(crate) fn for_request(
                 kind,
                 is_for_version,
                 is_implied: false,
+                is_held_back: Cell::new(false),
                 parent: None,
             });
         }
     }
+    // Those that only warn come last, and see the final object.
+    found.sort_by_key(|it| it.rule.mode == RuleMode::Warn);
     Ok(found)
 }
 

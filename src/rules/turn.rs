@@ -47,7 +47,10 @@ impl Pass<'_, '_, '_> {
             Ok(Some((result, notes))) => (result, notes, ledger.entry(&selected.rule)),
             Ok(None) => (ledger.take_back(object.clone())?, Notes::default(), None),
             // Nothing is known of the source, so nothing is taken away.
-            Err(Cause::Host) => return Ok((ledger.put_back(object)?, ledger.last.cloned())),
+            Err(Cause::Host) => {
+                let object = ledger.with_generated(ledger.put_back(object)?)?;
+                return Ok((object, ledger.last.cloned()));
+            }
             Err(_) => {
                 let mut tokens = ledger.last.cloned();
                 tokens
@@ -55,9 +58,9 @@ impl Pass<'_, '_, '_> {
                     .for_each(|it| it.undo.retain(|it| it.mode == Mode::Replace));
                 ledger.undone.retain(|it| it.mode != Mode::Replace);
                 (
-                    ledger.take_back(object.clone())?,
+                    ledger.with_generated(ledger.take_back(object.clone())?)?,
                     Notes::default(),
-                    tokens.filter(|it| !it.undo.is_empty()),
+                    tokens.filter(|it| !it.undo.is_empty() || !it.generated.is_empty()),
                 )
             }
         };

@@ -36,6 +36,11 @@ impl Annotations {
         format!("{}-refresh", self.key)
     }
 
+    /// The key whose new value has generated values made again.
+    pub fn regenerate_key(&self) -> String {
+        format!("{}-regenerate", self.key)
+    }
+
     /// The key of the [`Receipt`](crate::Receipt).
     pub fn receipt_key(&self) -> String {
         format!("{}-receipt", self.key)

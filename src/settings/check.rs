@@ -17,9 +17,9 @@ use super::controller::Controller;
 use super::document::Settings;
 use super::lookups::{Lookups, TIMEOUTS_MILLISECONDS};
 use super::pod_templates::PodTemplateKind;
-use super::rule::{EACH_CONTAINER, Rule, SourceRef, TargetRef};
+use super::rule::{EACH_CONTAINER, FailurePolicy, Rule, RuleMode, SourceRef, TargetRef};
 use crate::language::decoding::Map;
-use crate::language::{Selector, check_library, parse_template};
+use crate::language::{Selector, check_library, check_repeats, parse_template};
 use crate::problem::{Origin, Problem};
 
 impl Settings {
@@ -67,7 +67,10 @@ impl Settings {
 impl Rule {
     pub(crate) fn decode(raw: &RawValue, index: usize) -> Result<Self, Problem> {
         decode(raw.get())
-            .map(|Map(rule)| rule)
+            .map(|Map::<Self>(mut rule)| {
+ rule.follow |= rule.create;
+ rule
+ })
             .map_err(|(field, error)| {
                 let rule: Value = serde_json::from_str(raw.get()).unwrap_or_default();
                 let Some(name) = rule.get("name").and_then(Value::as_str) else {
@@ -213,6 +216,7 @@ fn check_rule(rule: &Rule, is_name_taken: bool, problems: &mut Vec<Problem>) {
     report("targetObjectRef", target_fault(target));
     report("podTemplates", pod_templates_fault(rule));
     report("follow", follow_fault(rule));
+    report("create", create_fault(rule).filter(|_| rule.create));
     report(
         "forEach",
         rule.for_each.as_deref().and_then(for_each_fault).as_deref(),
@@ -237,7 +241,16 @@ fn check_rule(rule: &Rule, is_name_taken: bool, problems: &mut Vec<Problem>) {
         report(&SourceRef::path(index, "fieldPath"), path.as_deref());
     }
     for (field, source) in rule.templates() {
-        let problem = parse_template(source, &Budget::new()).err();
+        let repeats = |template| {
+            if field == "defaults" {
+                Ok(())
+            } else {
+                check_repeats(&template)
+            }
+        };
+        let problem = parse_template(source, &Budget::new())
+            .and_then(repeats)
+            .err();
         problems.extend(problem.map(|problem| problem.about(&rule.origin(&field))));
     }
 }
@@ -316,6 +329,30 @@ fn follow_fault(rule: &Rule) -> Option<&'static str> {
         operations.contains(&Operation::Update) && rule.target_object_ref.subresource.is_empty();
     (rule.follow && !is_reached)
         .then_some("needs UPDATE among the rule's operations, and no subresource")
+}
+
+/// The controller creates the object empty, and the rule fills it in.
+fn create_fault(rule: &Rule) -> Option<&'static str> {
+    let target = &rule.target_object_ref;
+    let names = [&target.api_version, &target.kind, &target.name];
+    if target.kinds().count() != 1 || names.iter().any(|it| it.is_empty() || it.contains(ANY)) {
+        Some("needs one apiVersion, one kind and one name in targetObjectRef")
+    } else if !target.label_selector.is_empty() || !target.annotation_selector.is_empty() {
+        Some(
+            "cannot select by the labels or annotations of an object that is yet to be made; use namespaceSelector",
+        )
+    } else if !rule.patches()
+        || rule.pod_templates
+        || !rule.operations().contains(&Operation::Create)
+    {
+        Some("needs patch or defaults, CREATE among the rule's operations, and no podTemplates")
+    } else if rule.failure_policy == FailurePolicy::Ignore || rule.mode == RuleMode::Warn {
+        Some(
+            "would leave the object empty with failurePolicy: Ignore or mode: Warn; try it with inlay plan",
+        )
+    } else {
+        None
+    }
 }
 
 fn for_each_fault(expression: &str) -> Option<String> {

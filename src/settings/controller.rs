@@ -1,5 +1,7 @@
 //! The `controller` settings.
 
+use std::num::NonZeroUsize;
+
 use inlay_kubernetes::Reference;
 use serde::Deserialize;
 
@@ -15,6 +17,14 @@ pub struct Controller {
     /// Further namespaces whose annotated objects it follows, or `*`. Only an install reads this.
     #[serde(default, deserialize_with = "or_default")]
     pub namespaces: Vec<String>,
+    /// The most workloads that one change has rolling out at once.
+    #[serde(default = "default_max_rollouts")]
+    pub max_rollouts: NonZeroUsize,
+}
+
+/// The default of [`Controller::max_rollouts`].
+pub fn default_max_rollouts() -> NonZeroUsize {
+    NonZeroUsize::MIN.saturating_add(4)
 }
 
 impl Controller {

@@ -34,6 +34,12 @@ pub struct Rule {
     /// What to do if it cannot be carried out.
     #[serde(default, deserialize_with = "or_default")]
     pub failure_policy: FailurePolicy,
+    /// Whether it acts, or only says what it would do.
+    #[serde(default, deserialize_with = "or_default")]
+    pub mode: RuleMode,
+    /// Whether the controller creates the object in each selected namespace. It implies `follow`.
+    #[serde(default, deserialize_with = "or_default")]
+    pub create: bool,
     /// Whether a rule for Pods also runs on the pod templates of workloads.
     #[serde(default, deserialize_with = "or_default")]
     pub pod_templates: bool,
@@ -171,6 +177,17 @@ pub enum FailurePolicy {
     Fail,
     /// Skip the rule with a warning. Limits still refuse.
     Ignore,
+}
+
+/// Whether a rule acts.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(variant_identifier, expecting = "Enforce or Warn")]
+pub enum RuleMode {
+    /// It patches and refuses.
+    #[default]
+    Enforce,
+    /// It changes and refuses nothing, and warns of what it would have done.
+    Warn,
 }
 
 impl Rule {

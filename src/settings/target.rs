@@ -6,7 +6,7 @@ use inlay_kubernetes::wildcard::{self, ANY};
 use inlay_kubernetes::{GroupVersionKind, Operation};
 
 use super::pod_templates::{self, PodTemplateKind};
-use super::rule::Rule;
+use super::rule::{Rule, RuleMode};
 use crate::problem::Problem;
 use crate::trace::Reason;
 
@@ -191,6 +191,7 @@ impl TargetKind {
     /// [`RULES_RECEIPT`]: super::RULES_RECEIPT
     pub fn keeps_receipt(&self, rule: &Rule) -> bool {
         rule.patches()
+            && rule.mode == RuleMode::Enforce
             && rule.target_object_ref.subresource.is_empty()
             && self.operations.contains(&Operation::Update)
             && !self.kind.is("", "Pod")

@@ -20,7 +20,7 @@ mod undone;
 
 pub(crate) use claims::Claims;
 pub(crate) use overruled::Overruling;
-pub(crate) use record::{Mode, Record, UNRECORDED};
+pub(crate) use record::{Generated, Mode, Record, UNRECORDED};
 pub(crate) use recording::{EarlierValues, Recorder};
 pub(crate) use rules_receipt::{RuleEntry, RulesReceipt};
 pub(crate) use undone::Undone;

@@ -235,3 +235,20 @@ pub(super) fn is_unrecorded_form_of(
         None => Ok(recorded.equals(value, budget)?),
     }
 }
+
+/// The values that defaults have made at random. No undo touches them.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub(crate) struct Generated {
+    /// Their [paths](path).
+    pub fields: Vec<String>,
+    /// A digest of each value that the annotation `<key>-regenerate` has had.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<String>,
+}
+
+impl Generated {
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty()
+    }
+}

@@ -5,7 +5,7 @@ use inlay_json::Json;
 use serde::{Deserialize, Serialize};
 
 use super::claims::Claims;
-use super::record::{Mode, Record};
+use super::record::{Generated, Mode, Record};
 use super::undone::Undone;
 use crate::object::metadata::{annotation, with_annotation};
 use crate::problem::Problem;
@@ -27,6 +27,8 @@ pub(crate) struct RuleEntry {
     pub digest: String,
     /// One for each of its templates that changed something, in order.
     pub undo: Vec<Record>,
+    #[serde(default, skip_serializing_if = "Generated::is_empty")]
+    pub generated: Generated,
 }
 
 impl RulesReceipt {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 pub const PATCH: &str = "redhat-cop.redhat.io/patch";
 pub const TYPE: &str = "redhat-cop.redhat.io/patch-type";
 pub const REFRESH: &str = "redhat-cop.redhat.io/patch-refresh";
+pub const REGENERATE: &str = "redhat-cop.redhat.io/patch-regenerate";
 pub const RECEIPT: &str = "redhat-cop.redhat.io/patch-receipt";
 pub const RULES_RECEIPT: &str = "inlay/receipt";
 pub const JSON_PATCH: &str = "application/json-patch+json";

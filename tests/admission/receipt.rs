@@ -172,3 +172,28 @@ fn the_key_can_be_changed_or_turned_off() {
     let mut off = World::default().with_settings("annotations: {enabled: false}");
     off.create(TENANT, &object).assert_unchanged();
 }
+
+#[test]
+fn an_apply_does_not_repeat_what_a_token_of_version_2_has_named() {
+    let case = upgrades()
+        .into_iter()
+        .find(|it| it["name"] == "tokens")
+        .unwrap();
+    let (mut world, at) = (world_of("heron"), "spec.template.spec.containers.0");
+    let stored = world
+        .update(COLLEAGUE, &case["stored"], &case["stored"])
+        .object();
+    let variable = |name: &str| json!({"name": name, "value": "v"});
+    let manifests = case["manifest"]["spec"]["template"]["spec"]["containers"][0].clone();
+    let merged = stored.with(
+        at,
+        manifests.with(
+            "env",
+            json!([variable("heron-name"), variable("CLUSTER-ID-name")]),
+        ),
+    );
+    assert_eq!(
+        world.update(TENANT, &stored, &merged).object()["spec"],
+        stored["spec"]
+    );
+}

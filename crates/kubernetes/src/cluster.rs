@@ -40,6 +40,11 @@ pub trait Cluster {
 
     /// Whether the cluster's authorizer allows the request.
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError>;
+
+    /// Makes generated values repeat. Only a preview has one.
+    fn seed(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// A read that the requester might make themselves. What does not apply is empty.

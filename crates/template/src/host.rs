@@ -2,7 +2,7 @@
 
 use crate::Value;
 
-/// A function that the [`Host`] answers. All its arguments are strings.
+/// A function that the [`Host`] answers. It is given its arguments as text.
 #[derive(Clone, Copy, Debug)]
 pub struct HostFunction {
     /// The name that templates call.
@@ -11,6 +11,8 @@ pub struct HostFunction {
     pub min_arguments: usize,
     /// The most arguments that it takes, if there is a most.
     pub max_arguments: Option<usize>,
+    /// Whether they are integers, and not strings.
+    pub takes_integers: bool,
 }
 
 /// Answers a template's calls to the outside.

@@ -93,7 +93,11 @@ impl History {
         self.compare_with_fresh_create();
         let first = content(&self.stored);
         let is_admitted = self.write(user, &self.applied(&manifest.object()));
-        let is_same = is_admitted && content(&self.stored) == first;
+        // After an outage, only the second apply shows that a stored text is the manifest's.
+        let has_learnt = first.to_string().contains("inlay-unrecorded");
+        let second = content(&self.stored);
+        let is_same =
+            is_admitted && (second == first || (has_learnt && second["spec"] == first["spec"]));
         self.require(
             is_same || self.has_leftovers,
             "the same apply changed the object",
@@ -122,6 +126,10 @@ impl History {
         }
         let was_patched = !self.has_drifted && !self.has_leftovers;
         let is_admitted = self.update(user, &edited);
+        self.require(
+            choice != 0 || !was_patched || self.stored["spec"] == edited["spec"],
+            "a label started a rollout",
+        );
         self.require(is_admitted || !was_patched, "a colleague was locked out");
         let containers = self.stored.pointer(CONTAINERS).unwrap().as_array().unwrap();
         let has_variable = |it: &Value| {

@@ -48,6 +48,8 @@ pub struct History {
     pub has_drifted: bool,
     /// Whether it may hold what an earlier patch left, until it is made anew.
     pub has_leftovers: bool,
+    /// Whether the last write changed only metadata, and so left the pod template out of date.
+    is_held_back: bool,
     /// How often it has been compared with a fresh create.
     pub comparisons: usize,
     pub seconds: u32,
@@ -84,6 +86,7 @@ impl History {
             is_forged: false,
             has_drifted: false,
             has_leftovers: false,
+            is_held_back: false,
             comparisons: 0,
             seconds: 0,
             log: vec![format!("seed {seed}")],
@@ -141,6 +144,7 @@ impl History {
                 !said.contains("login-value"),
                 "a message shows a Secret's value",
             );
+            self.is_held_back |= said.contains("changes only metadata");
             if said != "null null" {
                 self.log.push(format!("    {said}"));
             }
@@ -159,7 +163,12 @@ impl History {
     pub fn write(&mut self, user: &str, sent: &Value) -> bool {
         let (stored, patch) = (self.stored.clone(), Patch::of(sent));
         self.log.push(format!("  {user} sends {patch:?}"));
+        self.is_held_back = false;
         let admitted = self.admit(user, sent, &stored);
+        self.require(
+            !self.is_held_back || server::with_defaults(sent)["spec"] == stored["spec"],
+            "a write to the spec was held back",
+        );
         let is_same_patch = !stored.is_null() && Patch::of(&stored) == patch;
         let mut vouched = if is_same_patch {
             self.vouched.clone()
@@ -242,7 +251,7 @@ impl History {
 
     /// The object must be what a fresh create of its manifest would give, with the colleagues' edits.
     pub fn compare_with_fresh_create(&mut self) {
-        if self.has_drifted || !self.can_run(ADMIN) {
+        if self.has_drifted || self.is_held_back || !self.can_run(ADMIN) {
             return;
         }
         let patch = self.manifest.patch;

@@ -5,6 +5,7 @@ mod actions;
 mod cluster;
 mod history;
 mod manifests;
+mod passwords;
 mod server;
 
 use std::collections::BTreeMap;

@@ -185,11 +185,9 @@ pub fn apply_server_side(stored: &Value, manifest: &Value, manager: &str, time: 
 /// The variables that the manifest has take its order among themselves.
 fn merged(leaves: Leaves, stored: &Value, manifest: &Value) -> Value {
     let mut object = tree(without_orphans(leaves), &[stored, manifest]);
-    let containers = object
-        .pointer_mut(CONTAINERS)
-        .unwrap()
-        .as_array_mut()
-        .unwrap();
+    let Some(Value::Array(containers)) = object.pointer_mut(CONTAINERS) else {
+        return object;
+    };
     let web = containers
         .iter_mut()
         .find(|it| it["name"] == "web")

@@ -95,7 +95,16 @@ impl Evaluator<'_> {
         scope: &Scope<'_>,
     ) -> Result<Value> {
         arguments.check_count(function.min_arguments, function.max_arguments)?;
-        let values = self.arguments(&[Parameter::String], arguments, scope)?;
+        if !function.takes_integers {
+            let values = self.arguments(&[Parameter::String], arguments, scope)?;
+            return self.ask_host(function.name, &values);
+        }
+        let mut values = self.arguments(&[Parameter::Int], arguments, scope)?;
+        for value in &mut values {
+            if let Data::Int(number) = value.0 {
+                value.0 = Value::from(number.to_string()).0;
+            }
+        }
         self.ask_host(function.name, &values)
     }
 

@@ -7,7 +7,8 @@ pub(crate) fn why_left_out(name: &str) -> Option<&'static str> {
         }
         "dateModify" | "date_modify" => "it hides a bad duration; use mustDateModify",
         "randInt" | "randAlpha" | "randAlphaNum" | "randAscii" | "randNumeric" | "randBytes"
-        | "shuffle" | "uuidv4" | "bcrypt" | "htpasswd" | "encryptAES" => {
+        | "uuidv4" => "it is random, so its result does not repeat; only defaults may call it",
+        "shuffle" | "bcrypt" | "htpasswd" | "encryptAES" => {
             "it is random, so its result does not repeat"
         }
         "genCA"

@@ -17,11 +17,13 @@ pub const HOST_FUNCTIONS: &[HostFunction] = &[
         name: "lookup",
         min_arguments: 4,
         max_arguments: None,
+        takes_integers: false,
     },
     HostFunction {
         name: "request",
         min_arguments: 0,
         max_arguments: Some(0),
+        takes_integers: false,
     },
 ];
 
