@@ -113,7 +113,8 @@ blog_is_filled() {
 @test "a server-side apply or a refresh repairs what was stored while the policies were away" {
   config_map store meanwhile '{{ include "fleet.domain" . }}' >meanwhile.json
   as "$STORE" apply --server-side -f meanwhile.json
-  helm_blog upgrade blog charts/blog --force-conflicts
+  config_map blog meanwhile '{{ include "fleet.domain" . }}' | as "$BLOG" apply -f -
+  helm_blog upgrade blog charts/blog --server-side=true --force-conflicts
   holds blog configmap/blog .data.url PLACEHOLDER
   run_session '$ kubectl apply -f inlay.yaml' '$ inlay diff -n blog # exit code 1'
   apply_store
@@ -121,6 +122,7 @@ blog_is_filled() {
   as "$STORE" apply --server-side -f meanwhile.json
   holds store configmap/meanwhile .data.value heron.example.net
   inlay refresh -n blog
+  holds blog configmap/meanwhile .data.value heron.example.net
   holds blog configmap/blog .data.url https://blog.heron.example.net
   holds blog deployment/blog '.spec.template.spec.containers[0].args' '["--bucket=blog-media-eu-west-1"]'
   inlay diff -n blog

@@ -16,6 +16,16 @@ teardown_file() { remove_inlay; }
   said NotFound
 }
 
+@test "the same with server-side apply" {
+  cd "$BATS_TEST_TMPDIR"
+  open_page docs/getting-started.md
+  page=("${page[@]//kubectl apply/kubectl apply --server-side}")
+  page=("${page[@]//web created/web serverside-applied}")
+  # The first namespace may still be terminating.
+  page=("${page[@]//hello/hello-again}")
+  follow_to_end
+}
+
 # This suite is given what they build. tests/push.bats runs `make push`.
 @test "only the two commands that build Inlay are not run" {
   output=$(sed -n '/^```sh$/,/^```$/p' "$ROOT/docs/getting-started.md" | grep -v '^```' | cut -d ' ' -f 1,2)

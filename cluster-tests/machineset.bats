@@ -125,15 +125,15 @@ reverted() {
 }
 
 @test "applied, reverted and applied again, client-side and server-side" {
-  local flag selector='.spec.selector.matchLabels["machine.openshift.io/cluster-api-cluster"]'
+  local flag
   for flag in --server-side=false --server-side; do
     send gitops apply "$flag"
     is_filled
-    # The selector is immutable, so a revert passes only if it spells the cluster's name out there.
+    # The selector is immutable and a token is no valid label, so a revert must spell the name out.
     run as gitops apply "$flag" -f - < <(reverted)
     said "selector is immutable"
     is_filled
-    reverted "$selector = \"heron-7kq2x\"" | as gitops apply "$flag" -f -
+    reverted 'walk(if . == "__CLUSTER_ID__" then "heron-7kq2x" end)' | as gitops apply "$flag" -f -
     holds "$NS" machineset/worker-a \
       "[.spec.template.spec.providerSpec.value.placement.region, .metadata.annotations[\"$PATCH-receipt\"]]" '["__REGION__",null]'
     send gitops apply "$flag"

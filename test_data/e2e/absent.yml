@@ -3,6 +3,25 @@
     !KubernetesCanI
     request:
       groups:
+      - inlay:namespaces
+      resource_attributes:
+        group: config.openshift.io
+        name: other
+        namespace: null
+        resource: infrastructures
+        subresource: null
+        verb: get
+        version: v1
+      user: inlay:namespace:openshift-machine-api
+    disable_cache: true
+  response:
+    type: Success
+    payload: '{"allowed":true,"reason":"RBAC: allowed by ClusterRoleBinding \"platform-team\" of ClusterRole \"read-infrastructure\" to User \"inlay:namespace:openshift-machine-api\""}'
+- type: Exchange
+  request: |
+    !KubernetesCanI
+    request:
+      groups:
       - platform
       - system:authenticated
       resource_attributes:
@@ -14,7 +33,7 @@
         verb: get
         version: v1
       user: alice
-    disable_cache: false
+    disable_cache: true
   response:
     type: Success
     payload: '{"allowed":true,"reason":"RBAC: allowed by ClusterRoleBinding \"platform-team\" of ClusterRole \"read-infrastructure\" to Group \"platform\""}'
@@ -25,7 +44,7 @@
     kind: Infrastructure
     name: other
     namespace: null
-    disable_cache: false
+    disable_cache: true
     field_masks: null
   response:
     type: Error
