@@ -121,7 +121,7 @@ blog_is_filled() {
   holds store ingress/store '.spec.rules[0].host' store.heron.example.net
   as "$STORE" apply --server-side -f meanwhile.json
   holds store configmap/meanwhile .data.value heron.example.net
-  inlay refresh -n blog
+  inlay refresh --annotated -n blog
   holds blog configmap/meanwhile .data.value heron.example.net
   holds blog configmap/blog .data.url https://blog.heron.example.net
   holds blog deployment/blog '.spec.template.spec.containers[0].args' '["--bucket=blog-media-eu-west-1"]'

@@ -133,7 +133,7 @@ reverted() {
     run as gitops apply "$flag" -f - < <(reverted)
     said "selector is immutable"
     is_filled
-    reverted 'walk(if . == "__CLUSTER_ID__" then "heron-7kq2x" end)' | as gitops apply "$flag" -f -
+    reverted 'walk(if . == "__CLUSTER_ID__" then "heron-7kq2x" else . end)' | as gitops apply "$flag" -f -
     holds "$NS" machineset/worker-a \
       "[.spec.template.spec.providerSpec.value.placement.region, .metadata.annotations[\"$PATCH-receipt\"]]" '["__REGION__",null]'
     send gitops apply "$flag"
