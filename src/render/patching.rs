@@ -2,7 +2,7 @@
 
 use inlay_json::Json;
 use inlay_patch::{Patch, Patched, Schema};
-use inlay_template::{REDACTED, Rendering, Template, Value};
+use inlay_template::{Flaw, REDACTED, Rendering, Template, Value};
 use inlay_values::{Author, Document, Form, Reading};
 
 use super::named;
@@ -33,9 +33,14 @@ impl Run<'_, '_> {
         target: &Json,
     ) -> Result<Applied, Problem> {
         self.is_in_defaults = form == Form::Defaults;
-        let rendering = self.render_checked(template, dot);
+        let rendering = self.render_traced(template, dot);
         self.is_in_defaults = false;
         let rendering = rendering?;
+        // A rewrite of each image passes over one that is yet to be filled in.
+        if !self.scope.item.is_empty() && rendering.flaws.iter().any(Flaw::is_of_blank_image) {
+            return Ok(Applied::Unchanged);
+        }
+        let rendering = self.check_flaws(template, rendering)?;
         let mut doubts = Vec::new();
         let applied = self.apply_rendering(template, &rendering, form, target, &mut doubts);
         let applied = applied.map_err(|problem| self.own(problem))?;

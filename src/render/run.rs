@@ -197,11 +197,27 @@ impl<'c, 'a> Run<'c, 'a> {
         template: &Template,
         dot: Value,
     ) -> Result<Rendering, Problem> {
+        let rendering = self.render_traced(template, dot)?;
+        self.check_flaws(template, rendering)
+    }
+
+    pub(super) fn render_traced(
+        &mut self,
+        template: &Template,
+        dot: Value,
+    ) -> Result<Rendering, Problem> {
         let budget = self.budget.clone();
         self.object_copies.start_template();
         let rendering = template.render_traced(dot, self, &budget);
         self.check_masks()?;
-        let rendering = rendering.map_err(|error| self.failure(error))?;
+        rendering.map_err(|error| self.failure(error))
+    }
+
+    pub(super) fn check_flaws(
+        &mut self,
+        template: &Template,
+        rendering: Rendering,
+    ) -> Result<Rendering, Problem> {
         let problem = |flaw: &Flaw| {
             self.own(located(
                 Problem::new(flaw.message()),

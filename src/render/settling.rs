@@ -9,7 +9,7 @@ use super::functions::absence;
 use super::run::Run;
 use crate::gate::{Found, Redaction, Rights};
 use crate::object::metadata::{self, text_at};
-use crate::object::pod::{computed, debugging, resources};
+use crate::object::pod::{computed, debugging, resources, windows};
 use crate::object::{path, secret, selector};
 use crate::problem::{Cause, Problem};
 
@@ -49,12 +49,21 @@ impl Run<'_, '_> {
         let pod = is_pod
             .then(String::new)
             .or_else(|| self.renderer.pod_template());
-        if let Some(pod) = pod.filter(|_| form == Form::Defaults) {
-            patched = resources::keep_within_pod(&(pod + "/spec"), given, patched, budget)?;
+        let Some(pod) = pod else {
+            return Ok(patched);
+        };
+        if form == Form::Defaults {
+            let spec = format!("{pod}/spec");
+            patched = resources::keep_within_pod(&spec, given, patched, budget)?;
+            patched = windows::without_linux_defaults(&spec, given, patched, budget)?;
         }
-        match is_pod {
-            true => self.settled_pod(given, patched),
-            false => Ok(patched),
+        match request.operation {
+            _ if is_pod => self.settled_pod(given, patched),
+            // On an update these labels are held with the immutable fields.
+            Operation::Create => {
+                self.keep_selected(&patched.clone(), &(pod + LABELS), given, patched)
+            }
+            _ => Ok(patched),
         }
     }
 
@@ -113,10 +122,21 @@ impl Run<'_, '_> {
                 return Err(Problem { message, ..problem });
             }
         };
-        let (patched, kept) = selector::keep_selected(&controller, LABELS, given, patched, budget)?;
+        self.keep_selected(&controller, LABELS, given, patched)
+    }
+
+    fn keep_selected(
+        &mut self,
+        workload: &Json,
+        labels: &str,
+        given: &Json,
+        patched: Json,
+    ) -> Result<Json, Problem> {
+        let (patched, kept) =
+            selector::keep_selected(workload, labels, given, patched, &self.budget)?;
         if !kept.is_empty() {
             self.note_warning(format!(
-                "the Pod's controller selects it by {}, so the patch leaves that as it is; change \
+                "the workload selects its Pods by {}, so the patch leaves that as it is; change \
                  the workload's selector and template",
                 kept.join(", ")
             ));

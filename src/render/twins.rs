@@ -3,7 +3,7 @@
 //! An apply merges the manifest's `cluster/TOKEN` into a stored map that has `cluster/heron-7`, so
 //! the request holds both. The stored one is the twin, and the manifest's takes its place.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_budget::{Budget, Limit, MAX_NESTING};
 use inlay_json::{Json, Kind, Members};
@@ -91,11 +91,16 @@ impl Walk<'_> {
         };
         let names = |items: &[Json]| items.iter().map(name).collect::<Result<Vec<_>, _>>();
         let (old_names, new_names) = (names(stored)?, names(sent)?);
-        budget.steps(stored.len() * sent.len() / 8)?;
+        budget.allocate((stored.len() + sent.len()) * 4 * size_of::<String>())?;
+        // From the end, so that the first of a repeated name stays.
+        let named = old_names.iter().enumerate().rev();
+        let positions: BTreeMap<&String, usize> = named
+            .filter_map(|(position, name)| Some((name.as_ref()?, position)))
+            .collect();
         let (mut twins, mut items, mut is_changed) = (BTreeSet::new(), Vec::new(), false);
         for (index, (item, name)) in sent.iter().zip(&new_names).enumerate() {
             let position = match name {
-                Some(_) => old_names.iter().position(|old| old == name),
+                Some(name) => positions.get(name).copied(),
                 None => Some(index),
             };
             let new = match (position.and_then(|position| stored.get(position)), name) {
@@ -103,7 +108,7 @@ impl Walk<'_> {
                 (None, Some(name)) => {
                     twins.extend(
                         self.replaced(name)?
-                            .filter(|twin| old_names.iter().flatten().any(|old| old == twin)),
+                            .filter(|twin| positions.contains_key(twin)),
                     );
                     None
                 }

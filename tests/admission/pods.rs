@@ -186,3 +186,31 @@ fn what_one_item_sets_in_the_object_does_not_reach_the_next() {
         assert_eq!(admitted["spec"]["containers"][1]["workingDir"], "hh");
     }
 }
+
+fn for_templates(mut rule: Value) -> World {
+    rule["podTemplates"] = true.into();
+    World::default().with_settings(&one_rule(&pod(json!({})), rule))
+}
+
+#[test]
+fn a_new_workloads_template_stays_within_its_selector() {
+    let sent = deployment()
+        .with("spec.selector.matchLabels.team", "sales")
+        .with("spec.template.metadata.labels.team", "sales");
+    let answer =
+        for_templates(json!({"patch": "metadata: {labels: {team: retail}}"})).create(ADMIN, &sent);
+    answer.assert_unchanged();
+    answer.assert_warned(&["/spec/template/metadata/labels/team"]);
+}
+
+#[test]
+fn a_rewrite_passes_over_a_blank_image() {
+    let with = |image: &str| {
+        let containers = json!([{"name": "a", "image": " "}, {"name": "b", "image": image}]);
+        deployment().with("spec.template.spec.containers", containers)
+    };
+    let patch = "image: mirror.example.com/{{ (parseImage .image).repository }}";
+    let mut world = for_templates(json!({"forEach": "containers", "patch": patch}));
+    let admitted = world.create(ADMIN, &with("quay.io/b")).object();
+    assert_eq!(admitted["spec"], with("mirror.example.com/b")["spec"]);
+}

@@ -33,6 +33,8 @@ pub(crate) enum FlawKind {
     Unreadable,
     /// A serialiser gave a stand-in for its result.
     Unwritable,
+    /// `parseImage` was given an image that is yet to be filled in.
+    BlankImage,
     /// The value was made from a missing one.
     Missing,
 }
@@ -41,6 +43,11 @@ impl Flaw {
     /// Whether the value must not be stored. Otherwise it deserves a warning.
     pub fn is_error(&self) -> bool {
         self.is_error
+    }
+
+    /// Whether the value was made from an image that is yet to be filled in.
+    pub fn is_of_blank_image(&self) -> bool {
+        self.kind == FlawKind::BlankImage
     }
 
     /// One line that gives the cause and the cure. It holds no value.
@@ -87,6 +94,9 @@ impl Flaw {
             }
             FlawKind::Unwritable => {
                 "could not write its value in that format, and gave a stand-in for the result"
+            }
+            FlawKind::BlankImage => {
+                "was given a blank image, which has no parts; test it with `if`"
             }
             FlawKind::Missing => "was given a missing value; use required or default",
         };

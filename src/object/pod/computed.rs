@@ -5,6 +5,7 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
+use super::containers::CONTAINER_LISTS;
 use crate::object::metadata::{items_at, text_at};
 use crate::object::path;
 use crate::problem::Problem;
@@ -49,7 +50,7 @@ pub(crate) fn unmount_token(
     let Some(mut pod) = without_token(patched, "volumes", "/spec", budget)? else {
         return Ok(None);
     };
-    for list in ["initContainers", "containers"] {
+    for list in CONTAINER_LISTS {
         for index in 0..items_at(patched, ["spec", list], budget)?.len() {
             let container = format!("/spec/{list}/{index}");
             pod = without_token(&pod, "volumeMounts", &container, budget)?.unwrap_or(pod);

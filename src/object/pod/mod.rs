@@ -1,8 +1,10 @@
 //! What Kubernetes has done to a Pod before admission, and what it will refuse afterwards.
 
 pub(crate) mod computed;
+mod containers;
 pub(crate) mod debugging;
 pub(crate) mod resources;
+pub(crate) mod windows;
 
 use inlay_budget::Budget;
 use inlay_json::Json;

@@ -4,12 +4,11 @@ use inlay_budget::Budget;
 use inlay_json::{Json, Members};
 use inlay_kubernetes::Quantity;
 
+use super::containers::CONTAINER_LISTS;
 use crate::object::metadata::{items_at, text_at};
 use crate::object::path;
 use crate::object::quantity::amount;
 use crate::problem::Problem;
-
-const LISTS: [&str; 2] = ["initContainers", "containers"];
 
 /// `filled`, with its containers' resources as they were `given` if the defaults have made them
 /// exceed the Pod's own. `spec` is the JSON pointer to the Pod's spec.
@@ -26,7 +25,7 @@ pub(crate) fn keep_within_pod(
     if !is_exceeded(&after, budget)? || is_exceeded(before, budget)? {
         return Ok(filled);
     }
-    for list in LISTS {
+    for list in CONTAINER_LISTS {
         // Defaults add items only at the end, so the others have kept their indexes.
         for (index, container) in items_at(before, [list], budget)?.iter().enumerate() {
             let own = container.get("resources", budget)?.cloned();
@@ -69,7 +68,7 @@ fn is_exceeded(spec: &Json, budget: &Budget) -> Result<bool, Problem> {
 /// The most that the containers request at any one time, and the largest of their limits.
 fn demand(spec: &Json, resource: &str, budget: &Budget) -> Result<(Quantity, Quantity), Problem> {
     let [mut running, mut peak, mut largest_limit] = [Quantity::default(); 3];
-    for list in LISTS {
+    for list in CONTAINER_LISTS {
         for container in items_at(spec, [list], budget)? {
             budget.steps(64)?;
             let of = |side| {

@@ -194,7 +194,9 @@ impl Schema {
     /// Whether this is an object whose schema names the field, which a map of any keys does not.
     pub(crate) fn declares(&self, name: &str) -> bool {
         match &self.0 {
-            Cursor::BuiltIn(Type::Schemaless) => built_in::field_of_every_object(name).is_some(),
+            Cursor::BuiltIn(Type::Schemaless) => {
+                name == "spec" || built_in::field_of_every_object(name).is_some()
+            }
             Cursor::BuiltIn(known) => known.fields().iter().any(|(it, _)| *it == name),
             Cursor::Custom(custom) => custom.declares(name),
         }

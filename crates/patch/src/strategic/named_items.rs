@@ -53,11 +53,12 @@ pub(crate) fn allow_renaming(
                 }
             }
         }
-        Value::Array(items) if schema.is_undescribed() => {
-            if current.items(budget)?.map(<[Json]>::len) == Some(items.len()) {
-                charge_map(1, budget)?;
-                items.push(json!({PATCH: "replace"}));
-            }
+        Value::Array(items)
+            if schema.is_undescribed()
+                && current.items(budget)?.map(<[Json]>::len) == Some(items.len()) =>
+        {
+            charge_map(1, budget)?;
+            items.push(json!({PATCH: "replace"}));
         }
         _ => {}
     }

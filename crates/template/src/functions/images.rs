@@ -24,7 +24,7 @@ fn parse_image(context: &Context, image: Str) -> Result<Value> {
     let image = image.to_str_lossy();
     if !image.is_empty() && image.trim().is_empty() {
         // A pod template has such an image until a trigger fills it in. It is of no registry.
-        context.flag(FlawKind::Unreadable);
+        context.flag(FlawKind::BlankImage);
         return Ok(parts("", "", "", ""));
     }
     let (name, digest) = match image.split_once('@') {
