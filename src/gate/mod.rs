@@ -49,6 +49,8 @@ pub(crate) struct Gate<'a> {
     allowed: Reads,
     /// The reads since the last [`Gate::take_log`], if a trace is asked for.
     log: Option<Vec<trace::Read>>,
+    /// The last object that was not found, as a message may name it.
+    pub missing: Option<Reference>,
 }
 
 impl<'a> Gate<'a> {
@@ -73,6 +75,7 @@ impl<'a> Gate<'a> {
             fingerprints: Fingerprints::default(),
             allowed: Reads::default(),
             log: is_traced.then(Vec::new),
+            missing: None,
         }
     }
 
@@ -156,6 +159,9 @@ impl<'a> Gate<'a> {
             .ok()
             .map(|found| !matches!(found, Found::Nothing));
         self.log(read, access, exists);
+        if exists == Some(false) {
+            self.missing = Some(self.reader.redaction.apply(read));
+        }
         found.map_err(|error| self.failure(read, error))
     }
 

@@ -2,6 +2,7 @@
 
 mod changes;
 mod checks;
+mod creation;
 mod execution;
 mod implied;
 mod ledger;

@@ -8,7 +8,7 @@ use super::execution::Execution;
 use super::ledger::Ledger;
 use super::pipeline::{Pipeline, new_step};
 use super::selection::Selected;
-use super::{implied, matching};
+use super::{creation, implied, matching};
 use crate::object::{diff, metadata, path};
 use crate::problem::{Cause, Problem};
 use crate::render::{Notes, idempotence};
@@ -45,6 +45,10 @@ impl Pass<'_, '_, '_> {
                 (ledger.put_back(result)?, notes, None)
             }
             Ok(Some((result, notes))) => (result, notes, ledger.entry(&selected.rule)),
+            // Without the rule's part, an object that it created would be empty.
+            Ok(None) if self.keeps_created(selected)? => {
+                return Ok((ledger.put_back(object)?, ledger.last.cloned()));
+            }
             Ok(None) => (ledger.take_back(object.clone())?, Notes::default(), None),
             // Nothing is known of the source, so nothing is taken away.
             Err(Cause::Host) => {
@@ -66,6 +70,10 @@ impl Pass<'_, '_, '_> {
         };
         self.report(selected, &ledger, &notes, (&object, &result))?;
         Ok((result, entry))
+    }
+
+    fn keeps_created(&self, selected: &Selected) -> Result<bool, Problem> {
+        creation::is_marked(self.pipeline.renderer.request, &selected.rule, self.budget)
     }
 
     /// `None` if the rule does not run.
@@ -98,15 +106,21 @@ impl Pass<'_, '_, '_> {
         if reason.is_some() || request.operation == Operation::Delete {
             return Ok(None);
         }
+        let is_created = creation::is_marked(request, &selected.rule, budget)?;
+        pipeline.renderer.gate.missing = None;
         let mut execution = Execution::new(pipeline.renderer, selected, budget);
-        execution.run.lists_named_fields = is_traced;
+        execution.run.lists_named_fields = is_traced || is_created;
         let result = execution.patch(object, ledger);
         let (mut notes, invalidity) = execution.finish();
         pipeline.refusals.extend(invalidity);
         pipeline
             .report
             .warn_of_all(std::mem::take(&mut notes.warnings));
-        let result = result?;
+        let mut result = result?;
+        if is_created {
+            let run = (&notes, pipeline.renderer.gate.missing.take());
+            result = creation::finish(request, &selected.rule, (object, result), run, budget)?;
+        }
         // A Pod that is made from a patched template meets the rule again.
         let is_for_template = selected.kind.pod_template.is_some();
         let is_undone = !ledger.has_overwritten && !notes.has_used_history;

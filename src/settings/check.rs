@@ -346,6 +346,8 @@ fn create_fault(rule: &Rule) -> Option<&'static str> {
         || !rule.operations().contains(&Operation::Create)
     {
         Some("needs patch or defaults, CREATE among the rule's operations, and no podTemplates")
+    } else if !names::is_label_value(&rule.name) {
+        Some("needs a rule's name that can be a label's value, since it marks the objects")
     } else if rule.failure_policy == FailurePolicy::Ignore || rule.mode == RuleMode::Warn {
         Some(
             "would leave the object empty with failurePolicy: Ignore or mode: Warn; try it with inlay plan",

@@ -3,6 +3,7 @@
 mod annotations;
 mod check;
 mod controller;
+pub mod creation;
 mod document;
 mod implied;
 mod lookups;

@@ -55,7 +55,7 @@ pub struct DryRun {
 }
 
 impl Traced {
-    fn new(
+    pub(crate) fn new(
         Reply {
             mut object,
             warnings,
@@ -173,7 +173,7 @@ impl Resource {
         Ok(Traced::new(reply?))
     }
 
-    async fn patch(
+    pub(crate) async fn patch(
         &self,
         client: &Client,
         object: &Reference,

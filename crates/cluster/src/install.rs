@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use inlay_budget::Budget;
 use inlay_json::Json;
 use inlay_kubernetes::GroupVersionKind;
+use inlay_policy::settings::creation::KUBEWARDEN_NAMESPACES;
 use inlay_policy::settings::{
     Annotations, Candidate, Coverage, RULES_RECEIPT, Rule, Settings, Target, TargetKind,
 };
@@ -16,9 +17,6 @@ use serde_json::{Value, json};
 use crate::client::Client;
 use crate::error::Error;
 use crate::resource::{Object, Resource};
-
-/// Kubewarden sends no request from its own namespace. These are where its chart and Rancher put it.
-const KUBEWARDEN_NAMESPACES: [&str; 2] = ["kubewarden", "cattle-kubewarden-system"];
 
 /// The settings of all of an install's policies.
 #[derive(Clone, Debug)]

@@ -7,6 +7,7 @@
 mod admission;
 mod checker;
 mod client;
+mod created;
 mod discovery;
 mod error;
 mod install;
@@ -21,6 +22,7 @@ mod witness;
 pub use admission::{DryRun, Traced, Written};
 pub use checker::Checker;
 pub use client::{Client, ConnectOptions};
+pub use created::creator;
 pub use discovery::Discovery;
 pub use error::Error;
 pub use install::{Install, RuleForKind, RuleMatch, installed_policies, policy_kind};

@@ -1,0 +1,88 @@
+//! The objects that a rule creates: making one, telling one, and deleting one.
+
+use inlay_policy::Reference;
+use inlay_policy::settings::creation::{self, CREATED_BY, MANAGER};
+use inlay_policy::trace::TRACE_MANAGER;
+use kube::ResourceExt;
+use kube::api::{DeleteParams, Patch, PatchParams, Preconditions};
+use kube::core::DynamicObject;
+
+use crate::admission::Traced;
+use crate::client::Client;
+use crate::error::Error;
+use crate::resource::{Metadata, Object, Resource, path_segment};
+
+/// The name of the rule that created the object, if one did.
+///
+/// Anyone can copy the label. The API server then records the copier as its owner.
+pub fn creator(object: &impl Object) -> Option<&str> {
+    let pointer = format!("/f:metadata/f:labels/f:{}", CREATED_BY.replace('/', "~1"));
+    let is_owned = object.managed_fields().iter().any(|entry| {
+        let fields = entry.fields_v1.as_ref();
+        entry.manager.as_deref() == Some(MANAGER)
+            && entry.operation.as_deref() == Some("Apply")
+            && fields.is_some_and(|it| it.0.pointer(&pointer).is_some())
+    });
+    let label = object.labels().get(CREATED_BY);
+    label.filter(|_| is_owned).map(String::as_str)
+}
+
+impl Resource {
+    /// Has admission make the rule's object. It fails if the object exists.
+    ///
+    /// It is an apply, since RBAC can limit that to one name, and cannot limit a plain create.
+    pub async fn create_for(
+        &self,
+        client: &Client,
+        object: &Reference,
+        rule: &str,
+    ) -> Result<DynamicObject, Error> {
+        let empty = Patch::Apply(creation::empty_object(object, rule));
+        let params = PatchParams::apply(MANAGER);
+        Ok(self.patch(client, object, &params, &empty).await?.object)
+    }
+
+    /// Asks what admission would make of the rule's object.
+    pub async fn trace_creation(
+        &self,
+        client: &Client,
+        object: &Reference,
+        rule: &str,
+    ) -> Result<Traced, Error> {
+        let empty = Patch::Apply(creation::empty_object_for_trace(object, rule));
+        let params = PatchParams::apply(TRACE_MANAGER).force().dry_run();
+        Ok(Traced::new(
+            self.patch(client, object, &params, &empty).await?,
+        ))
+    }
+
+    /// Whether the rule created the object, and it is of a kind that Inlay deletes.
+    pub fn may_delete(&self, object: &impl Object, rule: &str) -> bool {
+        creator(object) == Some(rule)
+            && creation::is_deletable(&self.group_version_kind())
+            && object.meta().deletion_timestamp.is_none()
+    }
+
+    /// Deletes the object if [`Resource::may_delete`] holds, and tells whether it did. It fails with
+    /// a conflict if the object has changed since it was read.
+    pub async fn delete_created(
+        &self,
+        client: &Client,
+        object: &impl Object,
+        rule: &str,
+    ) -> Result<bool, Error> {
+        if !self.may_delete(object, rule) {
+            return Ok(false);
+        }
+        let params = DeleteParams::background().preconditions(Preconditions {
+            uid: object.uid(),
+            resource_version: object.resource_version(),
+        });
+        let name = self.reference_to(object);
+        let api = self.api::<Metadata>(client, &name.namespace);
+        client
+            .call(api.delete(&path_segment(&name.name), &params))
+            .await?;
+        Ok(true)
+    }
+}
