@@ -1,6 +1,7 @@
 """Creates or refreshes many ConfigMaps, with as many requests at once as the controller sends.
 
 usage: requests.py create|refresh NAMESPACE COUNT
+       requests.py namespaces|copies PREFIX COUNT, for as many namespaces, or one ConfigMap in each
 """
 
 import http.client
@@ -20,7 +21,12 @@ cluster, token = config["clusters"][0]["cluster"], config["users"][0]["user"]["t
 path = f"/api/v1/namespaces/{namespace}/configmaps"
 
 
-def request(name: str) -> tuple[str, str, str, dict]:
+def request(number: int) -> tuple[str, str, str, dict]:
+    name, home = f"target-{number}", f"{namespace}-{number}"
+    if action == "namespaces":
+        return "POST", "/api/v1/namespaces", "application/json", {"metadata": {"name": home, "labels": {"bench": namespace}}}
+    if action == "copies":
+        return "POST", f"/api/v1/namespaces/{home}/configmaps", "application/json", {"metadata": {"name": "bare"}}
     if action == "create":
         return "POST", path, "application/json", {"metadata": {"name": name}, "data": {"value": FIRST_VALUE}}
     return "PATCH", f"{path}/{name}?fieldManager=inlay-refresh", "application/merge-patch+json", {}
@@ -30,7 +36,7 @@ def send_share(first: int) -> None:
     context = ssl.create_default_context(cafile=cluster["certificate-authority"])
     connection = http.client.HTTPSConnection(cluster["server"].removeprefix("https://"), context=context)
     for number in range(first, count, CONNECTIONS):
-        method, url, content_type, body = request(f"target-{number}")
+        method, url, content_type, body = request(number)
         headers = {"Authorization": f"Bearer {token}", "Content-Type": content_type}
         connection.request(method, url, json.dumps(body), headers)
         response = connection.getresponse()

@@ -1,16 +1,16 @@
 //! The objects that a rule creates: making one, telling one, and deleting one.
 
 use inlay_policy::Reference;
-use inlay_policy::settings::creation::{self, CREATED_BY, MANAGER};
-use inlay_policy::trace::TRACE_MANAGER;
+use inlay_policy::settings::creation::{self, CREATED_BY, MANAGER, UNFILLED};
+use inlay_policy::trace::{Subject, TRACE_MANAGER};
 use kube::ResourceExt;
 use kube::api::{DeleteParams, Patch, PatchParams, Preconditions};
-use kube::core::DynamicObject;
 
 use crate::admission::Traced;
 use crate::client::Client;
 use crate::error::Error;
 use crate::resource::{Metadata, Object, Resource, path_segment};
+use crate::state::{Failure, Outcome, Report};
 
 /// The name of the rule that created the object, if one did.
 ///
@@ -28,7 +28,7 @@ pub fn creator(object: &impl Object) -> Option<&str> {
 }
 
 impl Resource {
-    /// Has admission make the rule's object. It fails if the object exists.
+    /// Has admission make the rule's object, or says why it does not. `None` if the object exists.
     ///
     /// It is an apply, since RBAC can limit that to one name, and cannot limit a plain create.
     pub async fn create_for(
@@ -36,14 +36,43 @@ impl Resource {
         client: &Client,
         object: &Reference,
         rule: &str,
-    ) -> Result<DynamicObject, Error> {
+    ) -> Option<Report> {
         let empty = Patch::Apply(creation::empty_object(object, rule));
-        let params = PatchParams::apply(MANAGER);
-        Ok(self.patch(client, object, &params, &empty).await?.object)
+        let mut report = Report::new(Outcome::Unchanged);
+        let error = match self
+            .patch(client, object, &PatchParams::apply(MANAGER), &empty)
+            .await
+        {
+            Ok(reply) => {
+                (report.outcome, report.written) = (Outcome::Changed, Some(reply.object));
+                return Some(report);
+            }
+            Err(error) => error,
+        };
+        if let Ok(traced) = self.trace_creation(client, object, rule).await {
+            if traced
+                .object
+                .resource_version()
+                .is_some_and(|it| !it.is_empty())
+            {
+                return None;
+            }
+            let trace = traced.trace.unwrap_or_default();
+            report.failures = Failure::all_in(&trace);
+            let subject = Subject::Rule(rule.to_owned());
+            let has_run = trace.steps().any(|it| it.subject == subject && it.ran());
+            if report.failures.is_empty() && !has_run {
+                report.failures.push(Failure::RuleNotRun(rule.to_owned()));
+            }
+            report.trace = Some(trace);
+        }
+        if report.failures.is_empty() {
+            report.failures.push(failure_of(error, rule));
+        }
+        Some(report)
     }
 
-    /// Asks what admission would make of the rule's object.
-    pub async fn trace_creation(
+    async fn trace_creation(
         &self,
         client: &Client,
         object: &Reference,
@@ -84,5 +113,17 @@ impl Resource {
             .call(api.delete(&path_segment(&name.name), &params))
             .await?;
         Ok(true)
+    }
+}
+
+/// No trace comes back for a kind that is not valid when empty, so the error has to tell.
+fn failure_of(error: Error, rule: &str) -> Failure {
+    let message = error.to_string();
+    // The policy's own words quote no value.
+    let refusal = message.split_once(" denied the request: ").map(|cut| cut.1);
+    match refusal.filter(|it| it.starts_with(&format!("rule \"{rule}\""))) {
+        Some(refusal) => Failure::Policy(refusal.to_owned()),
+        None if message.contains(UNFILLED) => Failure::RuleNotRun(rule.to_owned()),
+        None => Failure::Request(error),
     }
 }

@@ -76,9 +76,13 @@ impl Error {
         };
         let message = &status.message;
         let is_about_rights = self.is_forbidden()
-            && [" is forbidden: User \"", " is forbidden: user \""]
-                .iter()
-                .any(|words| message.contains(words));
+            && [
+                " is forbidden: User \"",
+                " is forbidden: user \"",
+                " is forbidden: exceeded quota: ",
+            ]
+            .iter()
+            .any(|words| message.contains(words));
         let is_about_the_request = is_about_rights
             || message.starts_with("Internal error occurred: failed calling webhook")
             || self.is_conflict()

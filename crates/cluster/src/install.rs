@@ -88,6 +88,14 @@ impl Install {
         self.are_rules_known
     }
 
+    /// The rules with `create`.
+    pub fn creating_rules(&self) -> impl Iterator<Item = (&Rule, Target<'_>)> {
+        self.policies.iter().flat_map(|settings| {
+            let rules = settings.rules.iter().filter(|rule| rule.create);
+            rules.map(|rule| (rule, settings.target(rule)))
+        })
+    }
+
     /// Whether one of the policies has a rule of this name.
     pub fn has_rule(&self, name: &str) -> bool {
         let mut rules = self.policies.iter().flat_map(|settings| &settings.rules);

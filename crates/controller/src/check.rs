@@ -31,6 +31,10 @@ pub async fn check(checker: &Checker, job: &Job<Facts>) -> Checked {
         return Checked { result, warning };
     }
     let report = checker.refresh(&facts.resource, object).await;
+    checked(&report, checker, job)
+}
+
+pub fn checked(report: &Report, checker: &Checker, job: &Job<Facts>) -> Checked {
     let states = report.failures.iter().map(state_after);
     let state = match report.outcome {
         Outcome::Gone => State::Gone,
@@ -42,7 +46,7 @@ pub async fn check(checker: &Checker, job: &Job<Facts>) -> Checked {
         _ => "RefreshFailed",
     };
     let has_steps = report.steps().next().is_some();
-    let reads = (has_steps || state == State::Current).then(|| reads_of(&report, checker, job));
+    let reads = (has_steps || state == State::Current).then(|| reads_of(report, checker, job));
     Checked {
         result: CheckResult {
             state,
@@ -53,7 +57,7 @@ pub async fn check(checker: &Checker, job: &Job<Facts>) -> Checked {
     }
 }
 
-fn state_after(failure: &Failure) -> State {
+pub fn state_after(failure: &Failure) -> State {
     match failure {
         Failure::Request(error) if !is_lasting(error) => State::Unavailable,
         Failure::ListBehind(_) | Failure::StillStale => State::Unavailable,

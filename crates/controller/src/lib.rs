@@ -6,6 +6,7 @@
 
 mod access;
 mod check;
+mod copies;
 mod coverage;
 mod events;
 mod http;

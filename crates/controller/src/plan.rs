@@ -104,7 +104,7 @@ impl FollowPlan {
 }
 
 /// A watch cannot select by a pattern, so for one it takes in every name.
-fn literal(pattern: &str) -> &str {
+pub fn literal(pattern: &str) -> &str {
     if pattern.contains(ANY) { "" } else { pattern }
 }
 

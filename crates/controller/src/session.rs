@@ -15,6 +15,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval};
 use tracing::{info, warn};
 
 use crate::check::{Checked, check};
+use crate::copies::{Copies, makers};
 use crate::coverage::{Coverage, Sight};
 use crate::events::{self, RENEWAL, Warning};
 use crate::index::{Finished, Index, Job, Key, State};
@@ -50,6 +51,7 @@ struct Session<'a> {
     context: &'a Context,
     plan: &'a FollowPlan,
     checker: &'a Checker,
+    copies: Copies<'a>,
     coverage: Coverage,
     crds_changed: watch::Sender<()>,
     index: Index<Facts>,
@@ -68,6 +70,7 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
         context,
         plan,
         checker,
+        copies: Copies::new(&plan.install),
         coverage: Coverage::default(),
         crds_changed,
         index: Index::new(context.resync, context.concurrency, Instant::now()),
@@ -76,6 +79,8 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
         outage_logged: None,
     };
     let (mut watches, mut events) = Watches::new(context.client.clone(), crd_changes.clone());
+    let mut makers = pin!(makers(&context.client, &plan.install, crd_changes.clone()).fuse());
+    let mut unserved_kinds = 0;
     let mut target_scopes = pin!(target_scopes(&context.client, plan, crd_changes));
     let (mut targets, mut are_targets_new) = (BTreeSet::from([crds()]), true);
     // Until the first discovery, no API is known.
@@ -91,6 +96,10 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
                 targets.extend(scopes);
                 (are_targets_new, unknown_apis) = (true, unknown);
             }
+            Some((served, unserved)) = makers.next() => {
+                targets.extend(session.copies.set_makers(served));
+                (are_targets_new, unserved_kinds) = (true, unserved);
+            }
             _ = tick.tick() => {
                 if session.index.take_sources_changed() | std::mem::take(&mut are_targets_new) {
                     watches.set(targets.iter().chain(session.index.sources()));
@@ -98,9 +107,10 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
                 let is_watched = |scope: &Reference| session.coverage.is_watched(scope);
                 let unwatched = targets.iter().filter(|scope| !is_watched(scope)).count();
                 let counts = session.index.tidy(is_watched, Instant::now());
-                context.metrics.set_counts(&counts, unwatched + unknown_apis);
+                context.metrics.set_counts(&counts, unwatched + unknown_apis + unserved_kinds);
             }
         }
+        session.copies.queue(&mut session.index, &session.coverage);
         session.start_due_checks();
     }
 }
@@ -108,6 +118,7 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
 impl<'a> Session<'a> {
     fn observe(&mut self, event: Event) {
         let now = Instant::now();
+        self.copies.observe(&event);
         match event {
             Event::Present {
                 resource,
@@ -168,9 +179,9 @@ impl<'a> Session<'a> {
         while self.running.len() < self.context.concurrency
             && let Some(job) = self.index.start(Instant::now())
         {
-            let checker = self.checker;
+            let (checker, task) = (self.checker, self.copies.task(&job.key.0));
             let work = async move {
-                let checked = check(checker, &job).await;
+                let checked = task.run(checker, &job, check(checker, &job)).await;
                 Done::Check(job, Box::new(checked))
             };
             self.running.push(work.boxed_local());

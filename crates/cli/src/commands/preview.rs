@@ -82,11 +82,32 @@ fn diff(result: &Previewed) -> String {
     let before = format!("{}, as sent", result.title);
     let after = format!("{}, as admitted", result.title);
     let own = format::diff((&before, &result.sent), (&after, admitted));
-    own + &result.made_from_it.iter().map(diff).collect::<String>()
+    let created = result.created_in_it.iter().filter_map(|(rule, made)| {
+        let (before, after) = (
+            format!("{}, empty", made.title),
+            format!("{}, as rule \"{rule}\" creates it", made.title),
+        );
+        Some(format::diff(
+            (&before, &made.sent),
+            (&after, made.admitted.as_ref()?),
+        ))
+    });
+    own + &result
+        .made_from_it
+        .iter()
+        .map(diff)
+        .chain(created)
+        .collect::<String>()
 }
 
 /// Standard output holds only what may be applied, so a Pod that a controller will make is a note.
 fn show_what_is_made_from_it(result: &Previewed) {
+    for (rule, made) in &result.created_in_it {
+        if let Some(object) = &made.admitted {
+            Diagnostic::note(format!("rule \"{rule}\" creates {}", made.title)).show();
+            say(format::printable(&format::yaml(object)).trim_end());
+        }
+    }
     for made in &result.made_from_it {
         let changes = diff(made);
         if !changes.is_empty() {

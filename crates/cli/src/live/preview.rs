@@ -127,6 +127,12 @@ impl LivePreview {
         let warnings = traced.warnings.iter().map(Diagnostic::warning);
         let findings = [Diagnostic::note(note)].into_iter().chain(warnings);
         result.diagnostics = findings.map(|each| each.about(&title)).collect();
+        for (_, made) in std::mem::take(&mut result.created_in_it) {
+            let note = "it is not previewed, since a dry run of a Namespace creates nothing";
+            result
+                .diagnostics
+                .push(Diagnostic::note(note).about(&made.title));
+        }
         for made in std::mem::take(&mut result.made_from_it) {
             let note = "it is not previewed, since a dry run of a workload makes nothing";
             result

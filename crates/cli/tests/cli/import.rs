@@ -78,7 +78,7 @@ fn it_says_what_does_not_carry_over() {
     let mut entry = entry("status:\n  ready: true");
     entry["id"] = "one".into();
     entry["targetObjectRef"]["subresource"] = "status".into();
-    let spec = json!({"serviceAccountRef": {"name": "default"}, "resources": [{"object": {}}], "patches": [entry]});
+    let spec = json!({"serviceAccountRef": {"name": "default"}, "patches": [entry]});
     let locker = resource("ResourceLocker", spec);
     let run = Folder::new()
         .file("in", json!([locker, locker]))
@@ -90,7 +90,6 @@ fn it_says_what_does_not_carry_over() {
         ["lock-one", "ops-lock-one"]
     );
     run.says("serviceAccountRef does not")
-        .says("resources do not")
         .says("subresource does not")
         .says("it patches status")
         .says("nothing reconciles");

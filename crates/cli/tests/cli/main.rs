@@ -4,6 +4,7 @@
 
 mod cases;
 mod controller;
+mod creating;
 mod definitions;
 mod diagnostics;
 mod explain;

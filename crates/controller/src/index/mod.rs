@@ -149,7 +149,10 @@ impl<F: Clone> Index<F> {
     /// Follows an object, and has it checked if it is new or has changed.
     pub fn follow(&mut self, key: Key, observed: Observed<F>, is_change: bool, now: Instant) {
         match self.entries.get_mut(&key) {
-            Some(entry) if entry.observed.fingerprint == observed.fingerprint => return,
+            Some(entry) if entry.observed.fingerprint == observed.fingerprint => {
+                entry.observed = observed;
+                return;
+            }
             Some(entry) => (entry.observed, entry.is_in_doubt) = (observed, true),
             None => drop(self.entries.insert(key.clone(), Entry::new(observed))),
         }

@@ -29,6 +29,7 @@ struct Case {
 struct Expectation {
     object: Value,
     contains: Option<Value>,
+    creates: Option<Vec<Value>>,
     unchanged: bool,
     reject: Option<Value>,
     warnings: Option<Vec<String>>,
@@ -103,6 +104,12 @@ fn check(case: &Case, folder: &Path) {
         outcome.assert_refused(&texts);
     } else if let Some(part) = &expect.contains {
         assert_contains(&outcome.admitted(), part);
+    } else if let Some(parts) = &expect.creates {
+        let settings = one(&case.settings).unwrap();
+        for part in parts {
+            let cluster = documents(&case.cluster, folder);
+            assert_contains(&created(part, &settings, outcome.admitted(), cluster), part);
+        }
     } else if expect.unchanged {
         assert!(outcome.response.allowed, "{}", outcome.message());
         assert!(!outcome.returned_object);
@@ -115,6 +122,27 @@ fn check(case: &Case, folder: &Path) {
         assert_eq!(said.is_empty(), texts.is_empty(), "{said}");
         assert!(texts.iter().all(|text| said.contains(text)), "{said}");
     }
+}
+
+/// What the module makes of the controller's empty object of this kind.
+fn created(part: &Value, settings: &Value, namespace: Value, mut cluster: Vec<Value>) -> Value {
+    let mut rules = each(&settings["rules"]).iter();
+    let rule = rules
+        .find(|it| it["targetObjectRef"]["kind"] == part["kind"])
+        .unwrap();
+    let target = &rule["targetObjectRef"];
+    let labels = json!({"inlay/created-by": rule["name"], "inlay/not filled in": ""});
+    let metadata = json!({"name": target["name"], "namespace": namespace["metadata"]["name"], "labels": labels});
+    let empty =
+        json!({"apiVersion": target["apiVersion"], "kind": target["kind"], "metadata": metadata});
+    cluster.push(namespace);
+    let policy = configured(settings.clone()).cluster(MemoryCluster::new(cluster));
+    let object = policy.admit(&Request::create(empty)).admitted();
+    assert_eq!(
+        object["metadata"]["labels"],
+        json!({"inlay/created-by": rule["name"]})
+    );
+    object
 }
 
 /// The module under bare settings, or under a ClusterAdmissionPolicy.

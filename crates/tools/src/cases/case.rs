@@ -12,7 +12,7 @@ use crate::diagnostic::Result;
 use crate::fields::map_under;
 use crate::input::Document;
 use crate::policy::Policy;
-use crate::simulate::{Action, Admission, Offline, Request, Simulator, User};
+use crate::simulate::{Action, Admission, Offline, Request, Simulator, User, WithNamespace};
 
 const KEYS: [&str; 14] = [
     "name",
@@ -75,8 +75,12 @@ pub(super) fn run(document: &Document, files: &mut Files<'_>) -> Result<Vec<Stri
         request.aim_at(subresource.parse().map_err(located)?);
     }
 
-    let admission = simulator.admit(&request, &mut cluster)?;
+    let mut admission = simulator.admit(&request, &mut cluster)?;
+    let created = create(&request, &mut admission, &simulator, &mut cluster)?;
     let mut mismatches = expectation.mismatches(&request.object.value, &admission, &simulator);
+    if admission.object.is_some() {
+        mismatches.extend(expectation.mismatches_of_created(&created));
+    }
     if expectation.is_idempotent {
         mismatches.extend(change_on_second_run(
             &request,
@@ -91,6 +95,30 @@ pub(super) fn run(document: &Document, files: &mut Files<'_>) -> Result<Vec<Stri
         mismatches.extend(warnings);
     }
     Ok(mismatches)
+}
+
+/// What rules create in an admitted Namespace. The refusal of one counts as the case's own.
+fn create(
+    request: &Request,
+    admission: &mut Admission,
+    simulator: &Simulator,
+    cluster: &mut dyn Cluster,
+) -> Result<Vec<Value>> {
+    let is_write = !matches!(request.action, Action::Delete) && request.subresource.is_none();
+    let Some(admitted) = admission.object.clone().filter(|_| is_write) else {
+        return Ok(Vec::new());
+    };
+    let (admitted, mut created) = (request.object.with_value(admitted), Vec::new());
+    for (_, request) in simulator.creations(&admitted) {
+        let mut made =
+            simulator.admit(&request, &mut WithNamespace::new(&admitted.value, cluster))?;
+        admission.findings.append(&mut made.findings);
+        match made.object {
+            Some(object) => created.push(object),
+            None => admission.object = None,
+        }
+    }
+    Ok(created)
 }
 
 fn action(case: &Section<'_>, stored: Option<Value>) -> Result<Action> {

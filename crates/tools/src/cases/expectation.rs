@@ -2,17 +2,19 @@
 
 use inlay_policy::settings::RULES_RECEIPT;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::matching::{Lists, difference, project, without_annotations};
 use super::section::{Files, Section};
 use super::selection::Selection;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fields::Fields;
+use crate::format::counted;
 use crate::input::Document;
 use crate::simulate::{Admission, Simulator, fold_string_data};
 
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 8] = [
+    "creates",
     "object",
     "contains",
     "includes",
@@ -26,6 +28,8 @@ pub(super) struct Expectation {
     outcome: Outcome,
     /// Texts that the warnings must hold. With none, there must be no warning.
     warnings: Option<Vec<String>>,
+    /// A part of each object that rules create in the Namespace, in the order of the rules.
+    creates: Option<Vec<Map<String, Value>>>,
     /// Whether a second run on the result must change nothing.
     pub is_idempotent: bool,
 }
@@ -67,8 +71,12 @@ impl Expectation {
             (expect.value("unchanged")? == Some(true)).then_some(Outcome::Unchanged),
             texts("reject")?.map(Outcome::Reject),
         ];
+        let creates: Option<Vec<_>> = expect.value("creates")?;
+        let admitted = creates
+            .as_ref()
+            .map(|_| Outcome::Part(Map::new().into(), Lists::Whole));
         let mut outcomes = outcomes.into_iter().flatten();
-        let (Some(outcome), None) = (outcomes.next(), outcomes.next()) else {
+        let (Some(outcome), None) = (outcomes.next().or(admitted), outcomes.next()) else {
             let message = "expect needs exactly one of object, contains, includes, unchanged: true and reject";
             return Err(document.error(message).into());
         };
@@ -79,9 +87,32 @@ impl Expectation {
         }
         Ok(Self {
             outcome,
+            creates,
             warnings: texts("warnings")?,
             is_idempotent: idempotent.is_some(),
         })
+    }
+
+    /// How the objects that rules create differ from the expected ones.
+    pub fn mismatches_of_created(&self, created: &[Value]) -> Vec<String> {
+        match &self.creates {
+            None => Vec::new(),
+            Some(parts) if parts.len() != created.len() => {
+                let titles = created.iter().map(|it| format!("\n{}", it.title()));
+                let (expected, found) = (counted(parts.len(), "created object"), created.len());
+                vec![format!(
+                    "expected {expected}, and rules create {found}{}",
+                    String::from_iter(titles)
+                )]
+            }
+            Some(parts) => {
+                let compare = |(part, object): (&Map<_, _>, &Value)| {
+                    let mismatch = compare_part(part.clone().into(), object, Lists::Whole)?;
+                    Some(format!("{}: {mismatch}", object.title()))
+                };
+                parts.iter().zip(created).filter_map(compare).collect()
+            }
+        }
     }
 
     pub fn mismatches(

@@ -107,10 +107,13 @@ impl<'a> RuleChecker<'a> {
 
 /// The warning for a rule with `follow`, in settings that have no `controller`.
 pub(crate) fn follows_without_controller(rule: &LocatedRule<'_>) -> Diagnostic {
-    let warning = Diagnostic::warning("the settings have no controller, so no rule is followed");
-    warning
-        .at(rule.place.child("follow").location())
-        .about(&format!("rule \"{}\", follow", rule.rule.name))
+    let (field, result) = match rule.rule.create {
+        true => ("create", "nothing is created"),
+        false => ("follow", "no rule is followed"),
+    };
+    Diagnostic::warning(format!("the settings have no controller, so {result}"))
+        .at(rule.place.child(field).location())
+        .about(&format!("rule \"{}\", {field}", rule.rule.name))
 }
 
 fn check_fields(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<(String, Severity, String)> {

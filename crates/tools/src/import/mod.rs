@@ -1,5 +1,6 @@
 //! Turns patch-operator's `Patch` and `ResourceLocker` resources into rules.
 
+mod locked;
 mod locker;
 mod resource;
 mod rule;
@@ -19,6 +20,8 @@ const FOLLOWED: &str = "the rules follow their sources only if the settings also
     `inlay manifest` then installs";
 const FAILURES: &str = "as under the operator, a patch that fails blocks no write: each rule has failurePolicy: \
     Ignore, and is skipped with a warning while its source is missing";
+const CREATED: &str = "the rules with create: true keep the locked resources only if the settings also have a \
+    controller; stop the operator before you delete a ResourceLocker, or it deletes them";
 
 /// The result of an import.
 pub struct Imported {
@@ -45,6 +48,7 @@ pub fn import(objects: &[Document], follow: bool) -> Result<Imported> {
     // A Pod is patched only when it is created, so there is nothing to follow.
     let followed = converter.rules.iter_mut().filter(|rule| {
         follow
+            && rule.get("create").is_none()
             && !rule
                 .get("targetObjectRef")
                 .is_some_and(|target| target.is("", "Pod"))
@@ -53,7 +57,17 @@ pub fn import(objects: &[Document], follow: bool) -> Result<Imported> {
         rule.insert("follow".into(), true.into());
     }
     let notes = [if follow { FOLLOWED } else { NOT_FOLLOWED }, FAILURES];
-    converter.findings.extend(notes.map(Diagnostic::note));
+    let creating = converter
+        .rules
+        .iter()
+        .filter(|rule| rule.get("create").is_some())
+        .count();
+    if creating == 0 || creating < converter.rules.len() {
+        converter.findings.extend(notes.map(Diagnostic::note));
+    }
+    converter
+        .findings
+        .extend((creating > 0).then(|| Diagnostic::warning(CREATED)));
     Ok(Imported {
         settings: json!({"rules": converter.rules}),
         findings: converter.findings,

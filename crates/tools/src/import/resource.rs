@@ -7,7 +7,7 @@ use inlay_policy::{Origin, Problem};
 use serde_json::{Value, json};
 
 use super::locker::without_the_target;
-use super::rule;
+use super::{locked, rule};
 use crate::checks::RuleChecker;
 use crate::diagnostic::Diagnostic;
 use crate::fields::Fields;
@@ -61,6 +61,33 @@ impl<'a> Converter<'a> {
             self.findings
                 .extend(findings.into_iter().map(|each| each.about(&subject)));
         }
+        let resources = resource
+            .child("spec")
+            .and_then(|spec| spec.child("resources"));
+        for (entry, number) in resources.iter().flat_map(Document::children).zip(1..) {
+            self.add_locked(resource, &entry, &format!("{title}, resource {number}"));
+        }
+    }
+
+    fn add_locked(&mut self, locker: &Document, entry: &Document, subject: &str) {
+        let stem = locked::name(&locker.value, &entry.value);
+        let numbered = (2..).map(|number: usize| format!("{stem}-{number}"));
+        let mut names = [stem.clone()].into_iter().chain(numbered);
+        let name = names
+            .find(|it| !self.names.contains(it))
+            .unwrap_or_default();
+        let (rule, mut findings) = locked::convert(&name, entry, self.kinds);
+        findings.extend(self.check(&rule, entry, false));
+        let mut subject = subject.to_owned();
+        if findings.iter().any(Diagnostic::is_error) {
+            findings.retain(Diagnostic::is_error);
+            subject.push_str(": left out");
+        } else {
+            self.rules.push(rule);
+            self.names.insert(name);
+        }
+        self.findings
+            .extend(findings.into_iter().map(|each| each.about(&subject)));
     }
 
     /// A rule's fields have the names of the patch's, so each finding has its place in `entry`.
@@ -125,16 +152,10 @@ fn losses(resource: &Document) -> Vec<Diagnostic> {
              `inlay manifest` grants what they need, and patch without that account's limits",
         )
     });
-    let locked = field("resources").filter(|locked| !locked.value.items("").is_empty());
-    let locked = locked.map(|locked| {
-        locked.warning(
-            "resources do not carry over: a policy cannot create objects, so apply them with your \
-             other manifests; deleting the ResourceLocker deletes them",
-        )
-    });
-    let is_idle = entries(resource).is_empty();
+    let is_idle =
+        entries(resource).is_empty() && resource.value.items("/spec/resources").is_empty();
     let idle = is_idle.then(|| resource.warning("it has no patches, so it gives no rule"));
-    [account, locked, idle].into_iter().flatten().collect()
+    [account, idle].into_iter().flatten().collect()
 }
 
 /// `RESOURCE-ID`; if that is taken, with the namespace; if that is too, with a number.

@@ -3,6 +3,7 @@
 mod admission;
 mod api_server;
 mod authorizer;
+mod creation;
 mod host;
 mod offline;
 mod payload;
@@ -16,6 +17,7 @@ pub(crate) use admission::add_idle_steps;
 pub use admission::{Admission, Finding};
 pub(crate) use api_server::fold_string_data;
 pub use authorizer::Authorizer;
+pub use creation::WithNamespace;
 pub use offline::Offline;
 pub use preview::{Preview, Previewed};
 pub use request::{Action, Request};

@@ -6,6 +6,7 @@ use inlay_policy::trace::Trace;
 use inlay_policy::{Cluster, GroupVersionKind};
 use serde_json::Value;
 
+use super::creation::WithNamespace;
 use super::request::{Action, Request};
 use super::simulator::Simulator;
 use super::user::User;
@@ -35,6 +36,9 @@ pub struct Previewed {
     /// What becomes of the Pods and the like that a controller makes from it, if their template
     /// carries a patch. Their diagnostics are among its own.
     pub made_from_it: Vec<Previewed>,
+    /// What rules create in it, if it is a Namespace, by the rule's name. Their diagnostics are
+    /// among its own too.
+    pub created_in_it: Vec<(String, Previewed)>,
 }
 
 impl<'a> Preview<'a> {
@@ -48,6 +52,7 @@ impl<'a> Preview<'a> {
 
     /// Admits one object, and then what its templates carry a patch for.
     pub fn admit(&mut self, request: Request, cluster: &mut dyn Cluster) -> Result<Previewed> {
+        let is_write = !matches!(request.action, Action::Delete) && request.subresource.is_none();
         let (title, workload) = (
             request.object.value.title(),
             request.object.with_value(Value::Null),
@@ -78,6 +83,17 @@ impl<'a> Preview<'a> {
                 result.diagnostics.append(&mut made.diagnostics);
                 result.made_from_it.push(made);
             }
+        }
+        for (rule, request) in self
+            .simulator
+            .creations(&workload)
+            .into_iter()
+            .filter(|_| is_write)
+        {
+            let cluster = &mut WithNamespace::new(&workload.value, cluster);
+            let mut made = self.admit_as(request.object.value.title(), request, cluster)?;
+            result.diagnostics.append(&mut made.diagnostics);
+            result.created_in_it.push((rule, made));
         }
         result.admitted = Some(workload.value);
         Ok(result)
@@ -111,6 +127,7 @@ impl<'a> Preview<'a> {
             trace: admission.trace,
             title,
             made_from_it: Vec::new(),
+            created_in_it: Vec::new(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! `inlay status`: whether an install is sound, and the cure for what is not.
 
 mod controller;
+mod created;
 mod objects;
 mod probe;
 mod rights;
@@ -109,6 +110,12 @@ impl StatusCommand {
         let checked = objects::check(installed, &survey, &mut of_objects).await;
         of_objects.unless_failed(checked);
         screen.add(of_objects);
+
+        if installed.install.creating_rules().next().is_some() {
+            let section = screen.section("created");
+            let checked = created::check(installed, section).await;
+            section.unless_failed(checked);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The controller's account, its rights, and the objects that come with it.
 
+mod creating;
 mod followed;
 mod guard;
 mod workload;
@@ -21,6 +22,7 @@ use crate::input::Document;
 use crate::kinds::{Kinds, is_wildcard};
 use crate::policy::{LocatedRule, Policy};
 use crate::reads::Read;
+use creating::Creating;
 pub use followed::FollowedAnnotations;
 pub use guard::PROBE_NAME;
 
@@ -38,6 +40,7 @@ pub(super) struct Controller<'a> {
     further_namespaces: Vec<&'a str>,
     rbac: Rbac,
     followed: FollowedAnnotations,
+    creating: Creating,
     /// The groups and plurals that it may patch.
     patched: BTreeSet<(String, String)>,
     /// The namespaced kinds that it may patch, or read under any name, in every namespace.
@@ -88,6 +91,7 @@ impl<'a> Controller<'a> {
                 settings.namespaces.iter().map(|it| it.trim_matches('*')),
             ),
             followed: FollowedAnnotations::default(),
+            creating: Creating::default(),
             patched: BTreeSet::new(),
             patched_everywhere: BTreeSet::new(),
             read_everywhere: BTreeSet::new(),
@@ -148,6 +152,9 @@ impl<'a> Controller<'a> {
     pub fn follow_rules(&mut self, rules: &[LocatedRule<'_>]) {
         let followed = || rules.iter().filter(|rule| rule.rule.follow);
         for rule in followed() {
+            if rule.rule.create {
+                self.creating.allow(rule, self.kinds, &mut self.rbac);
+            }
             if !rule.namespace_labels.0.is_empty() {
                 for access in [Access::Get, Access::List] {
                     self.rbac.allow("", "", "namespaces", access, None);
@@ -261,6 +268,7 @@ impl<'a> Controller<'a> {
             .into_iter()
             .flatten()
             .map(Diagnostic::warning)
+            .chain(self.creating.findings.clone())
             .collect()
     }
 
@@ -281,6 +289,8 @@ impl<'a> Controller<'a> {
                 "metadata": {"name": account.name, "namespace": account.namespace},
             }),
         ];
+        let guard = format!("{}-account", options.name);
+        objects.extend(self.creating.guard(&guard, &self.user));
         objects.extend(self.rbac.objects(&name, account));
         objects.push(workload::deployment(&name, account, options));
         if options.alerts {

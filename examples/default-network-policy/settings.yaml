@@ -1,0 +1,14 @@
+# Lets a tenant's Pods be reached only from their own namespace, until another NetworkPolicy allows more.
+controller: {serviceAccount: inlay/inlay-controller}
+rules:
+  - name: default-network-policy
+    create: true
+    targetObjectRef: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, name: same-namespace}
+    namespaceSelector: {matchLabels: {example.com/tenant: "true"}}
+    patch: |
+      spec:
+        $patch: replace
+        podSelector: {}
+        policyTypes: [Ingress]
+        ingress:
+          - from: [{podSelector: {}}]
