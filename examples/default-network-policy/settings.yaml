@@ -5,10 +5,13 @@ rules:
     create: true
     targetObjectRef: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, name: same-namespace}
     namespaceSelector: {matchLabels: {example.com/tenant: "true"}}
+    # This sets the whole spec, so nobody can add to it.
+    patchType: application/json-patch+json
     patch: |
-      spec:
-        $patch: replace
-        podSelector: {}
-        policyTypes: [Ingress]
-        ingress:
-          - from: [{podSelector: {}}]
+      - op: add
+        path: /spec
+        value:
+          podSelector: {}
+          policyTypes: [Ingress]
+          ingress:
+            - from: [{podSelector: {}}]

@@ -46,7 +46,7 @@ fn preview_shows_what_is_created_and_prints_only_the_namespace() {
 
 #[test]
 fn an_object_that_would_be_empty_is_refused() {
-    let preview = |patch| folder(patch).run("preview shop --settings settings");
+    let preview = |patch: &str| folder(patch).run("preview shop --settings settings");
     preview(COPY)
         .exits(1)
         .says("ConfigMap platform/source was not found");

@@ -5,7 +5,7 @@
 mod kinds;
 mod task;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use inlay_cluster::{Install, Metadata, Resource, creator};
@@ -29,7 +29,7 @@ pub struct Copies<'a> {
     install: &'a Install,
     makers: Vec<Maker<'a>>,
     /// The Namespaces, and the objects that have a rule's kind and name.
-    seen: HashMap<Reference, Seen>,
+    seen: BTreeMap<Reference, Seen>,
     /// The namespaces in which something has changed since the last [`Copies::queue`].
     touched: Vec<String>,
 }
