@@ -13,12 +13,15 @@ use crate::fields::Fields;
 use crate::input::Place;
 use crate::outline::{Outline, keyword};
 
+const CONFIG_DIGEST: &str = "configDigest";
 /// The functions that read, each with the kind that it implies. Text given to `tpl` may call any.
-const READERS: [(&str, Option<&str>); 4] = [
+const READERS: [(&str, Option<&str>); 6] = [
     ("lookup", None),
     ("fromConfigMap", Some("ConfigMap")),
     ("fromSecret", Some("Secret")),
     ("tpl", None),
+    (CONFIG_DIGEST, Some("ConfigMap")),
+    (CONFIG_DIGEST, Some("Secret")),
 ];
 
 /// A get, or with an empty name a list. `None` is a part that is known only at admission.
@@ -116,6 +119,18 @@ fn reachable_calls(template: &Template, function: &str) -> Vec<(Call, bool)> {
 }
 
 impl Lookup {
+    /// For an object of this namespace, in which `configDigest` reads.
+    pub fn in_namespace(mut self, namespace: Option<&str>) -> Self {
+        if let Some(read) = self
+            .read
+            .as_mut()
+            .filter(|_| self.function == CONFIG_DIGEST)
+        {
+            read.namespace = namespace.filter(|it| !it.is_empty()).map(str::to_owned);
+        }
+        self
+    }
+
     /// `place` is that of the template.
     pub fn location(&self, place: &Place, definitions: &Definitions) -> Location {
         let shared = self

@@ -46,6 +46,9 @@ pub struct Simulation {
     /// Write this subresource: status, or with the kind that it is of, apps/v1/Deployment/scale
     #[arg(long, value_name = "[APIVERSION/KIND/]NAME")]
     subresource: Option<Subresource>,
+    /// Make generated values repeat, and so guessable: never apply the result
+    #[arg(long, value_name = "NUMBER")]
+    seed: Option<u64>,
     #[arg(skip)]
     is_traced: bool,
     #[cfg(feature = "cluster")]
@@ -150,7 +153,7 @@ impl Simulation {
             &objects,
             sources.iter().chain(&stored),
         );
-        simulator.is_traced = self.is_traced;
+        (simulator.is_traced, simulator.seed) = (self.is_traced, self.seed);
         let mut cluster = Offline::new(sources, &simulator);
         if !self.rbac.is_empty() {
             cluster.authorize_by(Authorizer::new(read_objects(&self.rbac)?, &simulator)?.into());
@@ -192,7 +195,7 @@ impl Simulation {
             .as_deref()
             .unwrap_or(cluster.default_namespace());
         let mut simulator = Simulator::new(policies, Some(namespace.to_owned()), &objects, &stored);
-        simulator.is_traced = self.is_traced;
+        (simulator.is_traced, simulator.seed) = (self.is_traced, self.seed);
         let user = requester(&cluster, self.user.as_deref(), &self.groups)?;
         for object in &objects {
             if let Some(found) = cluster.resource(&object.value.reference())? {

@@ -8,6 +8,7 @@ mod creating;
 mod definitions;
 mod diagnostics;
 mod explain;
+mod generated;
 mod import;
 mod input;
 mod lint;

@@ -46,12 +46,13 @@ pub(super) fn run(document: &Document, files: &mut Files<'_>) -> Result<Vec<Stri
     let mut stored = selection.pick(&case, "oldObject", &case.objects("oldObject", files)?)?;
     let objects = case.objects("cluster", files)?;
     let described = objects.iter().chain(&inputs);
-    let simulator = Simulator::of_sources(
+    let mut simulator = Simulator::of_sources(
         Policy::all(case.documents("settings", files)?)?,
         case.value("namespace")?,
         inputs.clone(),
         described.flat_map(|it| it.describing()).chain(&stored),
     );
+    simulator.seed = Some(0);
     let mut cluster = Offline::of_sources(objects, &simulator);
     if let Some(authorizer) = case.authorizer(&simulator, files)? {
         cluster.authorize_by(authorizer);

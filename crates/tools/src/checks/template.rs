@@ -6,8 +6,8 @@ use std::ops::Range;
 use inlay_budget::Budget;
 use inlay_patch::PatchType;
 use inlay_policy::Form;
-use inlay_policy::parse_template;
 use inlay_policy::settings::Lookups;
+use inlay_policy::{check_repeats, parse_template};
 use inlay_template::{Position, Template};
 
 use super::defaulted::{self, Subject};
@@ -51,6 +51,11 @@ pub(super) fn check_template(source: &str, place: &Place, usage: Usage<'_>) -> V
     let outline = Outline::of(source);
     let mut errors =
         Vec::from_iter(invalid_yaml(source, &template, &outline).filter(|_| usage.form.is_some()));
+    if usage.form != Some(Form::Defaults)
+        && let Err(problem) = check_repeats(&template)
+    {
+        return vec![located(Severity::Error, problem.position, problem.message)];
+    }
     let mut warnings = doubts(&template, &outline, usage);
     let (none, mut of_definitions) = (Definitions::default(), Vec::new());
     let definitions = usage.definitions.unwrap_or(&none);

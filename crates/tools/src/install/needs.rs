@@ -34,8 +34,8 @@ pub(super) struct Needs {
     /// Whether some read's kind is known only at admission.
     pub has_unknown_reads: bool,
     pub warnings: Vec<Diagnostic>,
-    /// The offsets of the shared definitions' reads that have been added.
-    shared_reads: BTreeSet<usize>,
+    /// The shared definitions' reads that have been added, each with its offset.
+    shared_reads: BTreeSet<(usize, Option<Read>)>,
 }
 
 /// The requests for one kind.
@@ -63,6 +63,7 @@ impl Needs {
                 }
                 needs.add_template(
                     source,
+                    Some(object.value.namespace()),
                     &object.place.annotation(&keys.key),
                     &policy.definitions,
                 );
@@ -139,7 +140,12 @@ impl Needs {
             }));
         }
         for (field, source) in rule.rule.templates() {
-            self.add_template(source, &rule.place.under(&field), definitions);
+            self.add_template(
+                source,
+                rule.only_namespace(),
+                &rule.place.under(&field),
+                definitions,
+            );
         }
         for (index, source) in rule.rule.source_object_refs.iter().enumerate() {
             let read = Read::of_source(source, rule.only_namespace(), rule.only_name());
@@ -166,12 +172,22 @@ impl Needs {
     }
 
     /// The template is known to parse.
-    fn add_template(&mut self, source: &str, place: &Place, definitions: &Definitions) {
+    fn add_template(
+        &mut self,
+        source: &str,
+        namespace: Option<&str>,
+        place: &Place,
+        definitions: &Definitions,
+    ) {
         let Ok(template) = parse_template(source, &Budget::new()) else {
             return;
         };
         for lookup in lookups(template, definitions) {
-            let is_new = !lookup.is_shared || self.shared_reads.insert(lookup.position.offset);
+            let lookup = lookup.in_namespace(namespace);
+            let is_new = !lookup.is_shared
+                || self
+                    .shared_reads
+                    .insert((lookup.position.offset, lookup.read.clone()));
             if let Some(list) = lookup.read.as_ref().filter(|read| read.is_list()) {
                 let is_first = !self.listed_fields.contains_key(&list.kind);
                 let fields = self.listed_fields.entry(list.kind.clone()).or_default();

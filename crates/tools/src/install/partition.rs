@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_kubernetes::GroupVersionKind;
 use inlay_kubernetes::wildcard::ANY;
-use inlay_policy::settings::FailurePolicy;
+use inlay_policy::settings::{FailurePolicy, RuleMode};
 
 use super::conditions::{self, Clause};
 use crate::fields::NAMESPACE_NAME_LABEL;
@@ -43,7 +43,15 @@ impl Member<'_> {
     /// Whether a write may go ahead without it. A check's `invalid` refuses under any `failurePolicy`.
     pub fn may_be_skipped(&self) -> bool {
         let rule = self.rule.rule;
-        rule.failure_policy == FailurePolicy::Ignore && rule.validate.is_none()
+        // `kubectl replace` would drop a generated value, which a definition may make too.
+        let defaults = rule.defaults.as_deref().unwrap_or_default();
+        let may_generate = ["rand", "uuidv4", "include", "template "]
+            .iter()
+            .any(|it| defaults.contains(it));
+        rule.mode == RuleMode::Warn
+            || (rule.failure_policy == FailurePolicy::Ignore
+                && rule.validate.is_none()
+                && !may_generate)
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &GroupVersionKind> {

@@ -73,7 +73,7 @@ impl<'a> Shares<'a> {
         });
         let (place, mut is_shared) = (document.place.annotation(key), false);
         for (written, resolved) in as_written.iter().zip(resolved) {
-            if let Some(read) = resolved.read {
+            if let Some(read) = resolved.in_namespace(Some(object.namespace())).read {
                 is_shared |=
                     self.add_read(&recipient, read, || written.location(&place, definitions));
             }

@@ -14,6 +14,7 @@ pub(super) struct PolicyView<'a> {
     pub applied_first: &'a dyn Fn(&Reference) -> Option<Value>,
     /// The object being admitted, which is not stored yet.
     pub subject: &'a Value,
+    pub seed: Option<u64>,
 }
 
 impl PolicyView<'_> {
@@ -44,5 +45,9 @@ impl Cluster for PolicyView<'_> {
 
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError> {
         self.cluster.can_i(review)
+    }
+
+    fn seed(&self) -> Option<u64> {
+        self.seed
     }
 }

@@ -28,6 +28,8 @@ pub struct Simulator {
     pub kinds: Kinds,
     /// Whether each admission comes with its trace.
     pub is_traced: bool,
+    /// Makes generated values repeat. Whoever knows it can compute them.
+    pub seed: Option<u64>,
     /// The namespace that the user gave for objects that name none.
     given_namespace: Option<String>,
     /// They hold the Namespaces and CRDs that are applied before the rest.
@@ -62,6 +64,7 @@ impl Simulator {
             labels_namespaces: selects_by_name_label(&policies),
             policies,
             is_traced: false,
+            seed: None,
             given_namespace,
             inputs,
         }
@@ -251,6 +254,7 @@ impl Simulator {
             policy,
             applied_first: &|wanted| self.applied_first(wanted),
             subject: &payload.request.object.value,
+            seed: self.seed,
         };
         admit(payload.for_policy(&policy.text).as_bytes(), &mut view)
     }
