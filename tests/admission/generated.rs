@@ -46,7 +46,7 @@ fn each_function_draws_from_sprigs_alphabet() {
         uuid.split('-').map(str::len).collect::<Vec<_>>(),
         [8, 4, 4, 4, 12]
     );
-    assert!(uuid[14..].starts_with('4') && uuid[19..].starts_with(['8', '9', 'a', 'b']));
+    assert!(uuid.as_bytes()[14] == b'4' && b"89ab".contains(&uuid.as_bytes()[19]));
 }
 
 #[test]

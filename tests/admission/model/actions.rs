@@ -138,7 +138,7 @@ impl History {
                 .is_some_and(|env| env.contains(&variable))
         };
         let is_kept = match choice {
-            0 => self.stored["metadata"]["labels"]["team"] == number.to_string(),
+            0 => self.stored["metadata"]["labels"]["team"] == json!(number.to_string()),
             1 => self.stored["spec"]["minReadySeconds"] == number,
             _ => containers.iter().all(has_variable) || !was_patched,
         };

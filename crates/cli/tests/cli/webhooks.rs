@@ -301,7 +301,11 @@ fn the_policy_would_pass_over_each_writer_of_pods_that_it_is_not_sent() {
             "preview new --old old --settings settings --as {user}"
         ))
     };
-    assert_eq!(spared.map(|user| update_as(user).exits(0)).count(), 9);
+    let spared = Vec::from_iter(spared);
+    assert_eq!(spared.len(), 9);
+    for user in spared {
+        update_as(user).exits(0);
+    }
     update_as("ann").exits(1);
 }
 

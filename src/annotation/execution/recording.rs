@@ -1,0 +1,175 @@
+//! Writes a run's receipt.
+
+use std::collections::BTreeMap;
+
+use inlay_budget::Budget;
+use inlay_json::Json;
+
+use super::{Execution, Outcome, Start};
+use crate::annotation::annotated::{Annotated, object_name};
+use crate::annotation::receipt::{FORMAT_VERSION, Receipt};
+use crate::annotation::tokens;
+use crate::object::condense::condense;
+use crate::object::metadata::{self, with_annotation};
+use crate::object::path;
+use crate::problem::Problem;
+use crate::render::{self, Renderer};
+use crate::undo::{Claims, EarlierValues, Mode, Recorder};
+
+/// The bytes that the receipt's `paths` may take. Beyond that, a parent stands for its children.
+const MOST_PATH_BYTES: usize = 16 << 10;
+
+impl Execution<'_> {
+    pub(super) fn record(
+        &mut self,
+        renderer: &mut Renderer<'_>,
+        start: &Start<'_>,
+        outcome: &Outcome,
+        claims: &Claims,
+        receipt: &mut Receipt,
+        budget: &Budget,
+    ) -> Result<(), Problem> {
+        let Outcome {
+            before,
+            after,
+            notes,
+            seen,
+            has_history,
+        } = outcome;
+        let (request, mode) = (renderer.request, self.patch.mode());
+        let past = self.unrecorded_past(start, *has_history);
+        let is_first_run = request.stored.is_none() && self.patch.receipt_text.is_none();
+        let is_manifests = |pointer: &str| {
+            let field = path::from_pointer(after, pointer, budget).unwrap_or_default();
+            is_first_run
+                || claims.has_applied(&request.sent, &field) == Ok(true)
+                || claims.has_last_applied(&request.sent, &field) == Ok(true)
+        };
+        let may_be_patched = |pointer: &str| {
+            let is_recorded = past.is_none() && self.past.stored_patch_is_same == Some(true);
+            let is_as_stored = |stored| {
+                let field = path::from_pointer(after, pointer, budget)?;
+                path::same_at(&field, stored, before, budget)
+            };
+            start
+                .stored
+                .as_ref()
+                .is_some_and(|it| !is_recorded && is_as_stored(it) != Ok(false))
+        };
+        let earlier_values = EarlierValues {
+            may_be_patched: &may_be_patched,
+            patch_text: &self.patch.template,
+            last_record: self.past.stored.as_ref().map(|it| &it.undo),
+            is_manifests: &is_manifests,
+            is_undone: past.is_none(),
+            is_read: &|pointer| seen.has(pointer),
+        };
+        let schema = renderer.schema_so_far();
+        let recorder = Recorder {
+            mode,
+            tokens: &notes.tokens,
+            secrets: &notes.secrets,
+            is_secret_object: request.kind.is("", "Secret"),
+            has_keyed_items: &|pointer| schema.at_pointer(pointer).has_keyed_items(),
+            earlier_values: Some(earlier_values).filter(|_| !has_history),
+            budget,
+        };
+        // The tokens of a template with history are never brought back.
+        let recorded = if *has_history && mode == Mode::Replace {
+            before
+        } else {
+            after
+        };
+        receipt.undo = recorder.record(before, recorded)?.0;
+        let mut paths = Vec::new();
+        for field in notes
+            .named
+            .iter()
+            .filter(|_| !matches!(mode, Mode::Defaults | Mode::Replace))
+        {
+            if *has_history || path::same_at(field, before, after, budget)? {
+                paths.push(notes.secrets.shown(field).to_owned());
+            }
+        }
+        if let Some(last) = self.last().filter(|_| *has_history) {
+            receipt.undo = last.undo.followed_by(std::mem::take(&mut receipt.undo));
+            paths.extend_from_slice(&last.paths);
+        }
+        receipt.paths = condense(&paths, MOST_PATH_BYTES, budget)?;
+        receipt.history = *has_history;
+        receipt.set_reads(renderer.gate.take_reads(), self.known);
+        if mode == Mode::Replace && !has_history {
+            let mut spent = self
+                .last()
+                .map_or_else(BTreeMap::new, |it| it.spent.clone());
+            let lost = start
+                .runs
+                .iter()
+                .flat_map(|(undone, _)| &undone.lost_tokens);
+            spent.extend(lost.map(|token| (token.clone(), String::new())));
+            let may_be_spent = past.is_some() || (self.last().is_none() && !is_first_run);
+            receipt.spent =
+                tokens::check_spent(renderer, (&spent, may_be_spent), notes, before, budget)?;
+            let is_unused = |token: &&String| {
+                !notes.replaced_tokens.contains(*token) && !receipt.spent.contains_key(*token)
+            };
+            let unused: Vec<&String> = receipt.undo.tokens.iter().filter(is_unused).collect();
+            self.warnings.extend(render::tokens::unused_warnings(
+                renderer, &unused, before, budget,
+            )?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn with_receipt(
+        &self,
+        renderer: &Renderer<'_>,
+        mut receipt: Receipt,
+        result: &Json,
+        budget: &Budget,
+    ) -> Result<Json, Problem> {
+        let (request, settings) = (renderer.request, renderer.settings);
+        let keys = &settings.annotations;
+        let is_kept = |key: &str| {
+            path::same_at(
+                &path::join("/metadata/annotations", key),
+                &request.sent,
+                result,
+                budget,
+            )
+        };
+        receipt.digest.clone_from(&self.patch.digest);
+        // A patch may change or remove itself, and a changed one starts from nothing.
+        if !is_kept(&keys.key)? || !is_kept(&keys.type_key())? {
+            let Some(left) = Annotated::read(result, settings, budget)? else {
+                return with_annotation(result, &keys.receipt_key(), None, budget);
+            };
+            if left.digest != receipt.digest {
+                receipt = Receipt {
+                    digest: left.digest,
+                    partial: true,
+                    ..Receipt::default()
+                };
+            }
+        }
+        // Where a later webhook has moved things, the same run is recorded in other words.
+        if let (Some(stored), Some(last)) = (&request.stored, self.past.stored_for(&receipt.digest))
+            && !last.partial
+            && last.generated == receipt.generated
+            && (&last.reads, &last.secret_reads, &last.spent)
+                == (&receipt.reads, &receipt.secret_reads, &receipt.spent)
+            && !metadata::is_changed_besides(&[], stored, &request.sent, budget)?
+            && !metadata::is_changed_besides(&[], stored, result, budget)?
+        {
+            return Ok(result.clone());
+        }
+        receipt.version = FORMAT_VERSION;
+        receipt.object = Some(object_name(request.kind, result, budget)?);
+        with_annotation(
+            result,
+            &keys.receipt_key(),
+            Some(&receipt.to_text()),
+            budget,
+        )
+    }
+}
