@@ -62,20 +62,34 @@ impl Repetition<'_> {
         if before.equals(after, budget)? {
             return Ok(());
         }
-        let mut steps = Vec::new();
         if let Some(members) = before.members(budget)? {
-            steps.extend(members.iter().map(|(key, _)| key.to_string()));
+            let keys = members.iter().map(|(key, _)| key.to_string());
+            return self.visit_children(stored, (before, after), keys, at, lists);
         } else if let Some((old, new)) = before.items(budget)?.zip(after.items(budget)?) {
             if self.mode == Mode::Json && old.len() != new.len() && stored.equals(before, budget)? {
                 lists.extend(self.list((old, new), at)?.map(|it| (at.to_owned(), it)));
                 return Ok(());
             }
-            let key = path::item_key(&[old, new], budget)?;
-            for (index, item) in old.iter().enumerate() {
-                steps.push(match key {
-                    Some(key) => path::step_by_key(item, key, budget)?,
-                    None => index.to_string(),
-                });
+            let Some(key) = path::item_key(&[old, new], budget)? else {
+                return self.visit_children(
+                    stored,
+                    (before, after),
+                    (0..old.len()).map(|it| it.to_string()),
+                    at,
+                    lists,
+                );
+            };
+            let stored = stored.items(budget)?.unwrap_or_default();
+            let (in_stored, in_new) = (
+                align::by_step(stored, key, budget)?,
+                align::by_step(new, key, budget)?,
+            );
+            for (step, index) in align::by_step(old, key, budget)? {
+                let stored = in_stored.get(&step).and_then(|it| stored.get(*it));
+                let new = in_new.get(&step).and_then(|it| new.get(*it));
+                if let (Some(stored), Some(old), Some(new)) = (stored, old.get(index), new) {
+                    self.visit(stored, (old, new), &path::join(at, &step), lists)?;
+                }
             }
         } else if let Some((old, new)) = before.as_str().zip(after.as_str())
             && let Some((head, tail)) = new.split_once(&*old).filter(|_| !old.is_empty())
@@ -86,6 +100,18 @@ impl Repetition<'_> {
         {
             return Err(self.problem(at));
         }
+        Ok(())
+    }
+
+    fn visit_children(
+        &self,
+        stored: &Json,
+        (before, after): (&Json, &Json),
+        steps: impl Iterator<Item = String>,
+        at: &str,
+        lists: &mut Vec<(String, Pair)>,
+    ) -> Result<(), Problem> {
+        let budget = self.budget;
         for step in steps {
             let child =
                 |parent| Ok::<_, Problem>(path::child(parent, &step, budget)?.map(|it| it.0));

@@ -241,3 +241,18 @@ rules:
         );
     }
 }
+
+#[test]
+fn tokens_in_a_thousand_variables_are_replaced_at_the_first_update() {
+    let variables = |value: &str| {
+        Value::from_iter((0..1000).map(|it| json!({"name": format!("V{it}"), "value": value})))
+    };
+    let stored = deployment().with(&format!("{WEB}.env"), variables("__HOST__"));
+    let mut world =
+        World::default().with_settings(&one_rule(&stored, json!({"replace": "__HOST__: here"})));
+    let updated = world.update(TENANT, &stored, &stored).object();
+    assert_eq!(
+        updated["spec"],
+        stored.with(&format!("{WEB}.env"), variables("here"))["spec"]
+    );
+}
