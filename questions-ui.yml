@@ -88,6 +88,7 @@ questions:
     tooltip: How many workloads may be rolling out at once for one change.
     group: Controller
     type: int
+    default: 5
   - variable: controller.namespaces
     label: Namespaces
     tooltip: Further namespaces whose annotated objects it follows, or * for all.

@@ -3,10 +3,12 @@
 mod annotated;
 mod dispatch;
 mod earlier_formats;
+mod earlier_runs;
 mod execution;
 mod failure;
 mod leftovers;
 mod receipt;
+mod recording;
 mod tokens;
 
 pub(crate) use dispatch::admit;

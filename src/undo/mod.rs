@@ -14,6 +14,7 @@ mod record;
 mod recording;
 pub(crate) mod repetition;
 mod reverting;
+mod reverting_lists;
 mod rules_receipt;
 mod spans;
 mod undone;

@@ -192,8 +192,13 @@ fn an_apply_does_not_repeat_what_a_token_of_version_2_has_named() {
             json!([variable("heron-name"), variable("CLUSTER-ID-name")]),
         ),
     );
+    let applied = world.update(TENANT, &stored, &merged).object();
+    assert_eq!(applied["spec"], stored["spec"]);
+    let followed = world_of("stork")
+        .update(COLLEAGUE, &applied, &applied)
+        .object();
     assert_eq!(
-        world.update(TENANT, &stored, &merged).object()["spec"],
-        stored["spec"]
+        followed["spec"].to_string(),
+        stored["spec"].to_string().replace("heron", "stork")
     );
 }

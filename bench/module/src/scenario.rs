@@ -69,7 +69,9 @@ impl Scenario {
     pub fn policy(&self, module: &Module) -> Policy {
         Policy::new(module)
             .settings(self.settings.clone())
-            .cluster(remembering(MemoryCluster::new(self.cluster.clone())))
+            .cluster(remembering(
+                MemoryCluster::new(self.cluster.clone()).sharing_all(),
+            ))
     }
 
     /// The UPDATE that the author makes by replacing the object with the same manifest.

@@ -64,7 +64,7 @@ fn a_rule_for_pod_templates_is_sent_workloads_whatever_their_own_labels() {
     );
     assert_eq!(
         (&spec["rules"][6]["operations"], &spec["objectSelector"]),
-        (&json!(["CREATE"]), &Value::Null)
+        (&json!(["CREATE", "UPDATE"]), &Value::Null)
     );
 }
 

@@ -72,6 +72,11 @@ impl MemoryCluster {
         self.grant(Subject::Group(group.into()), right)
     }
 
+    /// Shares every source with every namespace. It gives no requester a right.
+    pub fn sharing_all(self) -> Self {
+        self.allow_group("inlay:namespaces", Right::to("*", "*.*"))
+    }
+
     /// Takes a right from the host's own service account.
     pub fn forbid_server(mut self, right: Right) -> Self {
         self.withheld_from_server.push(right);

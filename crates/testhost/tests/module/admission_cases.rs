@@ -1,10 +1,10 @@
 //! Sends each case of `test_data/cases/admission.jsonl` through the module.
 
-use inlay_testhost::{MemoryCluster, Request};
+use inlay_testhost::Request;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::{Admit, Expect, check_cases, path, policy, without_receipt};
+use crate::support::{Admit, Expect, check_cases, path, policy, shared_with, without_receipt};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,7 +51,7 @@ fn check(case: Case) {
     };
     let policy = policy()
         .settings(case.settings)
-        .cluster(MemoryCluster::new(case.cluster));
+        .cluster(shared_with(&sent, case.cluster));
     assert_eq!(policy.validate_settings().unwrap(), Ok(()));
 
     let outcome = policy.admit(&request);

@@ -1,5 +1,6 @@
 //! The cases in `examples/`, which `inlay test` runs natively. Here more is checked: a requester
 //! has only the rights that the case's cluster gives, and a policy only the kinds that it lists.
+//! Every source is shared.
 
 use std::fs;
 use std::path::Path;
@@ -8,7 +9,7 @@ use inlay_testhost::{MemoryCluster, Policy, Request, User, read_objects};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::support::{Admit, Expect, path, policy, without_receipt};
+use crate::support::{Admit, Expect, path, policy, shared_with, without_receipt};
 
 /// As much of the format in `docs/cli.md` as the examples use.
 #[derive(Default, Deserialize)]
@@ -94,7 +95,7 @@ fn check(case: &Case, folder: &Path) {
     };
     let user = (case.user.as_ref()).map_or_else(User::admin, |name| User::new(name, &[]));
     let policy = configured(one(&case.settings).unwrap_or_default())
-        .cluster(MemoryCluster::new(documents(&case.cluster, folder)));
+        .cluster(shared_with(&object, documents(&case.cluster, folder)));
     assert_eq!(policy.validate_settings().unwrap(), Ok(()));
     let outcome = policy.admit(&request.by(&user));
 

@@ -19,6 +19,7 @@ fn cluster() -> MemoryCluster {
         ),
         object("zoo.test/v1", "Zoo", "", "city"),
     ])
+    .sharing_all()
 }
 
 fn by_alice(policy: &Policy, template: &str) -> Outcome {

@@ -16,7 +16,7 @@ fn source() -> Value {
 }
 
 fn cluster() -> MemoryCluster {
-    MemoryCluster::new([source(), object("zoo.test/v1", "Pen", "shop", "north")])
+    MemoryCluster::new([source(), object("zoo.test/v1", "Pen", "shop", "north")]).sharing_all()
 }
 
 fn unreachable() -> ApiError {
@@ -164,7 +164,7 @@ fn a_malformed_review_allows_nothing() {
 fn a_missing_or_forbidden_crd_is_skipped_but_a_failed_read_of_it_refuses() {
     let mut pen = object("zoo.test/v1", "Pen", "shop", "south");
     pen["metadata"]["annotations"] = json!({PATCH: "spec: {geese: [{name: grey}]}"});
-    pen["spec"] = json!({"geese": [{"name": "white"}]});
+    pen["spec"] = json!({"geese": [{"colour": "white"}]});
     let request = Request::create(pen);
     for policy in [policy().cluster(cluster()), policy().granted_kinds([])] {
         assert_eq!(

@@ -22,7 +22,7 @@ fn cluster() -> MemoryCluster {
         object("v1", "Node", "", "birch"),
         object("zoo.test/v1", "Pen", "shop", "north"),
     ];
-    MemoryCluster::new(services.map(labelled).into_iter().chain(others))
+    MemoryCluster::new(services.map(labelled).into_iter().chain(others)).sharing_all()
 }
 
 fn listing(cluster: MemoryCluster) -> Policy {
@@ -73,7 +73,14 @@ fn items_have_api_version_and_kind() {
 fn a_cluster_scoped_kind_is_listed_whatever_the_namespace() {
     let outcome = list(r#""v1" "Node" "shop" """#, "{{ .metadata.name }}");
     assert_eq!(outcome.printed(), "birch;");
-    assert_eq!(outcome.calls(), ["can_i admin list nodes", "list v1/Node"]);
+    assert_eq!(
+        outcome.calls(),
+        [
+            "can_i inlay:namespace:shop list nodes",
+            "can_i admin list nodes",
+            "list v1/Node"
+        ]
+    );
 }
 
 #[test]
@@ -113,7 +120,13 @@ fn a_right_in_one_namespace_does_not_list_them_all() {
     );
     let refused = by_alice(r#""v1" "Service" "" """#);
     refused.assert_refused(&["alice", "list"]);
-    assert_eq!(refused.calls(), ["can_i alice list services"]);
+    assert_eq!(
+        refused.calls(),
+        [
+            "can_i inlay:namespace:shop list services",
+            "can_i alice list services"
+        ]
+    );
 }
 
 #[test]
@@ -144,7 +157,7 @@ fn the_settings_fields_are_the_hosts_masks() {
     let kind = json!({"apiVersion": "v1", "kind": "Node", "list": true, "fields": ["spec.podCIDR", "spec"]});
     let policy = policy()
         .settings(json!({"lookups": {"kinds": [kind]}}))
-        .cluster(MemoryCluster::new([node]));
+        .cluster(MemoryCluster::new([node]).sharing_all());
     let each = |body| policy.admit(&printing(&each_item(r#""v1" "Node" "" """#, body)));
     let outcome = each("{{ .metadata.name }} {{ .spec.providerID }}");
     assert_eq!(outcome.printed(), "birch i-1;");

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Admit, Expect, PATCH, PATCH_TYPE, alice, module_path, path, policy};
 
+const SHARE: &str =
+    "can_i inlay:namespace:openshift-machine-api get infrastructures.config.openshift.io cluster";
 const REVIEW: &str = "can_i alice get infrastructures.config.openshift.io cluster";
 const GET: &str = "get config.openshift.io/v1/Infrastructure cluster";
 
@@ -17,7 +19,9 @@ fn example(name: &str) -> Value {
 fn admit(request: Request) -> Outcome {
     let objects = read_objects(path("examples/machineset/infrastructure.yaml")).unwrap();
     let right = Right::to("get", "infrastructures.config.openshift.io").named("cluster");
-    let cluster = MemoryCluster::new(objects).allow("alice", right);
+    let cluster = MemoryCluster::new(objects)
+        .sharing_all()
+        .allow("alice", right);
     let policy = policy().settings(example("settings.yaml")).cluster(cluster);
     assert_eq!(policy.validate_settings().unwrap(), Ok(()));
     policy.admit(&request.by(&alice()))
@@ -43,13 +47,14 @@ fn applying_the_manifest_again_gives_the_stored_object() {
         .object
         .unwrap();
     let again = admit(Request::update(stored.clone(), example("machineset.yaml")));
+    assert_eq!(again.calls(), [SHARE, GET]);
     assert_eq!(again.object, Some(stored));
 }
 
 #[test]
-fn the_example_costs_one_review_and_one_get() {
+fn the_example_costs_two_reviews_and_one_get() {
     let outcome = admit(Request::create(example("machineset.yaml")));
-    assert_eq!(outcome.calls(), [REVIEW, GET]);
+    assert_eq!(outcome.calls(), [SHARE, REVIEW, GET]);
 }
 
 fn strategic() -> Value {
@@ -66,11 +71,11 @@ fn a_strategic_patch_of_lists_also_gets_the_crd() {
     assert_eq!(outcome.admitted()["spec"], replaced.admitted()["spec"]);
     let definition =
         "get apiextensions.k8s.io/v1/CustomResourceDefinition machinesets.machine.openshift.io";
-    assert_eq!(outcome.calls(), [REVIEW, GET, definition]);
+    assert_eq!(outcome.calls(), [SHARE, REVIEW, GET, definition]);
 }
 
 #[test]
-fn a_strategic_patch_of_the_selector_costs_one_review_and_one_get() {
+fn a_strategic_patch_of_the_selector_costs_two_reviews_and_one_get() {
     let mut manifest = strategic();
     manifest["metadata"]["annotations"][PATCH] = json!(
         r#"spec:
@@ -84,7 +89,7 @@ fn a_strategic_patch_of_the_selector_costs_one_review_and_one_get() {
         labels["machine.openshift.io/cluster-api-cluster"],
         "heron-7kq2x"
     );
-    assert_eq!(outcome.calls(), [REVIEW, GET]);
+    assert_eq!(outcome.calls(), [SHARE, REVIEW, GET]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use inlay_testhost::{Module, Outcome, Policy, Request, User};
+use inlay_testhost::{MemoryCluster, Module, Outcome, Policy, Request, Right, User};
 use serde_json::{Value, json};
 
 pub const PATCH: &str = "redhat-cop.redhat.io/patch";
@@ -132,7 +132,14 @@ impl Expect for Outcome {
 
 pub fn without_receipt(mut object: Value) -> Value {
     if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
-        annotations.remove(RECEIPT);
+        let was_empty = annotations.is_empty();
+        annotations.retain(|key, _| key != RECEIPT && key != "inlay/receipt");
+        if annotations.is_empty() && !was_empty {
+            object["metadata"]
+                .as_object_mut()
+                .unwrap()
+                .remove("annotations");
+        }
     }
     object
 }
@@ -163,4 +170,15 @@ pub fn check_cases(file: &Path, check: impl Fn(&Value)) {
         failed.len(),
         cases.len()
     );
+}
+
+/// A cluster whose sources are shared with the recipient of `object`, whatever its scope.
+pub fn shared_with(object: &Value, sources: Vec<Value>) -> MemoryCluster {
+    let kind = object["kind"].as_str().unwrap().to_lowercase();
+    let group = object["apiVersion"].as_str().unwrap().split_once('/');
+    let group = group.map_or(String::new(), |(group, _)| format!(".{group}"));
+    let user = format!("inlay:cluster:{kind}s{group}");
+    MemoryCluster::new(sources)
+        .sharing_all()
+        .allow(&user, Right::to("*", "*.*"))
 }

@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     );
     let policy = Policy::new(&Module::load(&arguments.module)?)
         .settings(read_document(&arguments.settings_path)?)
-        .cluster(MemoryCluster::new(read_objects(&arguments.cluster)?));
+        .cluster(MemoryCluster::new(read_objects(&arguments.cluster)?).sharing_all());
     let outcome = crate::checked(policy)?.validate(&Request::create(object.clone()))?;
 
     println!("\nThe policy asked the cluster:");

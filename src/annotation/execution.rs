@@ -1,8 +1,5 @@
 //! One run of an object's patch: undo the last run, patch, hold what is immutable, record.
 
-mod earlier_runs;
-mod recording;
-
 use inlay_budget::Budget;
 use inlay_json::Json;
 
@@ -28,25 +25,25 @@ pub(super) struct Execution<'e> {
 }
 
 /// The request's objects as the patch is to meet them.
-struct Start<'r> {
+pub(super) struct Start<'r> {
     /// The stored one without receipts, and without what rules have added since the patch ran.
-    stored: Option<Json>,
+    pub stored: Option<Json>,
     /// The sent one, likewise.
-    sent: Json,
+    pub sent: Json,
     /// What the rules had added to it, in their order.
-    rules: Vec<Undone<'r>>,
+    pub rules: Vec<Undone<'r>>,
     /// The runs that were undone in it, each with its receipt.
-    runs: Vec<(Undone<'r>, &'r Receipt)>,
+    pub runs: Vec<(Undone<'r>, &'r Receipt)>,
 }
 
 /// What the patch made of the undone object.
-struct Outcome {
-    before: Json,
-    after: Json,
-    notes: Notes,
-    seen: Seen,
+pub(super) struct Outcome {
+    pub before: Json,
+    pub after: Json,
+    pub notes: Notes,
+    pub seen: Seen,
     /// Whether the template depends on history, now or at an earlier run.
-    has_history: bool,
+    pub has_history: bool,
 }
 
 impl<'e> Execution<'e> {
@@ -96,7 +93,7 @@ impl<'e> Execution<'e> {
     }
 
     /// The receipt of this same patch's last run.
-    fn last(&self) -> Option<&'e Receipt> {
+    pub fn last(&self) -> Option<&'e Receipt> {
         self.past
             .stored_for(&self.patch.digest)
             .or(self.past.brought.as_ref())
@@ -136,6 +133,11 @@ impl<'e> Execution<'e> {
             Err(problem) => Err(problem),
         };
         let after = run.invalidity().map_or(after, Err);
+        // A twin is an earlier run's result, and nothing that the manifest had.
+        let before = &match run.notes.replaced_tokens.is_empty() {
+            true => before.clone(),
+            false => run.without_twins()?,
+        };
         let mut notes = run.notes;
         self.warnings.append(&mut notes.warnings);
         let after = after?;

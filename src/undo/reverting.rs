@@ -3,8 +3,6 @@
 //! A recorded place whose sent value equals the stored one goes back to what was there before the
 //! run. Any other sent value is the requester's.
 
-mod lists;
-
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -32,18 +30,18 @@ const IDENTITY: [&str; 5] = [
 
 /// A value's place in the sent object.
 #[derive(Clone, Default)]
-struct Place {
-    path: String,
+pub(super) struct Place {
+    pub path: String,
     /// Its index, if it is a list's item.
-    index: Option<usize>,
+    pub index: Option<usize>,
     /// Whether the path has a name that was made from a Secret.
-    is_secret: bool,
+    pub is_secret: bool,
     /// Whether it lies in an addition of which the manifest has nothing.
-    is_unclaimed: bool,
+    pub is_unclaimed: bool,
 }
 
 impl Place {
-    fn child(&self, step: &str, index: Option<usize>, is_secret: bool) -> Self {
+    pub fn child(&self, step: &str, index: Option<usize>, is_secret: bool) -> Self {
         Self {
             path: path::join(&self.path, step),
             index,
@@ -53,14 +51,14 @@ impl Place {
     }
 }
 
-struct Walk<'w, 'r> {
-    record: &'r Record,
-    tokens: Vec<&'r str>,
+pub(super) struct Walk<'w, 'r> {
+    pub record: &'r Record,
+    pub tokens: Vec<&'r str>,
     /// The whole of the sent object.
-    sent: &'w Json,
-    claims: &'w Claims,
-    undone: Undone<'r>,
-    budget: &'w Budget,
+    pub sent: &'w Json,
+    pub claims: &'w Claims,
+    pub undone: Undone<'r>,
+    pub budget: &'w Budget,
 }
 
 impl Record {
@@ -98,7 +96,7 @@ impl Record {
 
 impl<'r> Walk<'_, 'r> {
     /// The value as it was before the run.
-    fn value(
+    pub fn value(
         &mut self,
         change: &'r Change,
         (stored, sent): (Option<&Json>, Option<&Json>),
@@ -139,7 +137,7 @@ impl<'r> Walk<'_, 'r> {
         Ok(Some(earlier))
     }
 
-    fn log(&mut self, place: &Place, action: Action<'r>) {
+    pub fn log(&mut self, place: &Place, action: Action<'r>) {
         self.undone.taken.push(Taken {
             path: place.path.clone(),
             index: place.index,

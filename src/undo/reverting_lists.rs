@@ -3,13 +3,13 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use super::{Place, Walk};
+use super::align;
+use super::locate::{Items, item_step};
+use super::record::{Before, Change, Mode, Step};
+use super::reverting::{Place, Walk};
+use super::undone::{Action, Taken};
 use crate::object::path;
 use crate::problem::Problem;
-use crate::undo::align;
-use crate::undo::locate::{Items, item_step};
-use crate::undo::record::{Before, Change, Mode, Step};
-use crate::undo::undone::{Action, Taken};
 
 /// An item of a list that is being undone.
 struct Slot {

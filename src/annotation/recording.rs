@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use super::{Execution, Outcome, Start};
-use crate::annotation::annotated::{Annotated, object_name};
-use crate::annotation::receipt::{FORMAT_VERSION, Receipt};
-use crate::annotation::tokens;
+use super::annotated::{Annotated, object_name};
+use super::execution::{Execution, Outcome, Start};
+use super::receipt::{FORMAT_VERSION, Receipt};
+use super::tokens;
 use crate::object::condense::condense;
 use crate::object::metadata::{self, with_annotation};
 use crate::object::path;

@@ -3,9 +3,9 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use super::{Execution, Outcome, Start};
-use crate::annotation::leftovers;
-use crate::annotation::receipt::Receipt;
+use super::execution::{Execution, Outcome, Start};
+use super::leftovers;
+use super::receipt::Receipt;
 use crate::object::metadata::{annotation, with_annotation};
 use crate::object::path;
 use crate::problem::Problem;
