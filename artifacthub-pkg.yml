@@ -148,6 +148,12 @@ annotations:
         tooltip: The controller's service account, as NAMESPACE/NAME. Leave it unset if there is no controller.
         group: Controller
         type: string
+      - variable: controller.maxRollouts
+        label: Rollouts at once
+        tooltip: How many workloads may be rolling out at once for one change.
+        group: Controller
+        type: int
+        default: 5
       - variable: controller.namespaces
         label: Namespaces
         tooltip: Further namespaces whose annotated objects it follows, or * for all.
@@ -190,6 +196,8 @@ annotations:
               - {variable: groups, label: Groups, type: "array[", default: []}
           - {variable: failurePolicy, label: Failure policy, type: enum, options: [Fail, Ignore], default: Fail}
           - {variable: podTemplates, label: Also on pod templates, type: boolean, default: false}
+          - {variable: mode, label: Mode, type: enum, options: [Enforce, Warn], default: Enforce}
+          - {variable: create, label: Created by the controller, type: boolean, default: false}
           - {variable: follow, label: Followed by the controller, type: boolean, default: false}
           - {variable: forEach, label: For each (containers or a JSONPath), type: string}
           - {variable: replace, label: Tokens to replace, type: multiline}
