@@ -68,3 +68,4 @@ pub use language::{check_repeats, parse_template, patch_form, patch_type};
 pub use problem::{Cause, Origin, Problem};
 pub use report::{Outcome, Verdict};
 pub use snapshot::Snapshot;
+pub use undo::{TakenBack, take_back_rule};

@@ -5,6 +5,7 @@
 
 mod align;
 mod claims;
+mod deleted_rule;
 mod format;
 mod graft;
 mod locate;
@@ -20,6 +21,7 @@ mod spans;
 mod undone;
 
 pub(crate) use claims::Claims;
+pub use deleted_rule::{TakenBack, take_back_rule};
 pub(crate) use overruled::Overruling;
 pub(crate) use record::{Generated, Mode, Record, UNRECORDED};
 pub(crate) use recording::{EarlierValues, Recorder};

@@ -14,6 +14,7 @@ use crate::client::Client;
 use crate::error::Error;
 use crate::install::{Install, RuleForKind, recorded_rules};
 use crate::resource::Resource;
+use crate::rollout::{Restart, Workload, list_one};
 use crate::state::{Failure, Outcome, Report};
 use crate::witness::Witness;
 
@@ -71,14 +72,58 @@ impl Checker {
 
     /// Has admission run again, if that changes the object.
     pub async fn refresh(&self, resource: &Resource, object: &Reference) -> Report {
-        let report = retry_on_conflict(|| self.try_refresh(resource, object)).await;
+        self.refresh_paced(resource, object, &async |_, _| Ok(true))
+            .await
+    }
+
+    /// The same, but a write that replaces running Pods is made only if `may_restart` says so.
+    pub async fn refresh_paced(
+        &self,
+        resource: &Resource,
+        object: &Reference,
+        may_restart: &impl AsyncFn(&Report, Restart) -> Result<bool, Error>,
+    ) -> Report {
+        let report = retry_on_conflict(|| self.try_refresh(resource, object, may_restart)).await;
         report.unwrap_or_else(|error| Report::new(Outcome::Unchanged).failed(error))
     }
 
-    async fn try_refresh(&self, resource: &Resource, object: &Reference) -> Result<Report, Error> {
+    /// What the write would restart. Only for a workload does the controller read more than metadata.
+    async fn restart(
+        &self,
+        resource: &Resource,
+        object: &Reference,
+        report: &Report,
+    ) -> Result<Option<Restart>, Error> {
+        let Some(after) = (report.after.as_ref()).filter(|it| Workload::of(it).is_some()) else {
+            return Ok(None);
+        };
+        if let Some(before) = &report.before {
+            return Ok(Restart::of(before, after));
+        }
+        let stored = list_one(&self.client, object, resource.plural()).await?;
+        Ok(stored.and_then(|before| Restart::of(&before, after)))
+    }
+
+    async fn try_refresh(
+        &self,
+        resource: &Resource,
+        object: &Reference,
+        may_restart: &impl AsyncFn(&Report, Restart) -> Result<bool, Error>,
+    ) -> Result<Report, Error> {
         let mut report = self.try_check(resource, object).await?;
         if report.outcome != Outcome::Changed {
             return Ok(report);
+        }
+        if let Some(restart) = self.restart(resource, object, &report).await? {
+            match may_restart(&report, restart).await {
+                Ok(true) => {}
+                Ok(false) => return Ok(report.waiting()),
+                Err(error) => {
+                    report.outcome = Outcome::Unchanged;
+                    report.failures.push(Failure::Unpaced(error));
+                    return Ok(report);
+                }
+            }
         }
         let version = report.resource_version.as_deref();
         let written = match resource.refresh(&self.client, object, version).await {

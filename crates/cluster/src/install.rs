@@ -258,7 +258,7 @@ fn with_metadata(metadata: &Value) -> Option<Json> {
     Json::parse(json!({ "metadata": metadata }).to_string()).ok()
 }
 
-fn controller_kind(object: &impl Object) -> Option<&str> {
+pub(crate) fn controller_kind(object: &impl Object) -> Option<&str> {
     let mut owners = object.owner_references().iter();
     let controller = owners.find(|owner| owner.controller == Some(true));
     controller.map(|owner| owner.kind.as_str())

@@ -15,7 +15,9 @@ mod live;
 mod places;
 mod proxy;
 mod resource;
+mod revert;
 mod review;
+pub mod rollout;
 mod selection;
 mod state;
 mod witness;
@@ -30,5 +32,5 @@ pub use install::{Install, RuleForKind, RuleMatch, installed_policies, policy_ki
 pub use live::{FailedRequest, LAST_APPLIED, Live, Requester};
 pub use places::{Place, Presence};
 pub use resource::{Metadata, Object, PAGE_SIZE, Resource};
-pub use selection::{Found, SelectedObject, Selection};
+pub use selection::{ByRule, Found, SelectedObject, Selection};
 pub use state::{Failure, Outcome, Report};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures::{StreamExt, stream};
 use http::StatusCode;
 use inlay_kubernetes::wildcard::{self, ANY};
-use inlay_policy::trace::Step;
+use inlay_policy::trace::{Step, Subject};
 use inlay_policy::{Receipt, Reference};
 use kube::ResourceExt;
 use kube::api::ListParams;
@@ -17,6 +17,7 @@ use crate::discovery::Discovery;
 use crate::error::Error;
 use crate::install::{Install, RuleForKind, RuleMatch};
 use crate::resource::{Metadata, Resource};
+use crate::revert::is_left_by;
 use crate::state::{Failure, Outcome};
 
 /// A selected object.
@@ -37,6 +38,8 @@ pub struct Selection {
     pub sources: Vec<String>,
     /// Only the objects that carry a patch.
     pub annotated: bool,
+    /// Only the objects that have to do with one rule.
+    pub rule: Option<ByRule>,
     /// Only the objects with these labels.
     pub label_selector: Option<String>,
     /// The namespace to search. If it is empty, all are, and cluster-scoped kinds too.
@@ -48,6 +51,15 @@ pub struct Selection {
     pub page_size: u32,
     /// The requests to send side by side.
     pub concurrency: usize,
+}
+
+/// What the wanted objects have to do with the rule of this name.
+#[derive(Clone, Debug)]
+pub enum ByRule {
+    /// It runs on them, or has additions to take back.
+    Runs(String),
+    /// It has been deleted, and they still hold its additions or were created by it.
+    Left(String),
 }
 
 /// What a search found.
@@ -172,6 +184,7 @@ impl Search<'_> {
                     || wildcard::matches(&target.namespace, &selection.namespace))
         };
         !selection.kinds.is_empty()
+            || matches!(selection.rule, Some(ByRule::Left(_)))
             || (!selection.annotated && self.install.rules_for(resource).any(is_named))
     }
 
@@ -226,8 +239,19 @@ impl Search<'_> {
         if self.selection.annotated && !has_patch {
             return None;
         }
-        let rule_match = self.install.rule_match(resource, object);
-        let is_wanted = if self.sources.is_empty() {
+        let rule_match = match &self.selection.rule {
+            Some(ByRule::Left(rule)) => {
+                return is_left_by(rule, resource, object).then_some(Listed::Wanted(target));
+            }
+            Some(ByRule::Runs(rule)) if self.install.are_rules_known() => {
+                let mut matches = self.install.matching_rules(resource, object);
+                matches.find(|(each, _)| each.name == *rule)?.1
+            }
+            _ => self.install.rule_match(resource, object),
+        };
+        let is_wanted = if self.selection.rule.is_some() {
+            rule_match == RuleMatch::Yes && self.sources.is_empty()
+        } else if self.sources.is_empty() {
             has_patch || rule_match == RuleMatch::Yes || !self.selection.kinds.is_empty()
         } else {
             let keys = self.install.patches_of(resource, object);
@@ -260,9 +284,17 @@ impl Search<'_> {
             Failure::Policy(_) | Failure::Held { .. } | Failure::ListBehind(_) => false,
             _ => true,
         };
+        let is_for_rule = |step: &Step| match &self.selection.rule {
+            Some(ByRule::Runs(rule)) => {
+                step.subject == Subject::Rule(rule.clone())
+                    && (step.ran() || step.failure.is_some() || !step.changed.is_empty())
+            }
+            _ => true,
+        };
+        let is_stale = self.sources.is_empty() && report.outcome == Outcome::Changed;
         let is_wanted = report.failures.iter().any(cannot_tell)
-            || (self.sources.is_empty() && report.outcome == Outcome::Changed)
-            || report.steps().any(|step| self.is_wanted(step));
+            || ((self.selection.rule.is_none() || report.steps().any(is_for_rule))
+                && (is_stale || report.steps().any(|step| self.is_wanted(step))));
         is_wanted.then_some(target)
     }
 

@@ -24,6 +24,8 @@ pub struct Report {
     pub after: Option<Value>,
     /// The object as a refresh stored it.
     pub written: Option<DynamicObject>,
+    /// Whether the object is stale, and was not written since it is not its turn to roll out.
+    pub is_waiting: bool,
     pub(crate) resource_version: Option<String>,
 }
 
@@ -88,6 +90,9 @@ pub enum Failure {
     /// The real write did less than the dry run.
     #[error("it is still stale after the write; a source is changing, or a patch failed this time")]
     StillStale,
+    /// The rollout could not be given a place.
+    #[error("its rollout cannot be recorded, so it is not started: {}", .0.without_values())]
+    Unpaced(Error),
 }
 
 impl Failure {
@@ -122,6 +127,7 @@ impl Report {
             before: None,
             after: None,
             written: None,
+            is_waiting: false,
             resource_version: None,
         }
     }
@@ -133,6 +139,12 @@ impl Report {
         }
         self.outcome = Outcome::Unchanged;
         self.failures.push(Failure::Request(error));
+        self
+    }
+
+    /// The write is left for later.
+    pub(crate) fn waiting(mut self) -> Self {
+        (self.outcome, self.is_waiting) = (Outcome::Unchanged, true);
         self
     }
 

@@ -1,12 +1,14 @@
 //! One check of one object, in the terms of the index. [`Checker`] works out the object's state.
 
 use hyper::StatusCode;
+use inlay_cluster::rollout::{Causes, Restart, Workload};
 use inlay_cluster::{Checker, Error, Failure, Outcome, Report};
 use inlay_policy::Reference;
 use inlay_policy::trace::{Access, Step, Subject};
 
 use crate::events::Warning;
 use crate::index::{CheckResult, Job, Reads, State};
+use crate::pacing::Pacing;
 use crate::plan::{Facts, fingerprint};
 
 pub struct Checked {
@@ -15,7 +17,7 @@ pub struct Checked {
     pub warning: Option<Warning>,
 }
 
-pub async fn check(checker: &Checker, job: &Job<Facts>) -> Checked {
+pub async fn check(checker: &Checker, pacing: &Pacing<'_>, job: &Job<Facts>) -> Checked {
     let (object, facts) = (&*job.key.0, &job.observed.facts);
     // If the write fails, the dry run tells why.
     if job.writes_first
@@ -30,7 +32,17 @@ pub async fn check(checker: &Checker, job: &Job<Facts>) -> Checked {
         let warning = None;
         return Checked { result, warning };
     }
-    let report = checker.refresh(&facts.resource, object).await;
+    let may_restart = async |report: &Report, restart: Restart| {
+        let (workload, causes) = (
+            (object, facts.resource.plural()),
+            causes_of(report, pacing, job),
+        );
+        pacing.admit(workload, &restart, causes).await
+    };
+    let report = (checker.refresh_paced(&facts.resource, object, &may_restart)).await;
+    if !report.is_waiting {
+        pacing.stop_waiting(object);
+    }
     checked(&report, checker, job)
 }
 
@@ -38,6 +50,7 @@ pub fn checked(report: &Report, checker: &Checker, job: &Job<Facts>) -> Checked 
     let states = report.failures.iter().map(state_after);
     let state = match report.outcome {
         Outcome::Gone => State::Gone,
+        _ if report.is_waiting => states.max().unwrap_or(State::Waiting),
         _ => states.max().unwrap_or(State::Current),
     };
     let note = Vec::from_iter(report.failures.iter().map(Failure::to_string)).join("; ");
@@ -57,10 +70,32 @@ pub fn checked(report: &Report, checker: &Checker, job: &Job<Facts>) -> Checked 
     }
 }
 
+/// The sources that were seen to change. After downtime or with new settings that is not known, so
+/// it is each rule that changes the object and all that those read.
+fn causes_of(report: &Report, pacing: &Pacing<'_>, job: &Job<Facts>) -> Causes {
+    let object = &job.key.0;
+    let mut causes = pacing.causes_of(object);
+    causes.extend(job.changed.iter().flatten().map(ToString::to_string));
+    if job.changed.is_some() && !causes.is_empty() {
+        return causes;
+    }
+    for step in report.steps().filter(|step| !step.changed.is_empty()) {
+        let sources = step.reads.iter().filter_map(|read| read.source.as_ref());
+        causes.extend(sources.map(ToString::to_string));
+        if matches!(step.subject, Subject::Rule(_)) {
+            causes.insert(step.subject.to_string());
+        }
+    }
+    if causes.is_empty() || job.observed.facts.selects_namespace {
+        causes.insert(Reference::new("v1", "Namespace", "", &object.namespace).to_string());
+    }
+    causes
+}
+
 pub fn state_after(failure: &Failure) -> State {
     match failure {
         Failure::Request(error) if !is_lasting(error) => State::Unavailable,
-        Failure::ListBehind(_) | Failure::StillStale => State::Unavailable,
+        Failure::ListBehind(_) | Failure::StillStale | Failure::Unpaced(_) => State::Unavailable,
         Failure::NoTrace | Failure::RuleNotRun(_) | Failure::Unfollowed(_) => State::NotSeen,
         Failure::Request(_) | Failure::Policy(_) | Failure::Held { .. } | Failure::NotRun(_) => {
             State::Failed
@@ -97,6 +132,8 @@ fn reads_of(report: &Report, checker: &Checker, job: &Job<Facts>) -> Reads {
     }
     // The policy server's copy of a list may be behind.
     reads.needs_dry_run |= reads.has_hidden || reads.allowed.iter().any(Reference::is_list);
+    // Only a dry run shows whether the write has to wait for its turn.
+    reads.needs_dry_run |= report.after.as_ref().and_then(Workload::of).is_some();
     // Its labels decide about the object, though no template reads them.
     let namespace = &job.key.0.namespace;
     if job.observed.facts.selects_namespace && !namespace.is_empty() {

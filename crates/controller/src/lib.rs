@@ -13,7 +13,9 @@ mod http;
 mod index;
 mod kinds;
 mod leader;
+mod ledger;
 mod metrics;
+mod pacing;
 mod plan;
 mod policies;
 mod process;
@@ -23,4 +25,5 @@ mod watch;
 mod watches;
 
 pub use leader::lease_holder;
+pub use ledger::{Entries, Ledger};
 pub use process::{Error, Options, log_as_json, run};

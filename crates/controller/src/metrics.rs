@@ -11,6 +11,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
 use crate::index::{Counts, State};
+use crate::pacing::RolloutCounts;
 
 const LAG_BUCKETS: [f64; 9] = [0.5, 1.0, 2.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
 
@@ -39,6 +40,9 @@ pub struct Metrics {
     stale: Gauge,
     failing: Gauge,
     slowed: Gauge,
+    rolling: Gauge,
+    waiting: Gauge,
+    held: Gauge,
     blind_spots: Gauge,
     /// The leader's parts of `stale` and `blind_spots`, which are not served by themselves.
     own_stale: Gauge,
@@ -62,6 +66,12 @@ impl Metrics {
             stale: gauge("stale_objects", "Objects not known to be up to date"),
             failing: gauge("failing_objects", "Objects whose last check failed"),
             slowed: gauge("slowed_objects", "Objects that never stop changing"),
+            rolling: gauge(
+                "rolling_workloads",
+                "Workloads that hold a place to roll out",
+            ),
+            waiting: gauge("waiting_workloads", "Workloads that wait for their turn"),
+            held: gauge("held_workloads", "Workloads that a failed rollout holds"),
             blind_spots: gauge("blind_spots", "Watches and settings that it lacks"),
             own_stale: Gauge::default(),
             unwatched_targets: Gauge::default(),
@@ -124,6 +134,16 @@ impl Metrics {
             (&self.failing, counts.failing),
             (&self.slowed, counts.slowed),
             (&self.unwatched_targets, unwatched_targets),
+        ] {
+            gauge.set(count.try_into().unwrap_or(i64::MAX));
+        }
+    }
+
+    pub fn set_rollouts(&self, counts: &RolloutCounts) {
+        for (gauge, count) in [
+            (&self.rolling, counts.rolling),
+            (&self.waiting, counts.waiting),
+            (&self.held, counts.held),
         ] {
             gauge.set(count.try_into().unwrap_or(i64::MAX));
         }

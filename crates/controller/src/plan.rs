@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use inlay_cluster::{Install, Metadata, Object, Resource};
@@ -20,6 +21,10 @@ pub struct FollowPlan {
     pub install: Install,
     /// The names of the other rules.
     pub unfollowed: BTreeSet<String>,
+    /// The namespace of the controller's account.
+    pub namespace: String,
+    /// The lowest that any of the policies states.
+    pub max_rollouts: NonZeroUsize,
     annotated: FollowedAnnotations,
     /// The API groups of those rules' targets, or `*`.
     groups: BTreeSet<String>,
@@ -54,7 +59,11 @@ impl FollowPlan {
         let groups = kinds.map(|each| each.kind.group).collect();
         let rules = ours.iter().flat_map(|policy| &policy.settings.rules);
         let unfollowed = rules.filter(|rule| !rule.follow);
-        (!ours.is_empty()).then(|| Self {
+        let controllers = ours.iter().flat_map(|policy| &policy.settings.controller);
+        let strictest = controllers.min_by_key(|each| each.max_rollouts)?;
+        Some(Self {
+            namespace: strictest.account().namespace,
+            max_rollouts: strictest.max_rollouts,
             install: Install::new(followed),
             unfollowed: unfollowed.map(|rule| rule.name.clone()).collect(),
             groups,

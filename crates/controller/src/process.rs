@@ -22,6 +22,7 @@ use tracing_subscriber::prelude::*;
 use crate::index::Counts;
 use crate::leader::{self, Election};
 use crate::metrics::Metrics;
+use crate::pacing::RolloutCounts;
 use crate::plan::FollowPlan;
 use crate::session::{self, Context};
 use crate::{http, policies};
@@ -156,6 +157,7 @@ async fn work(options: &Options, election: &mut Option<Election>) -> Result<(), 
             }
             context.metrics.leader.set(0);
             context.metrics.set_counts(&Counts::default(), 0);
+            context.metrics.set_rollouts(&RolloutCounts::default());
         }
     };
     tokio::join!(read_policies, show_readiness, take_turns);
@@ -169,6 +171,7 @@ async fn lead(context: &Context, mut plans: watch::Receiver<Option<Arc<FollowPla
         context
             .metrics
             .set_counts(&Counts::default(), usize::from(plan.is_some()));
+        context.metrics.set_rollouts(&RolloutCounts::default());
         let follow = async {
             match &plan {
                 Some(plan) => session::follow(context, plan).await,

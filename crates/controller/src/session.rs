@@ -21,6 +21,7 @@ use crate::events::{self, RENEWAL, Warning};
 use crate::index::{Finished, Index, Job, Key, State};
 use crate::kinds::{crds, target_scopes};
 use crate::metrics::Metrics;
+use crate::pacing::Pacing;
 use crate::plan::{Facts, FollowPlan};
 use crate::scope::whole_kind;
 use crate::watch::Event;
@@ -52,6 +53,7 @@ struct Session<'a> {
     plan: &'a FollowPlan,
     checker: &'a Checker,
     copies: Copies<'a>,
+    pacing: &'a Pacing<'a>,
     coverage: Coverage,
     crds_changed: watch::Sender<()>,
     index: Index<Facts>,
@@ -66,11 +68,14 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
     let (crds_changed, crd_changes) = watch::channel(());
     let (followed, unfollowed) = (plan.install.clone(), plan.unfollowed.clone());
     let checker = &Checker::for_controller(context.client.clone(), followed, unfollowed);
+    let pacing = &Pacing::new(context, &plan.namespace, plan.max_rollouts);
+    let mut polls = pin!(pacing.polls());
     let mut session = Session {
         context,
         plan,
         checker,
         copies: Copies::new(&plan.install),
+        pacing,
         coverage: Coverage::default(),
         crds_changed,
         index: Index::new(context.resync, context.concurrency, Instant::now()),
@@ -100,6 +105,12 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
                 targets.extend(session.copies.set_makers(served));
                 (are_targets_new, unserved_kinds) = (true, unserved);
             }
+            Some(()) = polls.next() => {
+                for key in pacing.take_ready() {
+                    session.index.check_by(&key, Instant::now());
+                }
+                context.metrics.set_rollouts(&pacing.counts());
+            }
             _ = tick.tick() => {
                 if session.index.take_sources_changed() | std::mem::take(&mut are_targets_new) {
                     watches.set(targets.iter().chain(session.index.sources()));
@@ -108,6 +119,9 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
                 let unwatched = targets.iter().filter(|scope| !is_watched(scope)).count();
                 let counts = session.index.tidy(is_watched, Instant::now());
                 context.metrics.set_counts(&counts, unwatched + unknown_apis + unserved_kinds);
+                if counts.undecided + unwatched + unknown_apis == 0 {
+                    pacing.drop_idle_holds();
+                }
             }
         }
         session.copies.queue(&mut session.index, &session.coverage);
@@ -129,6 +143,7 @@ impl<'a> Session<'a> {
                 if is_change {
                     self.checker.forget(&key.0);
                     self.index.source_changed(&key.0, now);
+                    self.pacing.source_changed(&key.0);
                     self.discover_if_crd(&key.0);
                 }
                 match self.plan.observe(&resource, &object) {
@@ -139,6 +154,7 @@ impl<'a> Session<'a> {
             Event::Deleted(object) => {
                 self.checker.forget(&object);
                 self.index.source_changed(&object, now);
+                self.pacing.source_changed(&object);
                 self.discover_if_crd(&object);
                 self.forget(&Key(Arc::new(object)));
             }
@@ -166,6 +182,7 @@ impl<'a> Session<'a> {
 
     fn forget(&mut self, key: &Key) {
         self.index.forget(key);
+        self.pacing.stop_waiting(&key.0);
         self.reported.remove(key);
     }
 
@@ -179,9 +196,10 @@ impl<'a> Session<'a> {
         while self.running.len() < self.context.concurrency
             && let Some(job) = self.index.start(Instant::now())
         {
+            let pacing = self.pacing;
             let (checker, task) = (self.checker, self.copies.task(&job.key.0));
             let work = async move {
-                let checked = task.run(checker, &job, check(checker, &job)).await;
+                let checked = task.run(checker, &job, check(checker, pacing, &job)).await;
                 Done::Check(job, Box::new(checked))
             };
             self.running.push(work.boxed_local());
@@ -201,6 +219,9 @@ impl<'a> Session<'a> {
         let (now, metrics, object) = (Instant::now(), &self.context.metrics, &job.key.0);
         let (state, is_written) = (checked.result.state, checked.result.written.is_some());
         let finished = self.index.finish(&job, checked.result, now);
+        if !self.index.is_followed(&job.key) {
+            self.pacing.stop_waiting(object);
+        }
         metrics.count_check(state);
         if is_written {
             info!(%object, "refreshed");

@@ -4,9 +4,12 @@ mod connection;
 mod controller;
 mod diff;
 mod explain;
+mod pacing;
 mod policies;
 mod preview;
 mod refresh;
+mod resume;
+mod revert;
 mod save;
 mod secrets;
 mod selection;
@@ -27,7 +30,9 @@ pub enum Command {
     Status(status::StatusCommand),
     Diff(diff::Diff),
     Refresh(refresh::Refresh),
+    Revert(revert::Revert),
     Controller(controller::Controller),
+    Resume(resume::Resume),
 }
 
 impl Command {
@@ -38,6 +43,8 @@ impl Command {
             Self::Status(command) => runtime.block_on(command.run()),
             Self::Diff(command) => runtime.block_on(command.run()),
             Self::Refresh(command) => runtime.block_on(command.run()),
+            Self::Revert(command) => runtime.block_on(command.run()),
+            Self::Resume(command) => runtime.block_on(command.run()),
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use clap::Args;
-use inlay_cluster::{Checker, Report, SelectedObject};
+use inlay_cluster::{Checker, Report, Resource, SelectedObject};
+use inlay_policy::Reference;
 use inlay_tools::format::printable;
 
+use super::pacing::PacingFlags;
 use super::selection::{SelectionFlags, WHICH};
 use super::tally::Tally;
 use crate::status::Status;
@@ -15,16 +17,20 @@ use crate::terminal::print;
 #[command(mut_group(WHICH, |group| group.required(true)))]
 #[command(after_help = "\
 Each object gets a dry run first, and is written only if admission would change it.
+Workloads that then restart take turns.
 
 Examples:
   inlay refresh --source secret/platform/registry    # a source has changed
-  inlay refresh serviceaccounts -A -l team=shop      # there is a new rule
+  inlay refresh --rule proxy --wait                  # there is a new rule
+  inlay refresh serviceaccounts -A -l team=shop
   inlay refresh --annotated -A                       # objects older than the policy
   inlay refresh deployment/web -n shop")]
 pub struct Refresh {
     /// List the objects, count those that would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    pacing: PacingFlags,
     #[command(flatten)]
     selection: SelectionFlags,
 }
@@ -47,7 +53,13 @@ impl Refresh {
             let line = format!("[{}/{count}] {}: {words}\n", tally.total, target.reference);
             print(&printable(&line))
         };
-        selected.run(Checker::refresh, show).await?;
-        Ok(selected.status.max(tally.finish("changed")))
+        let pacing = self.pacing.for_selected(&selected);
+        let refresh = async |checker: &Checker, resource: &Resource, object: &Reference| {
+            let may_restart =
+                async |_: &Report, restart| Ok(pacing.admit(resource, object, &restart));
+            checker.refresh_paced(resource, object, &may_restart).await
+        };
+        let rolled_out = pacing.run(refresh, show).await?;
+        Ok(selected.status.max(rolled_out).max(tally.finish("changed")))
     }
 }

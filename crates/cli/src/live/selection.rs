@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args, value_parser};
 use futures::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use inlay_cluster::{
-    Checker, Client, Discovery, Failure, Found, Install, PAGE_SIZE, Report, Resource,
+    ByRule, Checker, Client, Discovery, Failure, Found, Install, PAGE_SIZE, Report, Resource,
     SelectedObject, Selection, installed_policies,
 };
 use inlay_policy::Reference;
@@ -38,10 +38,13 @@ pub struct SelectionFlags {
     /// Only objects that carry a patch
     #[arg(long, group = WHICH)]
     annotated: bool,
+    /// Only objects that this rule is for, or has added to
+    #[arg(long, value_name = "NAME", group = WHICH)]
+    pub(super) rule: Option<String>,
     /// Only objects with these labels, as for kubectl
     #[arg(short = 'l', long)]
     selector: Option<String>,
-    /// The namespace to search [default: the context's; with --source, all]
+    /// The namespace to search [default: the context's; with --source or --rule, all]
     #[arg(short, long, value_parser = NonEmptyStringValueParser::new())]
     namespace: Option<String>,
     /// Search every namespace, and cluster-scoped kinds
@@ -77,15 +80,19 @@ pub struct Selected {
     pub targets: Vec<SelectedObject>,
     /// A failure if the search was not whole.
     pub status: Status,
-    checker: Checker,
+    pub(super) checker: Checker,
     /// `None` if they are not known.
-    policies: Option<Vec<Policy>>,
+    pub(super) policies: Option<Vec<Policy>>,
     concurrency: usize,
     shows_secrets: bool,
 }
 
 impl SelectionFlags {
     pub async fn select(&self) -> Result<Selected> {
+        self.select_by(self.rule.clone().map(ByRule::Runs)).await
+    }
+
+    pub async fn select_by(&self, rule: Option<ByRule>) -> Result<Selected> {
         let given = Policy::read_all(&self.settings)?;
         let client = self
             .connection
@@ -96,8 +103,16 @@ impl SelectionFlags {
         let install = policies.as_ref().map_or_else(Install::unknown, |policies| {
             Install::new(policies.iter().map(|policy| policy.settings.clone()))
         });
+        match &rule {
+            Some(ByRule::Runs(name)) => ensure!(
+                policies.is_none() || install.has_rule(name),
+                "no policy has a rule \"{name}\"; inlay revert takes back what a deleted one added"
+            ),
+            Some(ByRule::Left(name)) => self.check_is_deleted(name, &install, &client).await?,
+            None => {}
+        }
         let checker = Checker::new(client, install);
-        let found = self.find(&checker, &discovery).await?;
+        let found = self.find(&checker, &discovery, rule).await?;
         Ok(Selected {
             status: self.report(&found),
             targets: found.targets,
@@ -108,13 +123,34 @@ impl SelectionFlags {
         })
     }
 
+    /// An installed rule would put back at once what is taken out, or create it again.
+    async fn check_is_deleted(&self, rule: &str, given: &Install, client: &Client) -> Result<()> {
+        let is_installed = match Installed::from_list(installed_policies(client).await)? {
+            Installed::Found(all) => all
+                .iter()
+                .flat_map(|it| &it.settings.rules)
+                .any(|it| it.name == rule),
+            Installed::None => false,
+            Installed::Forbidden if !self.settings.is_empty() => false,
+            Installed::Forbidden => bail!(
+                "you may not list ClusterAdmissionPolicies, so it is not known that rule \"{rule}\" \
+                 is deleted; give the installed settings with --settings"
+            ),
+        };
+        ensure!(
+            !is_installed && !given.has_rule(rule),
+            "rule \"{rule}\" is still installed; delete it from the settings and apply those first"
+        );
+        Ok(())
+    }
+
     async fn policies(&self, given: Vec<Policy>, client: &Client) -> Result<Option<Vec<Policy>>> {
         let policies = match self.settings.is_empty() {
             false => given,
             true => match Installed::from_list(installed_policies(client).await)? {
                 Installed::Found(policies) => policies,
                 unknown => {
-                    if self.kinds.is_empty() && !self.annotated {
+                    if self.kinds.is_empty() && !self.annotated && self.rule.is_none() {
                         let note = format!(
                             "{}, so every object is asked whether a rule is for it; --settings or \
                              a KIND makes the search shorter",
@@ -129,11 +165,16 @@ impl SelectionFlags {
         Ok(Some(policies))
     }
 
-    async fn find(&self, checker: &Checker, discovery: &Discovery) -> Result<Found> {
+    async fn find(
+        &self,
+        checker: &Checker,
+        discovery: &Discovery,
+        rule: Option<ByRule>,
+    ) -> Result<Found> {
         let names_an_object = self.kinds.iter().any(|kind| kind.contains('/'));
         let may_narrow = self.namespace.is_none()
             && !self.all_namespaces
-            && !self.source.is_empty()
+            && (!self.source.is_empty() || self.rule.is_some())
             && !names_an_object;
         let namespace = match &self.namespace {
             Some(namespace) => namespace,
@@ -144,6 +185,7 @@ impl SelectionFlags {
             kinds: self.kinds.clone(),
             sources: self.source.clone(),
             annotated: self.annotated,
+            rule,
             label_selector: self.selector.clone(),
             namespace: namespace.to_owned(),
             may_narrow,
@@ -204,13 +246,24 @@ impl Selected {
         work: impl AsyncFn(&Checker, &Resource, &Reference) -> Report,
         mut show: impl FnMut(&SelectedObject, &Report) -> Result<()>,
     ) -> Result<()> {
-        if self.targets.is_empty() {
+        let show = |target: &SelectedObject, report: Report| show(target, &report);
+        self.run_on(&self.targets, &work, show).await
+    }
+
+    /// The same for some of them. One that waits for its turn has its findings shown later.
+    pub async fn run_on(
+        &self,
+        targets: &[SelectedObject],
+        work: &impl AsyncFn(&Checker, &Resource, &Reference) -> Report,
+        mut show: impl FnMut(&SelectedObject, Report) -> Result<()>,
+    ) -> Result<()> {
+        if targets.is_empty() {
             return Ok(());
         }
         // It is drawn only if standard error is a terminal.
-        let bar = ProgressBar::new(self.targets.len().try_into()?)
+        let bar = ProgressBar::new(targets.len().try_into()?)
             .with_style(ProgressStyle::with_template("{bar:40} {pos}/{len}")?);
-        let mut reports = stream::iter(&self.targets)
+        let mut reports = stream::iter(targets)
             .map(async |target| {
                 let report = work(&self.checker, &target.resource, &target.reference).await;
                 (target, self.findings(target, &report).await, report)
@@ -219,8 +272,10 @@ impl Selected {
         while let Some((target, findings, report)) = reports.next().await {
             bar.inc(1);
             bar.suspend(|| {
-                findings.show();
-                show(target, &report)
+                if !report.is_waiting {
+                    findings.show();
+                }
+                show(target, report)
             })?;
         }
         bar.finish_and_clear();

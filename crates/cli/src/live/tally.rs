@@ -14,6 +14,7 @@ pub struct Tally {
     unchanged: usize,
     failed: usize,
     not_sent: usize,
+    held: usize,
 }
 
 impl Tally {
@@ -21,6 +22,7 @@ impl Tally {
     pub fn add(&mut self, report: &Report) -> &'static str {
         self.total += 1;
         let (count, words) = match report.outcome {
+            _ if report.is_waiting => (&mut self.held, "held"),
             Outcome::Changed if !report.failures.is_empty() => (&mut self.failed, "failed in part"),
             _ if !report.failures.is_empty() => (&mut self.failed, "failed"),
             Outcome::Changed => (&mut self.changed, "changed"),
@@ -44,13 +46,17 @@ impl Tally {
             0 => String::new(),
             count => format!(", {count} skipped"),
         };
+        let held = match self.held {
+            0 => String::new(),
+            count => format!(", {count} held"),
+        };
         say(&format!(
-            "{}: {} {changed}, {} unchanged, {} failed{skipped}",
+            "{}: {} {changed}, {} unchanged, {} failed{skipped}{held}",
             counted(self.total, "object"),
             self.changed,
             self.unchanged,
             self.failed
         ));
-        Status::failure_if(is_unseen || self.failed > 0)
+        Status::failure_if(is_unseen || self.failed + self.held > 0)
     }
 }

@@ -25,7 +25,7 @@ fn the_controller_gets_rights_only_for_what_it_follows() {
         "* list,watch clusteradmissionpolicies",
         "* list,watch customresourcedefinitions",
         "inlay create leases",
-        "inlay get,patch leases inlay-controller",
+        "inlay get,patch leases inlay-controller,inlay-rollouts",
         "ops get secrets followed,other",
         "ops list,watch secrets followed",
         "shop create events",
@@ -121,7 +121,7 @@ fn the_alerts_are_for_the_job_that_scrapes_the_controller() {
     );
     assert_eq!(
         of_kind("PrometheusRule")["spec"]["groups"][0]["rules"][0]["expr"],
-        r#"max(inlay_controller_stale_objects{job="inlay/inlay-controller"}) > 0"#
+        r#"max(inlay_controller_stale_objects{job="inlay/inlay-controller"} - inlay_controller_waiting_workloads{job="inlay/inlay-controller"}) > 0"#
     );
 }
 

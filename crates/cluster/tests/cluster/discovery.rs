@@ -118,6 +118,7 @@ fn a_kind_whose_list_always_fails_does_not_stop_the_search() {
         kinds: vec!["cm".into(), "secrets".into()],
         sources: Vec::new(),
         annotated: false,
+        rule: None,
         label_selector: None,
         namespace: String::new(),
         may_narrow: false,

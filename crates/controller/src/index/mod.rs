@@ -32,6 +32,8 @@ const FAILED: Backoff = Backoff::new(5, 600);
 const NOT_SEEN: Backoff = Backoff::new(2, 120);
 /// A source whose name the trace hides cannot be watched, so its readers are polled.
 const POLL: Duration = Duration::from_secs(60);
+/// One that waits for its turn is woken, so this only renews what is known of it.
+const WAITING: Duration = Duration::from_secs(300);
 
 /// A digest of whatever in an object can change what admission does to it.
 pub type Fingerprint = u64;
@@ -50,6 +52,8 @@ pub struct Job<F> {
     pub observed: Observed<F>,
     /// Whether to write at once. The dry run then follows when nothing is more pressing.
     pub writes_first: bool,
+    /// The sources that have changed since its last check, unless more than that may be new.
+    pub changed: Option<Vec<Arc<Reference>>>,
     started: Instant,
     class: Class,
     stale_since: Option<Instant>,
@@ -80,6 +84,8 @@ pub enum State {
     Current,
     /// It was written with no dry run, so nothing tells yet whether all went well.
     Unconfirmed,
+    /// It is stale, and it is not its turn to roll out.
+    Waiting,
     /// The API server or a webhook does not answer, or the policy server is behind.
     Unavailable,
     /// No policy that should have seen the write did, perhaps since it is not serving yet.
@@ -105,6 +111,8 @@ pub struct Counts {
     pub stale: usize,
     pub failing: usize,
     pub slowed: usize,
+    /// Those of which no check has told yet whether they need a write.
+    pub undecided: usize,
 }
 
 struct Entry<F> {
@@ -170,6 +178,10 @@ impl<F: Clone> Index<F> {
         }
     }
 
+    pub fn is_followed(&self, key: &Key) -> bool {
+        self.entries.contains_key(key)
+    }
+
     /// Any object was created, changed or deleted.
     pub fn source_changed(&mut self, object: &Reference, now: Instant) {
         for key in self.sources.record_change(object, now) {
@@ -230,12 +242,20 @@ impl<F: Clone> Index<F> {
             && !entry.needs_dry_run
             && !entry.is_in_doubt;
         let change = entry.stale_since.filter(|_| is_sound);
+        let is_explained =
+            matches!(entry.state, Some(State::Current | State::Waiting)) && !entry.is_in_doubt;
+        let has_changed = |read: &&Arc<Reference>| {
+            entry.stale_since.is_some() && self.sources.changed_at(read) >= entry.stale_since
+        };
+        let changed = entry.reads.iter().filter(has_changed).cloned();
+        let changed = is_explained.then(|| changed.collect());
         entry.ticket = None;
         self.running.insert(key.clone());
         Some(Job {
             key,
             observed: entry.observed.clone(),
             writes_first: change.is_some_and(|change| self.forecast.expects_write(change)),
+            changed,
             started: now,
             class,
             stale_since: entry.stale_since,
@@ -297,6 +317,7 @@ impl<F: Clone> Index<F> {
             State::Current if entry.has_hidden_reads => POLL,
             State::Current | State::Gone => resync,
             State::Unconfirmed => Duration::ZERO,
+            State::Waiting => WAITING,
             State::Failed => FAILED.wait(entry.repeats),
             State::Unavailable => UNAVAILABLE.wait(entry.repeats),
             State::NotSeen => NOT_SEEN.wait(entry.repeats),
@@ -388,6 +409,10 @@ impl<F: Clone> Index<F> {
                 entry.state,
                 Some(State::Failed | State::Unavailable | State::NotSeen)
             );
+            let is_decided = entry.stale_since.is_none()
+                && !entry.is_in_doubt
+                && !matches!(entry.state, Some(State::Unavailable | State::NotSeen));
+            counts.undecided += usize::from(!is_decided);
             counts.followed += 1;
             counts.stale += usize::from(!is_current);
             counts.failing += usize::from(is_failing);

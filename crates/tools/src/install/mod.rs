@@ -17,7 +17,7 @@ mod shares;
 mod sources;
 mod spec;
 
-pub use controller::{FollowedAnnotations, LEASE_NAME, PROBE_NAME};
+pub use controller::{FollowedAnnotations, LEASE_NAME, PROBE_NAME, ROLLOUTS_LEASE_NAME};
 pub use options::Options;
 pub use plan::{Plan, plan};
 pub use prerequisites::Prerequisites;

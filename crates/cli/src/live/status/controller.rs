@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use inlay_controller::lease_holder;
+use inlay_controller::{Ledger, lease_holder};
 use inlay_tools::install::FollowedAnnotations;
 
 use super::Installed;
@@ -29,6 +29,18 @@ pub async fn check(installed: &Installed, survey: &Survey, section: &mut Section
                 ),
                 format!("kubectl -n {namespace} logs -l app.kubernetes.io/name=inlay-controller"),
             ),
+        }
+        let entries = Ledger::new(&installed.client, &namespace).read().await?;
+        for failed in entries.holds() {
+            let causes = Vec::from_iter(failed.causes.iter().map(String::as_str));
+            section.find(
+                format!(
+                    "{} failed to roll out, so the rest of the change of {} is held",
+                    failed.object,
+                    causes.join(" or ")
+                ),
+                "correct the source, or let the change go on with inlay resume",
+            );
         }
     }
     let alone = policies.filter(|it| it.settings.controller.is_none());

@@ -10,6 +10,7 @@ use inlay_policy::settings::Annotations;
 use serde_json::{Value, json};
 
 use super::followed::{ANNOTATION, FollowedAnnotations};
+use super::{LEASE_NAME, ROLLOUTS_LEASE_NAME};
 use crate::install::cel::{all, quoted};
 use crate::install::options::Options;
 use crate::policy::Policy;
@@ -20,7 +21,7 @@ pub const PROBE_NAME: &str = "inlay-status-probe";
 /// `patched` are the groups and plurals that the account may patch.
 pub(super) fn policy_object(
     policy: &Policy,
-    user: &str,
+    (user, namespace): (&str, &str),
     patched: &BTreeSet<(String, String)>,
     followed: &FollowedAnnotations,
     options: &Options,
@@ -36,11 +37,23 @@ pub(super) fn policy_object(
         true => json!({"enabled": false}),
         false => json!({"enabled": false, "key": key}),
     };
+    // With a right to patch any kind, the account's own Leases would count as refreshed objects.
+    let own_leases = match patched
+        .iter()
+        .any(|(_, plural)| [ANY, "leases"].contains(&&**plural))
+    {
+        true => format!(
+            "\n&& !(request.resource.resource == 'leases' && request.namespace == {} \
+             && request.name in ['{LEASE_NAME}', '{ROLLOUTS_LEASE_NAME}'])",
+            quoted(namespace)
+        ),
+        false => String::new(),
+    };
     let expression = format!(
         "request.operation == 'CREATE'\n\
          ? has(request.name) && request.name == '{PROBE_NAME}' && request.dryRun\n\
          : has(request.userInfo.username) && request.userInfo.username == {}\n\
-         && object != oldObject && !{}",
+         && object != oldObject && !{}{own_leases}",
         quoted(user),
         is_only_stamped(key),
     );

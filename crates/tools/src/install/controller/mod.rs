@@ -28,6 +28,8 @@ pub use guard::PROBE_NAME;
 
 /// The controller takes the Lease of this name, in its account's namespace.
 pub const LEASE_NAME: &str = "inlay-controller";
+/// It records its rollouts in the Lease of this name, beside the other.
+pub const ROLLOUTS_LEASE_NAME: &str = "inlay-rollouts";
 const ROUTE_GROUP: &str = "route.openshift.io";
 
 /// Plans the controller that the settings name.
@@ -72,7 +74,11 @@ impl<'a> Controller<'a> {
             None,
         );
         // RBAC cannot limit a plain create to one name.
-        for (access, name) in [(Access::Create, None), (Access::Renew, Some(LEASE_NAME))] {
+        for (access, name) in [
+            (Access::Create, None),
+            (Access::Renew, Some(LEASE_NAME)),
+            (Access::Renew, Some(ROLLOUTS_LEASE_NAME)),
+        ] {
             rbac.allow(
                 &account.namespace,
                 "coordination.k8s.io",
@@ -278,7 +284,7 @@ impl<'a> Controller<'a> {
         let mut objects = vec![
             guard::policy_object(
                 self.policy,
-                &self.user,
+                (&self.user, &account.namespace),
                 &self.patched,
                 &self.followed,
                 options,

@@ -67,7 +67,9 @@ pub(super) fn alerts(name: &str, account: &Account, options: &Options) -> [Value
     let rules = [
         alert(
             "InlayObjectsNotCurrent",
-            format!("max(inlay_controller_stale_objects{job}) > 0"),
+            format!(
+                "max(inlay_controller_stale_objects{job} - inlay_controller_waiting_workloads{job}) > 0"
+            ),
             "15m",
             "Some objects are not known to hold their sources' current values",
             "The controller's log and inlay diff -A name the objects, and inlay status checks the install.",
@@ -78,6 +80,13 @@ pub(super) fn alerts(name: &str, account: &Account, options: &Options) -> [Value
             "5m",
             "No replica of Inlay's controller is at work, so no source is followed",
             "Look at the controller's Pods and their log. inlay status shows its Lease.",
+        ),
+        alert(
+            "InlayRolloutHeld",
+            format!("max(inlay_controller_held_workloads{job}) > 0"),
+            "1m",
+            "A workload failed to roll out, so the rest of that change is held",
+            "inlay status names the workload. Correct the source, or run inlay resume.",
         ),
     ];
     let monitor = json!({
