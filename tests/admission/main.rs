@@ -8,6 +8,7 @@
 )]
 
 mod custom_resources;
+mod deleted_rule;
 mod functions;
 mod gate;
 mod generated;

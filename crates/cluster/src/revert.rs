@@ -75,7 +75,9 @@ impl Resource {
         }
         report.warnings = reply.warnings;
         let edited = taken.edited.iter();
-        (report.warnings).extend(edited.map(|it| format!("{it} was edited since, so it stays")));
+        (report.warnings).extend(
+            edited.map(|it| format!("{it} was edited since, so the addition that holds it stays")),
+        );
         if taken.is_incomplete {
             report =
                 report.refused("something that the rule added has moved, and may still be there");

@@ -1,8 +1,6 @@
 //! Restarts workloads a few at a time, for `refresh`, `revert` and the controller alike.
 
 mod pacer;
-#[cfg(test)]
-mod tests;
 mod workload;
 
 use std::time::{SystemTime, UNIX_EPOCH};

@@ -10,4 +10,5 @@
 mod connection;
 mod discovery;
 mod live;
+mod rollout;
 mod server;

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use super::*;
+use inlay_cluster::rollout::{Causes, Pacer, Phase, Restart, Time, Turn};
+use inlay_policy::Reference;
+use serde_json::{Value, json};
 
 struct Cluster {
     pacer: Pacer,
