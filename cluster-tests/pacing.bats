@@ -86,7 +86,7 @@ setup_file() {
 
 setup() { cd "$BATS_FILE_TMPDIR"; }
 
-teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 30 ./*.log; }
+teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 15 ./*.log; }
 
 teardown_file() {
   remove_controller
@@ -199,5 +199,5 @@ teardown_file() {
   holds "$BY_HAND" deployments '[.items[].metadata | .labels.proxied // .annotations["inlay/receipt"]] | unique' '[null]'
   holds "$BY_HAND" deployments '[.items[].metadata.annotations.drawn | strings]' "$drawn"
   output=$(<revert.log)
-  said "name=NO_PROXY/value was edited since"
+  said "sick: an addition stays, since it has been edited"
 }

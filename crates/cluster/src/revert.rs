@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::admission::{content, retry_on_conflict};
 use crate::client::{Client, Reply};
+use crate::created::creator;
 use crate::error::Error;
 use crate::install::{controller_kind, recorded_rules};
 use crate::resource::{Object, Resource, path_segment};
@@ -22,12 +23,12 @@ pub(crate) fn is_left_by(rule: &str, resource: &Resource, object: &impl Object) 
     let kind = resource.group_version_kind();
     object.meta().deletion_timestamp.is_none()
         && !kind.is_revision(controller_kind(object))
-        && recorded_rules(object).iter().any(|each| each == rule)
+        && (creator(object) == Some(rule) || recorded_rules(object).iter().any(|it| it == rule))
 }
 
 impl Resource {
-    /// Takes back the rule's additions, unless the object changes meanwhile. A write that replaces
-    /// running Pods is made only if `may_restart` says so.
+    /// Takes back the rule's additions, or deletes the object that it created, which then has no
+    /// `after`. A write that replaces running Pods is made only if `may_restart` says so.
     pub async fn revert(
         &self,
         client: &Client,
@@ -50,6 +51,16 @@ impl Resource {
         let stored: DynamicObject = self.get(client, &object.namespace, &object.name).await?;
         let mut report = Report::new(Outcome::Unchanged);
         if !is_left_by(rule, self, &stored) {
+            return Ok(report);
+        }
+        if creator(&stored) == Some(rule) {
+            // Such an object is all the rule's, so to take that back would empty it.
+            if !self.may_delete(&stored, rule) {
+                let words = "the rule created it, but Inlay deletes nothing of this kind; it stays as it is";
+                report.warnings.push(words.to_owned());
+            } else if is_dry_run || self.delete_created(client, &stored, rule).await? {
+                report.outcome = Outcome::Changed;
+            }
             return Ok(report);
         }
         let parsed = Json::parse(json!(stored).to_string()).ok();
@@ -76,7 +87,7 @@ impl Resource {
         report.warnings = reply.warnings;
         let edited = taken.edited.iter();
         (report.warnings).extend(
-            edited.map(|it| format!("{it} was edited since, so the addition that holds it stays")),
+            edited.map(|it| format!("an addition stays, since it has been edited at {it}")),
         );
         if taken.is_incomplete {
             report =
