@@ -91,7 +91,8 @@ teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 15 ./*.log; }
 teardown_file() {
   remove_controller
   kubectl -n inlay delete lease inlay-rollouts --ignore-not-found
-  kubectl delete namespace "$NS" "$BY_HAND" --wait=false
+  kubectl delete deployments --all -n "$NS"
+  kubectl delete deployments --all -n "$BY_HAND"
 }
 
 @test "the restart recipe restarts nothing when it arrives, nor when a source's metadata changes" {
@@ -200,4 +201,17 @@ teardown_file() {
   holds "$BY_HAND" deployments '[.items[].metadata.annotations.drawn | strings]' "$drawn"
   output=$(<revert.log)
   said "sick: an addition stays, since it has been edited"
+}
+
+@test "revert deletes what a rule created, but no claim and nothing that only has its label" {
+  kubectl -n "$BY_HAND" create configmap own
+  kubectl -n "$BY_HAND" label configmap own inlay/created-by=made
+  exits 0 revert configmaps --rule made --dry-run
+  said "$BY_HAND/made: would be deleted"
+  holds "$BY_HAND" configmap/made .data.key value
+  exits 0 revert configmaps --rule made
+  holds "$BY_HAND" configmaps '[.items[].metadata.name]' '["own"]'
+  exits 0 revert pvc --rule claim
+  said "it stays as it is"
+  holds "$BY_HAND" pvc/claim '[.metadata.deletionTimestamp, .spec.resources.requests.storage]' '[null,"1Gi"]'
 }

@@ -165,7 +165,10 @@ impl<'a> Pacing<'a> {
         self.synchronise().await?;
         let mut rollouts = self.pacer.borrow().rollouts().to_vec();
         if rollouts.iter().any(Rollout::has_failed) {
+            let mut saved = self.saved.lock().await;
             let entries = self.ledger.read().await?;
+            // If the Lease was deleted, the holds are written again.
+            *saved = Some(entries.rollouts().cloned().collect());
             self.pacer.borrow_mut().retain(|it| !entries.is_resumed(it));
         }
         rollouts.retain(|it| reads_failed || !it.has_failed());
