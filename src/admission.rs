@@ -53,6 +53,13 @@ pub(crate) fn decide(
 
     let budget = Budget::new();
     let sent = received.object()?;
+    // `inlay plan` asks what the API server makes of the result of other settings.
+    if received.asks_for_trace()
+        && metadata::annotation(&sent, trace::ANNOTATION, &budget)?.as_deref()
+            == Some(trace::STAND_ASIDE)
+    {
+        return Ok(verdict);
+    }
     // No template sees a trace, and none is stored.
     let without_trace = match received.operation {
         Operation::Delete => sent.clone(),

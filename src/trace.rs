@@ -13,6 +13,8 @@ use inlay_kubernetes::Reference;
 pub const ANNOTATION: &str = "inlay/trace";
 /// The field manager of a dry run that asks for a trace.
 pub const TRACE_MANAGER: &str = "inlay-trace";
+/// As the value of [`ANNOTATION`] in such a dry run, this has the policy pass the object as it is.
+pub const STAND_ASIDE: &str = "stand-aside";
 /// The field manager of the empty patch that refreshes an object. The policy does not look at it.
 pub const REFRESH_MANAGER: &str = "inlay-refresh";
 

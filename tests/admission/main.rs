@@ -28,6 +28,7 @@ mod rules_undo;
 mod settings;
 mod shares;
 mod sources;
+mod stand_aside;
 mod token_fields;
 mod trace;
 mod undo;
