@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
@@ -18,6 +19,7 @@ RUNS = 5
 SMALL, LARGE = 1_000, 10_000
 MOST_GROWTH = 12
 LEAST_LEAD = 25
+CLUSTERS = 40
 
 ANNOTATED = """\
 apiVersion: v1
@@ -129,6 +131,11 @@ class Command:
             sys.exit(f"{self.arguments} gave {found}, not {(self.code, self.times)}:\n{printed[:2000]}")
         return usage.ru_utime + usage.ru_stime
 
+    def elapsed_seconds(self) -> float:
+        start = time.perf_counter()
+        self.cpu_seconds()
+        return time.perf_counter() - start
+
 
 def write(name: str, document: str, count: int = 1, **fields: str) -> str:
     documents = [document] if count == 1 else [document.format(index=index, **fields) for index in range(count)]
@@ -152,6 +159,28 @@ def manifest(inlay: str, count: int) -> Command:
     return Command([inlay, "manifest", objects], "- facts-", count)
 
 
+def fleet(inlay: str) -> None:
+    """A pull request that changes one manifest in ten, on clusters in four regions. This row is in elapsed time."""
+    for cluster in range(CLUSTERS):
+        os.makedirs(f"clusters/{cluster}")
+        write(f"clusters/{cluster}/facts.yaml", SOURCE.replace("north", f"region{cluster % 4}"), SMALL // 2)
+    annotated = [ANNOTATED.format(index=index, function="fromConfigMap") for index in range(SMALL // 2)]
+    workloads = [DEPLOYMENT.format(index=index) for index in range(SMALL // 2)]
+    changed = [each.replace('"region" }}', '"region" | upper }}') for each in annotated[: SMALL // 10]]
+    old = write("old.yaml", "---\n".join(annotated + workloads))
+    new = write("new.yaml", "---\n".join(changed + annotated[SMALL // 10 :] + workloads))
+    start = [inlay, "preview", new, "--settings", write("rule.yaml", INLAY_RULE)]
+    one = Command([*start, "--cluster", "clusters/0"], "name: HTTPS_PROXY", SMALL)
+    each = Command([*start, "--each-cluster", "clusters/*"], f": {SMALL} objects", CLUSTERS)
+    compared = Command([*each.arguments, "--compare", old], " changes\n", 4 * SMALL // 10)
+    times = [[command.elapsed_seconds() for command in (one, each, compared)] for _ in range(RUNS)]
+    alone, together, comparing = map(min, zip(*times))
+    print(
+        f"{CLUSTERS} clusters of {SMALL} objects on {os.cpu_count()} cores: {together:.2f} s, and {comparing:.2f} s with "
+        f"--compare; {together / (CLUSTERS * alone):.2f} x a loop of previews (at most 1)"
+    )
+
+
 def by_turns(one: Command, other: Command) -> tuple[float, float]:
     times = [(one.cpu_seconds(), other.cpu_seconds()) for _ in range(RUNS)]
     return min(pair[0] for pair in times), min(pair[1] for pair in times)
@@ -166,6 +195,7 @@ def main(inlay: str, kyverno: str | None = None) -> None:
     for title, command in rows.items():
         small, large = by_turns(command(inlay, SMALL), command(inlay, LARGE))
         print(f"{title}: {small:.3f} s for {SMALL}, {large:.3f} s for {LARGE}: {large / small:.1f} x (at most {MOST_GROWTH})")
+    fleet(inlay)
     if kyverno is None:
         print("preview beside kyverno apply: not run, as no KYVERNO was given")
         return

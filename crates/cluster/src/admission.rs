@@ -186,7 +186,7 @@ impl Resource {
     }
 }
 
-fn managed_by(manager: &str) -> PatchParams {
+pub(crate) fn managed_by(manager: &str) -> PatchParams {
     PatchParams {
         field_manager: Some(manager.to_owned()),
         ..PatchParams::default()

@@ -246,7 +246,7 @@ impl RuleForKind<'_> {
 }
 
 /// The names of the rules that have recorded additions to the object.
-pub(crate) fn recorded_rules(object: &impl Object) -> Vec<String> {
+pub fn recorded_rules(object: &impl Object) -> Vec<String> {
     let text = object.annotations().get(RULES_RECEIPT);
     let receipt = text.and_then(|text| serde_json::from_str::<Value>(text).ok());
     let rules = receipt.iter().filter_map(|it| it.get("rules")?.as_array());

@@ -13,6 +13,7 @@ mod error;
 mod install;
 mod live;
 mod places;
+mod proposal;
 mod proxy;
 mod resource;
 mod revert;
@@ -28,7 +29,9 @@ pub use client::{Client, ConnectOptions};
 pub use created::creator;
 pub use discovery::Discovery;
 pub use error::Error;
-pub use install::{Install, RuleForKind, RuleMatch, installed_policies, policy_kind};
+pub use install::{
+    Install, RuleForKind, RuleMatch, installed_policies, policy_kind, recorded_rules,
+};
 pub use live::{FailedRequest, LAST_APPLIED, Live, Requester};
 pub use places::{Place, Presence};
 pub use resource::{Metadata, Object, PAGE_SIZE, Resource};

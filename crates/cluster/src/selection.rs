@@ -79,6 +79,8 @@ pub struct Found {
     pub narrowed_to: BTreeSet<String>,
     /// The sources that do not exist.
     pub absent_sources: Vec<Reference>,
+    /// All the sources.
+    pub sources: Vec<Reference>,
 }
 
 /// An object that is wanted, or of which only a trace can tell.
@@ -96,11 +98,33 @@ struct Search<'a> {
     client: &'a Client,
     install: &'a Install,
     sources: Vec<Reference>,
+    /// If it is given, it takes in further objects, and no dry run confirms a candidate.
+    also: Option<&'a dyn Fn(&Reference) -> bool>,
 }
 
 impl Selection {
     /// One kind that cannot be listed does not stop the search.
     pub async fn find(&self, checker: &Checker, discovery: &Discovery) -> Result<Found, Error> {
+        self.search(checker, discovery, None).await
+    }
+
+    /// Every object that may be wanted, for policies that need not be the installed ones. `also`
+    /// takes in further objects, and is asked about whole kinds too.
+    pub async fn candidates(
+        &self,
+        checker: &Checker,
+        discovery: &Discovery,
+        also: &dyn Fn(&Reference) -> bool,
+    ) -> Result<Found, Error> {
+        self.search(checker, discovery, Some(also)).await
+    }
+
+    async fn search(
+        &self,
+        checker: &Checker,
+        discovery: &Discovery,
+        also: Option<&dyn Fn(&Reference) -> bool>,
+    ) -> Result<Found, Error> {
         let (client, install, mut found) = (checker.client(), checker.install(), Found::default());
         if self.kinds.is_empty() {
             found.unsearched = discovery.unsearchable().map(str::to_owned).collect();
@@ -114,7 +138,9 @@ impl Selection {
             }
             sources.push(source);
         }
+        found.sources.clone_from(&sources);
         let search = &Search {
+            also,
             selection: self,
             checker,
             client,
@@ -185,6 +211,9 @@ impl Search<'_> {
         };
         !selection.kinds.is_empty()
             || matches!(selection.rule, Some(ByRule::Left(_)))
+            || self
+                .also
+                .is_some_and(|also| also(&resource.reference("", "")))
             || (!selection.annotated && self.install.rules_for(resource).any(is_named))
     }
 
@@ -260,6 +289,10 @@ impl Search<'_> {
             let mut reads = receipts.flat_map(|receipt| receipt.reads);
             reads.any(|read| self.covers_a_source(&read))
         };
+        if let Some(also) = self.also {
+            let may_be = has_patch || rule_match != RuleMatch::No || also(&target.reference);
+            return (is_wanted || may_be).then_some(Listed::Wanted(target));
+        }
         match is_wanted {
             true => Some(Listed::Wanted(target)),
             // A receipt may be missing, or may not name a source whose name comes from a Secret.

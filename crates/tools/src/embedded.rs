@@ -85,7 +85,7 @@ fn collect(
     }
 }
 
-fn instance(
+pub(crate) fn instance(
     template: &Map<String, Value>,
     api_version: &str,
     kind: &str,
@@ -121,7 +121,7 @@ fn instance(
     object
 }
 
-fn controller_of(parent: &Value) -> &'static str {
+pub(crate) fn controller_of(parent: &Value) -> &'static str {
     match parent.text("/kind") {
         "CronJob" => "cronjob-controller",
         "DaemonSet" => "daemon-set-controller",

@@ -9,17 +9,22 @@
 //! | [`simulate`] | Plays the API server for the policy's own admission code |
 //! | [`explain`] | Puts the trace of an admission into words |
 //! | [`cases`] | Runs the case files of `inlay test` |
+//! | [`fleet`] | Previews manifests on many recorded clusters |
+//! | [`forecast`] | Holds what `inlay plan` finds, and puts it into words |
 //! | [`import`] | Turns patch-operator's resources into rules |
 //! | [`lint`] | Finds faults without rendering anything |
 //! | [`install`] | Plans the ClusterAdmissionPolicies and their RBAC |
 
 pub mod cases;
+pub mod changes;
 mod checks;
 mod definitions;
 pub mod diagnostic;
 mod embedded;
 pub mod explain;
 pub mod fields;
+pub mod fleet;
+pub mod forecast;
 pub mod format;
 pub mod import;
 pub mod input;
@@ -27,6 +32,7 @@ pub mod install;
 pub mod kinds;
 pub mod lint;
 mod outline;
+pub mod overlay;
 pub mod policy;
 mod reads;
 mod selector;

@@ -1,5 +1,6 @@
 //! The commands, each in its own module.
 
+mod each_cluster;
 mod explain;
 mod import;
 mod lint;

@@ -9,6 +9,7 @@ use inlay_tools::format;
 use inlay_tools::simulate::Previewed;
 use serde_json::json;
 
+use super::each_cluster::EachCluster;
 use super::simulation::Simulation;
 use crate::status::Status;
 use crate::terminal::{Show, coloured_diff, print, print_styled, say};
@@ -21,9 +22,11 @@ Examples:
   kustomize build . | inlay preview - --live --as system:serviceaccount:argocd:deployer
   inlay preview app.yaml --live --save-cluster tests/cluster
   inlay preview new.yaml --old stored.yaml --settings policy.yaml --cluster tests/cluster
+  inlay preview rendered.yaml --each-cluster 'clusters/*' --compare main.yaml
 
 The API server's defaults and other webhooks are not applied.")]
 #[cfg_attr(feature = "cluster", command(
+    mut_arg("each_cluster", |arg| arg.conflicts_with("live")),
     mut_arg("kubeconfig", |arg| arg.requires("live").conflicts_with("cluster")),
     mut_arg("context", |arg| arg.requires("live").conflicts_with("cluster")),
 ))]
@@ -36,6 +39,8 @@ pub struct Preview {
     output: Format,
     #[command(flatten)]
     simulation: Simulation,
+    #[command(flatten)]
+    fleet: EachCluster,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -49,6 +54,9 @@ enum Format {
 
 impl Preview {
     pub fn run(self) -> Result<Status> {
+        if let Some(status) = self.fleet.run(&self.files, &self.simulation)? {
+            return Ok(status);
+        }
         let (mut texts, mut objects, mut count) = (Vec::new(), Vec::new(), 0);
         let status = self.simulation.run(&self.files, &mut |result| {
             count += 1;

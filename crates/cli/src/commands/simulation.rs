@@ -24,25 +24,25 @@ use crate::terminal::{Show, read, read_objects};
 pub struct Simulation {
     /// A file or folder of the objects that lookups find [repeatable]
     #[arg(long, value_name = "PATH")]
-    cluster: Vec<PathBuf>,
+    pub(super) cluster: Vec<PathBuf>,
     /// A file or folder of the Roles and bindings that answer access reviews [repeatable]
     #[arg(long, value_name = "PATH")]
-    rbac: Vec<PathBuf>,
+    pub(super) rbac: Vec<PathBuf>,
     /// The policy's settings: bare, or in ClusterAdmissionPolicies [repeatable]
     #[arg(long, value_name = "FILE")]
-    settings: Vec<PathBuf>,
+    pub(super) settings: Vec<PathBuf>,
     /// The stored objects: each makes the request for its namesake an UPDATE [repeatable]
     #[arg(long, value_name = "FILE")]
     old: Vec<PathBuf>,
     /// The namespace of objects that name none [default: default; with --live, the context's]
     #[arg(short, long, value_parser = NonEmptyStringValueParser::new())]
-    namespace: Option<String>,
+    pub(super) namespace: Option<String>,
     /// The requester [default: an administrator, admin; with --live, you]
     #[arg(long = "as", value_name = "USER")]
-    user: Option<String>,
+    pub(super) user: Option<String>,
     /// A group of the requester [repeatable]
     #[arg(long = "as-group", value_name = "GROUP")]
-    groups: Vec<String>,
+    pub(super) groups: Vec<String>,
     /// Write this subresource: status, or with the kind that it is of, apps/v1/Deployment/scale
     #[arg(long, value_name = "[APIVERSION/KIND/]NAME")]
     subresource: Option<Subresource>,

@@ -45,6 +45,13 @@ impl Connection {
         Ok(Client::connect(&options).await?)
     }
 
+    /// The cluster for a simulation of others' writes.
+    pub(super) fn open_live_for_others(&self) -> Result<Live> {
+        let runtime = runtime()?;
+        let client = runtime.block_on(Client::connect(&self.options()))?;
+        Ok(Live::new(runtime, client, Requester::Another))
+    }
+
     /// The cluster for a preview. Its access reviews are about the caller, unless another is named.
     pub fn open_live(&self, user: Option<&str>, groups: &[String]) -> Result<Live> {
         let runtime = runtime()?;

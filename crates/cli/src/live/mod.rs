@@ -5,14 +5,17 @@ mod controller;
 mod diff;
 mod explain;
 mod pacing;
+mod plan;
 mod policies;
 mod preview;
+mod record;
 mod refresh;
 mod resume;
 mod revert;
 mod save;
 mod secrets;
 mod selection;
+mod sources;
 mod status;
 mod tally;
 
@@ -29,6 +32,8 @@ pub use save::save;
 pub enum Command {
     Status(status::StatusCommand),
     Diff(diff::Diff),
+    Plan(plan::Plan),
+    Record(record::Record),
     Refresh(refresh::Refresh),
     Revert(revert::Revert),
     Controller(controller::Controller),
@@ -42,6 +47,8 @@ impl Command {
             Self::Controller(command) => runtime.block_on(command.run()),
             Self::Status(command) => runtime.block_on(command.run()),
             Self::Diff(command) => runtime.block_on(command.run()),
+            Self::Plan(command) => command.run(),
+            Self::Record(command) => command.run(),
             Self::Refresh(command) => runtime.block_on(command.run()),
             Self::Revert(command) => runtime.block_on(command.run()),
             Self::Resume(command) => runtime.block_on(command.run()),

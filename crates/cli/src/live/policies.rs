@@ -1,10 +1,13 @@
 //! Inlay's policies as a cluster has them.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use inlay_cluster::Error;
+use inlay_tools::diagnostic::Diagnostic;
 use inlay_tools::fields::Fields;
 use inlay_tools::policy::{Policy, is_inlay};
 use serde_json::Value;
+
+use crate::terminal::Show;
 
 pub enum Installed {
     Found(Vec<Policy>),
@@ -33,4 +36,32 @@ impl Installed {
             _ => "the cluster has no ClusterAdmissionPolicy of Inlay's",
         }
     }
+}
+
+/// The installed policies answer every dry run. So a search by other settings would look like a
+/// plan for those, and miss what they change.
+pub fn check_are_installed(given: &[Policy], listed: Result<Vec<Value>, Error>) -> Result<()> {
+    const PLAN: &str = "inlay plan --settings shows what new settings would do";
+    let Installed::Found(installed) = Installed::from_list(listed)? else {
+        let note =
+            "--settings only says which objects to ask about, and the installed policies answer";
+        Diagnostic::note(format!("{note}; {PLAN}")).show();
+        return Ok(());
+    };
+    let all = given
+        .iter()
+        .chain(&installed)
+        .flat_map(|it| &it.settings.rules);
+    for name in all.map(|rule| &rule.name) {
+        ensure!(
+            Policy::rule_in(given, name) == Policy::rule_in(&installed, name),
+            "rule \"{name}\" differs between --settings and the installed policies, and only those \
+             can answer; {PLAN}"
+        );
+    }
+    Diagnostic::note(format!(
+        "the installed policies answer, whatever --settings holds; {PLAN}"
+    ))
+    .show();
+    Ok(())
 }

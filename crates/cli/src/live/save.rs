@@ -58,7 +58,7 @@ fn write_new(path: &Path, text: &str) -> Result<()> {
 }
 
 /// Distinct objects get distinct names, even where the file system ignores case.
-fn file_name(object: &Reference) -> String {
+pub(super) fn file_name(object: &Reference) -> String {
     let encode = |byte: u8| match byte {
         b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
@@ -83,7 +83,7 @@ fn file_name(object: &Reference) -> String {
 }
 
 /// Without a Secret's values, and without the bookkeeping that changes at every write.
-fn fit_to_keep(object: &Value) -> Value {
+pub(super) fn fit_to_keep(object: &Value) -> Value {
     let mut kept = object.clone();
     if let Some(metadata) = kept.map_mut("/metadata") {
         metadata.remove("managedFields");

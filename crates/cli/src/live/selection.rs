@@ -8,8 +8,8 @@ use clap::{ArgGroup, Args, value_parser};
 use futures::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use inlay_cluster::{
-    ByRule, Checker, Client, Discovery, Failure, Found, Install, PAGE_SIZE, Report, Resource,
-    SelectedObject, Selection, installed_policies,
+    ByRule, Checker, Client, Failure, Found, Install, PAGE_SIZE, Report, Resource, SelectedObject,
+    Selection, installed_policies,
 };
 use inlay_policy::Reference;
 use inlay_tools::diagnostic::Diagnostic;
@@ -18,7 +18,7 @@ use inlay_tools::install::may_read_secrets;
 use inlay_tools::policy::Policy;
 
 use super::connection::{Connection, discover};
-use super::policies::Installed;
+use super::policies::{Installed, check_are_installed};
 use super::secrets::Secrets;
 use crate::status::Status;
 use crate::terminal::Show;
@@ -50,9 +50,9 @@ pub struct SelectionFlags {
     /// Search every namespace, and cluster-scoped kinds
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
-    /// The policies' settings [default: those installed; repeatable]
+    /// The installed settings, if you may not read them; for new ones see inlay plan [repeatable]
     #[arg(long, value_name = "FILE")]
-    settings: Vec<PathBuf>,
+    pub(super) settings: Vec<PathBuf>,
     /// The objects to list in one request
     #[arg(long, value_name = "COUNT", default_value_t = PAGE_SIZE, value_parser = value_parser!(u32).range(1..))]
     chunk_size: u32,
@@ -67,12 +67,12 @@ pub struct SelectionFlags {
     pub show_secrets: bool,
     /// The user to impersonate
     #[arg(long = "as", value_name = "USER")]
-    user: Option<String>,
+    pub(super) user: Option<String>,
     /// A group of that user [repeatable]
     #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
-    groups: Vec<String>,
+    pub(super) groups: Vec<String>,
     #[command(flatten)]
-    connection: Connection,
+    pub(super) connection: Connection,
 }
 
 /// The objects that were found, and the way to them.
@@ -112,7 +112,8 @@ impl SelectionFlags {
             None => {}
         }
         let checker = Checker::new(client, install);
-        let found = self.find(&checker, &discovery, rule).await?;
+        let selection = self.selection(checker.client(), rule);
+        let found = selection.find(&checker, &discovery).await?;
         Ok(Selected {
             status: self.report(&found),
             targets: found.targets,
@@ -146,7 +147,10 @@ impl SelectionFlags {
 
     async fn policies(&self, given: Vec<Policy>, client: &Client) -> Result<Option<Vec<Policy>>> {
         let policies = match self.settings.is_empty() {
-            false => given,
+            false => {
+                check_are_installed(&given, installed_policies(client).await)?;
+                given
+            }
             true => match Installed::from_list(installed_policies(client).await)? {
                 Installed::Found(policies) => policies,
                 unknown => {
@@ -165,12 +169,7 @@ impl SelectionFlags {
         Ok(Some(policies))
     }
 
-    async fn find(
-        &self,
-        checker: &Checker,
-        discovery: &Discovery,
-        rule: Option<ByRule>,
-    ) -> Result<Found> {
+    pub(super) fn selection(&self, client: &Client, rule: Option<ByRule>) -> Selection {
         let names_an_object = self.kinds.iter().any(|kind| kind.contains('/'));
         let may_narrow = self.namespace.is_none()
             && !self.all_namespaces
@@ -179,9 +178,9 @@ impl SelectionFlags {
         let namespace = match &self.namespace {
             Some(namespace) => namespace,
             None if self.all_namespaces || may_narrow => "",
-            None => checker.client().default_namespace(),
+            None => client.default_namespace(),
         };
-        let selection = Selection {
+        Selection {
             kinds: self.kinds.clone(),
             sources: self.source.clone(),
             annotated: self.annotated,
@@ -191,11 +190,10 @@ impl SelectionFlags {
             may_narrow,
             page_size: self.chunk_size,
             concurrency: self.concurrency.into(),
-        };
-        Ok(selection.find(checker, discovery).await?)
+        }
     }
 
-    fn report(&self, found: &Found) -> Status {
+    pub(super) fn report(&self, found: &Found) -> Status {
         let mut findings = Vec::new();
         for source in &found.absent_sources {
             // A deleted source may have readers. With none, the name is most likely misspelt.

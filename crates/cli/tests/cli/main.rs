@@ -8,6 +8,7 @@ mod creating;
 mod definitions;
 mod diagnostics;
 mod explain;
+mod fleet;
 mod generated;
 mod import;
 mod input;

@@ -1,8 +1,8 @@
 //! Finds the files that paths name, and reads their text.
 
-use std::cell::OnceCell;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io, iter};
 
@@ -18,7 +18,7 @@ pub(crate) struct File {
     /// As messages name it.
     pub name: String,
     pub text: String,
-    index: OnceCell<Index>,
+    index: OnceLock<Index>,
 }
 
 struct Index {
@@ -32,7 +32,7 @@ impl File {
         Self {
             name,
             text: as_kubectl_reads(text),
-            index: OnceCell::new(),
+            index: OnceLock::new(),
         }
     }
 
@@ -191,7 +191,7 @@ fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| !found.is_file())
 }
 
-fn has_known_extension(path: &Path) -> bool {
+pub(crate) fn has_known_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     let mut known = EXTENSIONS.iter();
     known.any(|known| extension.eq_ignore_ascii_case(known))

@@ -1,7 +1,7 @@
 //! Splits a file into documents, as kubectl does: as JSON if it is that, and else as YAML.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use inlay_budget::Limit;
 use serde_json::value::RawValue;
@@ -12,7 +12,7 @@ use super::place::{Place, budget_for};
 use crate::diagnostic::Diagnostic;
 
 /// Each document that is not empty.
-pub fn documents(file: &Rc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {
+pub fn documents(file: &Arc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {
     let is_named_json = file.name.ends_with(".json");
     let mut documents = if is_named_json || file.text.trim_start().starts_with(['{', '[']) {
         json(file).or_else(|as_json| {
@@ -25,7 +25,7 @@ pub fn documents(file: &Rc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {
     Ok(documents)
 }
 
-fn json(file: &Rc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {
+fn json(file: &Arc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {
     let invalid = |error| Diagnostic::error(format!("{} is not valid JSON: {error}", file.name));
     let mut stream = Deserializer::from_str(&file.text).into_iter::<&RawValue>();
     let mut documents = Vec::new();
@@ -39,7 +39,7 @@ fn json(file: &Rc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {
 }
 
 /// Reads one document at a time, so that a long file never has all its trees in memory.
-fn yaml(file: &Rc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {
+fn yaml(file: &Arc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {
     let (budget, mut documents) = (budget_for(&file.text), Vec::new());
     for span in sections(&file.text) {
         let invalid = |error: inlay_yaml::Error| {

@@ -1,8 +1,7 @@
 //! Finds a value, or a part of a template, in the file that it came from.
 
-use std::cell::OnceCell;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use inlay_budget::Budget;
 use inlay_template::Position;
@@ -21,15 +20,15 @@ pub(super) fn budget_for(text: &str) -> Budget {
 /// A path into one document of a file.
 #[derive(Clone)]
 pub struct Place {
-    root: Rc<Root>,
+    root: Arc<Root>,
     path: Vec<String>,
 }
 
 struct Root {
-    file: Rc<File>,
+    file: Arc<File>,
     /// The text that the tree's offsets count from.
     span: Range<usize>,
-    tree: OnceCell<Option<Node>>,
+    tree: OnceLock<Option<Node>>,
 }
 
 /// The longest part of a path that exists.
@@ -42,20 +41,20 @@ struct Reached<'a> {
 
 impl Place {
     /// The document in a span of a file. Without its tree, that is read if a position is asked for.
-    pub(super) fn new(file: &Rc<File>, span: Range<usize>, tree: Option<Node>) -> Self {
+    pub(super) fn new(file: &Arc<File>, span: Range<usize>, tree: Option<Node>) -> Self {
         let (file, tree) = (
-            Rc::clone(file),
-            tree.map_or_else(OnceCell::new, |tree| Some(tree).into()),
+            Arc::clone(file),
+            tree.map_or_else(OnceLock::new, |tree| Some(tree).into()),
         );
         Self {
-            root: Rc::new(Root { file, span, tree }),
+            root: Arc::new(Root { file, span, tree }),
             path: Vec::new(),
         }
     }
 
     pub(super) fn of_text(name: &str, text: &str) -> Self {
         Self::new(
-            &Rc::new(File::new(name.to_owned(), text)),
+            &Arc::new(File::new(name.to_owned(), text)),
             0..text.len(),
             None,
         )

@@ -1,7 +1,7 @@
 //! Reads paths into documents, and keeps a record of what it left out.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::document::Document;
 use super::files::{self, File};
@@ -85,7 +85,7 @@ impl Reader {
         path: &Path,
         is_from_folder: bool,
     ) -> Result<Vec<Document>, Diagnostic> {
-        let file = Rc::new(File::read(path)?);
+        let file = Arc::new(File::read(path)?);
         let documents = match parse::documents(&file) {
             Err(fault) if files::is_helm_template(path, &file) => {
                 let advice = "give inlay the output of `helm template`";

@@ -8,7 +8,7 @@ use inlay_policy::{Origin, Problem, Reference};
 use serde_json::Value;
 
 use super::merge;
-use super::recognise::{is_manifest, select_settings, settings_in};
+use super::recognise::{is_inlay, is_manifest, select_settings, settings_in};
 use super::rule::LocatedRule;
 use crate::definitions::Definitions;
 use crate::diagnostic::{Diagnostic, Diagnostics, Location, Result};
@@ -99,6 +99,19 @@ impl Policy {
         self.manifest
             .as_ref()
             .map_or("", |manifest| manifest.value.name())
+    }
+
+    /// Whether an object is one of Inlay's ClusterAdmissionPolicies, and not in monitor mode.
+    pub fn is_enforced(object: &Value) -> bool {
+        object.is("policies.kubewarden.io", "ClusterAdmissionPolicy")
+            && is_inlay(object)
+            && object.text("/spec/mode") != "monitor"
+    }
+
+    /// The rule of this name as it is written, in whichever of the instances has it.
+    pub fn rule_in<'a>(policies: &'a [Self], name: &str) -> Option<&'a Value> {
+        let mut rules = policies.iter().flat_map(|it| it.json.items("/rules"));
+        rules.find(|rule| rule.text("/name") == name)
     }
 
     /// Whether the object carries a patch that this instance runs.

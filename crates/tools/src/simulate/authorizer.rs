@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::simulator::Simulator;
 use super::user::SUPERUSERS;
-use crate::diagnostic::{Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::fields::{Fields, RBAC_GROUP};
 use crate::input::Document;
 use crate::selector::Selector;
@@ -35,7 +35,20 @@ type Roles<'a> = BTreeMap<(&'a str, &'a str), &'a Value>;
 impl Authorizer {
     /// Objects of other kinds are ignored. A binding to a role that is not given is an error,
     /// because a case that expects a refusal would otherwise pass for the wrong reason.
-    pub fn new(mut objects: Vec<Document>, simulator: &Simulator) -> Result<Self> {
+    pub fn new(objects: Vec<Document>, simulator: &Simulator) -> Result<Self> {
+        let (authorizer, faults) = Self::with_faults(objects, simulator);
+        Diagnostics::check(faults).map(|()| authorizer)
+    }
+
+    /// As in a cluster: no share is assumed, and a binding to an absent role gives nothing.
+    pub fn of_cluster(objects: Vec<Document>, simulator: &Simulator) -> Self {
+        Self {
+            assumes_shares: false,
+            ..Self::with_faults(objects, simulator).0
+        }
+    }
+
+    fn with_faults(mut objects: Vec<Document>, simulator: &Simulator) -> (Self, Vec<Diagnostic>) {
         objects
             .iter_mut()
             .for_each(|object| simulator.prepare(&mut object.value));
@@ -69,16 +82,17 @@ impl Authorizer {
                 ))),
             }
         }
-        Diagnostics::check(faults)?;
         let subjects = bindings.iter();
         let mut subjects = subjects.flat_map(|each| each.users.iter().chain(&each.groups));
-        Ok(Self {
+        let authorizer = Self {
             assumes_shares: !subjects.any(|name| name.starts_with(share::PREFIX)),
             bindings,
-        })
+        };
+        (authorizer, faults)
     }
 
-    pub(super) fn allows(&self, review: &AccessReview<'_>) -> bool {
+    /// Whether the review passes.
+    pub fn allows(&self, review: &AccessReview<'_>) -> bool {
         review.groups.iter().any(|group| group == SUPERUSERS)
             || (self.assumes_shares && review.user.starts_with(share::PREFIX))
             || self.bindings.iter().any(|binding| binding.allows(review))

@@ -181,7 +181,7 @@ impl Simulator {
     }
 
     /// Sends one request to each policy whose webhook covers it.
-    pub(crate) fn send(&self, request: &Request, cluster: &mut dyn Cluster) -> Result<Admission> {
+    pub fn send(&self, request: &Request, cluster: &mut dyn Cluster) -> Result<Admission> {
         self.send_payload(&mut self.payload(request), cluster)
     }
 
