@@ -17,12 +17,12 @@ use tracing::{info, warn};
 use crate::events::{self, RENEWAL, Warning};
 use crate::index::Key;
 use crate::ledger::Ledger;
-use crate::session::Context;
 
 /// How often the workloads that roll out are read.
 const POLL: Duration = Duration::from_secs(1);
 /// One poll in this many reads the failed ones too.
 const FAILED_TURN: u64 = 5;
+const READS_AT_ONCE: usize = 8;
 const ERROR_PAUSE: Duration = Duration::from_secs(5);
 /// A waiter that was woken, and has not asked again within this many seconds, is woken again.
 const WAKE_PAUSE: u64 = 5;
@@ -45,7 +45,9 @@ pub struct RolloutCounts {
 }
 
 pub struct Pacing<'a> {
-    context: &'a Context,
+    client: &'a Client,
+    /// This replica's name, for its Events.
+    instance: &'a str,
     ledger: Ledger,
     places: NonZeroUsize,
     pacer: RefCell<Pacer>,
@@ -57,10 +59,16 @@ pub struct Pacing<'a> {
 }
 
 impl<'a> Pacing<'a> {
-    pub fn new(context: &'a Context, namespace: &str, places: NonZeroUsize) -> Self {
+    pub fn new(
+        client: &'a Client,
+        instance: &'a str,
+        namespace: &str,
+        places: NonZeroUsize,
+    ) -> Self {
         Self {
-            context,
-            ledger: Ledger::new(&context.client, namespace),
+            client,
+            instance,
+            ledger: Ledger::new(client, namespace),
             places,
             pacer: RefCell::new(Pacer::new(places, Vec::new())),
             waiters: RefCell::default(),
@@ -172,10 +180,10 @@ impl<'a> Pacing<'a> {
             self.pacer.borrow_mut().retain(|it| !entries.is_resumed(it));
         }
         rollouts.retain(|it| reads_failed || !it.has_failed());
-        let (client, mut outcome): (&Client, _) = (&self.context.client, Ok(()));
+        let mut outcome = Ok(());
         let mut reads = stream::iter(&rollouts)
-            .map(async |rollout| (rollout, rollout.read(client).await))
-            .buffer_unordered(self.context.concurrency);
+            .map(async |rollout| (rollout, rollout.read(self.client).await))
+            .buffer_unordered(READS_AT_ONCE);
         while let Some((rollout, read)) = reads.next().await {
             match read {
                 Ok(stored) => (self.pacer.borrow_mut()).observe(rollout, stored.as_ref(), now()),
@@ -206,9 +214,9 @@ impl<'a> Pacing<'a> {
             }
             let (reason, note) = ("RolloutHeld", HELD.to_owned());
             warn!(object = %rollout.object, reason, note, "holding a change");
-            let (context, warning) = (self.context, Warning { reason, note });
+            let warning = Warning { reason, note };
             let object = (&rollout.object, Some(&*rollout.uid), rollout.since);
-            events::publish(&context.client, &context.instance, object, &warning).await?;
+            events::publish(self.client, self.instance, object, &warning).await?;
             (self.told.borrow_mut()).insert(rollout.uid.clone(), Instant::now());
         }
         Ok(())

@@ -68,7 +68,12 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
     let (crds_changed, crd_changes) = watch::channel(());
     let (followed, unfollowed) = (plan.install.clone(), plan.unfollowed.clone());
     let checker = &Checker::for_controller(context.client.clone(), followed, unfollowed);
-    let pacing = &Pacing::new(context, &plan.namespace, plan.max_rollouts);
+    let pacing = &Pacing::new(
+        &context.client,
+        &context.instance,
+        &plan.namespace,
+        plan.max_rollouts,
+    );
     let mut polls = pin!(pacing.polls());
     let mut session = Session {
         context,
