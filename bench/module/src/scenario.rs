@@ -106,7 +106,12 @@ fn admitted(policy: &Policy, request: &Request) -> Result<Value> {
 
 fn without_receipt(mut object: Value) -> Value {
     if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
-        annotations.remove(RECEIPT);
+        annotations.retain(|key, _| key != RECEIPT && key != "inlay/receipt");
+        if annotations.is_empty()
+            && let Some(Value::Object(metadata)) = object.get_mut("metadata")
+        {
+            metadata.remove("annotations");
+        }
     }
     object
 }
