@@ -117,6 +117,13 @@ teardown_file() {
   said absent
 }
 
+@test "preview --live refuses a source that you may read and that is not shared" {
+  set_source unshared first
+  reading unshared unshared >unshared.object
+  exits 1 preview - --live --settings installed.yaml <unshared.object
+  said "is not shared with namespace $NS"
+}
+
 @test "--save-cluster keeps what was read, without Secrets' values, and overwrites nothing" {
   exits 0 preview mixed.json machineset.yaml --live --settings installed.yaml --save-cluster saved
   output=$(cat saved/*)

@@ -56,7 +56,7 @@ password() { kubectl -n generated get secret "$1" -o json | jq -r '.data.passwor
     manifest "$name" >chart/secret.json
     helm install "$name" chart -n generated --server-side="$server_side"
     first=$(password "$name")
-    manifest "$name" '.stringData.user = "other" | .metadata.annotations[] |= sub("32"; "40")' >chart/secret.json
+    manifest "$name" '.data.user = "b3RoZXI=" | .metadata.annotations[] |= sub("32"; "40")' >chart/secret.json
     helm upgrade "$name" chart -n generated
     [[ $(password "$name") == "$first" ]]
     helm rollback "$name" 1 -n generated

@@ -7,7 +7,7 @@
       annotations:
         redhat-cop.redhat.io/patch-type: defaults
         redhat-cop.redhat.io/patch: "stringData: {password: {{ randAlphaNum 32 }} }"
-    stringData: {password: given}
+    data: {password: Z2l2ZW4=}
   expect: {contains: {data: {password: Z2l2ZW4=}}}
 
 - name: the other keys stay

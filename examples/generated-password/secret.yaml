@@ -8,5 +8,5 @@ metadata:
     redhat-cop.redhat.io/patch: |
       stringData:
         password: {{ randAlphaNum 32 }}
-stringData:
-  user: shop
+data:
+  user: c2hvcA==

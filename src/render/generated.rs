@@ -10,7 +10,7 @@ use inlay_json::Json;
 use serde_json::Value;
 
 use super::renderer::Renderer;
-use super::run::{Notes, Run};
+use super::run::{GeneratedField, Notes, Run};
 use crate::object::metadata::annotation;
 use crate::object::{digest, path, secret};
 use crate::problem::Problem;
@@ -18,13 +18,6 @@ use crate::undo::Generated;
 
 /// The most values of the annotation `<key>-regenerate` that are remembered.
 const MOST_REQUESTS: usize = 100;
-
-/// A field of some defaults whose value is made from random ones.
-pub(crate) struct Field {
-    path: String,
-    /// The indexes of the random values that it holds. It is empty if it was made from unknown ones.
-    draws: BTreeSet<usize>,
-}
 
 impl Run<'_, '_> {
     /// Notes the generated fields of these `defaults`, whether or not the object lacks them.
@@ -54,7 +47,7 @@ impl Run<'_, '_> {
                 let holds =
                     |(_, draw): &(usize, &String)| text.contains(*draw) || decoded.contains(*draw);
                 let draws = notes.draws.iter().enumerate().filter(holds).map(|it| it.0);
-                found.push(Field {
+                found.push(GeneratedField {
                     path: at,
                     draws: draws.collect(),
                 });
@@ -72,7 +65,7 @@ impl Run<'_, '_> {
         let fields = found
             .into_iter()
             .zip(paths)
-            .map(|(it, path)| Field { path, ..it });
+            .map(|(it, path)| GeneratedField { path, ..it });
         self.notes.generated.extend(fields);
         Ok(())
     }
@@ -161,7 +154,7 @@ pub(crate) fn keep(
         }
         fields.push(field);
     }
-    let is_related = |one: &Field, other: &Field| {
+    let is_related = |one: &GeneratedField, other: &GeneratedField| {
         one.draws.is_empty() || other.draws.is_empty() || !one.draws.is_disjoint(&other.draws)
     };
     budget.steps(new.len() * kept.len())?;

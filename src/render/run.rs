@@ -7,7 +7,6 @@ use inlay_json::Json;
 use inlay_patch::Schema;
 use inlay_template::{Flaw, Position, Rendered, Rendering, Secrecy, Template, Value};
 
-use super::generated;
 use super::masks::Masks;
 use super::object_copies::ObjectCopies;
 use super::renderer::Renderer;
@@ -59,6 +58,13 @@ pub(crate) struct Run<'c, 'a> {
     pub(super) object_copies: ObjectCopies,
 }
 
+/// A field of some defaults whose value is made from random ones.
+pub(super) struct GeneratedField {
+    pub path: String,
+    /// The indexes of the random values that it holds. It is empty if it was made from unknown ones.
+    pub draws: BTreeSet<usize>,
+}
+
 /// The object as the templates see it, and the part of it that they are run on.
 pub(crate) struct Scope {
     /// What the function `object` gives.
@@ -94,7 +100,7 @@ pub(crate) struct Notes {
     pub(super) has_read_secret: bool,
     /// The result of each call of a random function.
     pub(super) draws: Vec<String>,
-    pub(super) generated: Vec<generated::Field>,
+    pub(super) generated: Vec<GeneratedField>,
     pub secrets: Secrets,
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use inlay_kubernetes::share;
 use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::authorization::v1::{
@@ -224,21 +225,26 @@ impl Cluster for Live {
             name: Some(asked.name.to_owned()),
             ..ResourceAttributes::default()
         });
-        let (kind, status) = match self.requester {
-            Requester::Caller => {
-                let mut review = SelfSubjectAccessReview::default();
-                review.spec.resource_attributes = attributes;
-                let status = self.create(&review).map(|review| review.status);
-                ("SelfSubjectAccessReview", status)
+        let of_caller = || {
+            let mut review = SelfSubjectAccessReview::default();
+            review.spec.resource_attributes = attributes.clone();
+            self.create(&review).map(|review| review.status)
+        };
+        let is_by_caller = self.requester == Requester::Caller;
+        let (kind, status) = if is_by_caller && !asked.user.starts_with(share::PREFIX) {
+            ("SelfSubjectAccessReview", of_caller())
+        } else {
+            let mut review = SubjectAccessReview::default();
+            review.spec.resource_attributes = attributes.clone();
+            review.spec.user = Some(asked.user.to_owned());
+            review.spec.groups = Some(asked.groups.to_vec());
+            let status = self.create(&review).map(|review| review.status);
+            // If the caller may not read the source, that ends the read whether it is shared or not.
+            let is_denied = || matches!(of_caller(), Ok(Some(status)) if !status.allowed);
+            if is_by_caller && status.as_ref().is_err_and(Error::is_forbidden) && is_denied() {
+                return Ok(true);
             }
-            Requester::Another => {
-                let mut review = SubjectAccessReview::default();
-                review.spec.resource_attributes = attributes;
-                review.spec.user = Some(asked.user.to_owned());
-                review.spec.groups = Some(asked.groups.to_vec());
-                let status = self.create(&review).map(|review| review.status);
-                ("SubjectAccessReview", status)
-            }
+            ("SubjectAccessReview", status)
         };
         match status {
             Ok(status) => Ok(status.is_some_and(|status| status.allowed)),

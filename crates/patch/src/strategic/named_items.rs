@@ -21,10 +21,12 @@ pub(super) fn refuse_loss(current: Node, patch: &[Value], budget: &Budget) -> Re
     }
     let names = patch.iter().filter_map(|item| item.get("name")?.as_str());
     let names: HashSet<&str> = names.collect();
-    for (index, item) in current.into_items(budget)?.iter().enumerate() {
+    let items = current.into_items(budget)?;
+    for (index, item) in items.iter().enumerate() {
         if let Some(name) = item.member("name", budget)?
             && let Some(Scalar::String(name)) = name.scalar(budget)?
             && !names.contains(&*name)
+            && !(items.len() == patch.len() && fills_in(patch.get(index), &name))
         {
             return Err(Error::new(format!(
                 "no schema says how this list merges, and replacing it would drop its item \
@@ -35,6 +37,13 @@ pub(super) fn refuse_loss(current: Node, patch: &[Value], budget: &Budget) -> Re
         }
     }
     Ok(())
+}
+
+/// Whether `item` only completes a qualified name, as for the tag `kubernetes.io/cluster/ID`.
+fn fills_in(item: Option<&Value>, name: &str) -> bool {
+    let new = item.and_then(|it| it.get("name")?.as_str()?.rsplit_once('/'));
+    new.zip(name.rsplit_once('/'))
+        .is_some_and(|(new, old)| new.0 == old.0)
 }
 
 /// Asks to replace each list of `patch` that has no schema and is as long as the object's.
