@@ -10,9 +10,8 @@ use crate::gate::Reads;
 use crate::object::metadata::{self, with_annotation};
 use crate::object::path;
 use crate::problem::{Origin, Problem};
-use crate::render::Renderer;
+use crate::render::{Relabelling, Renderer};
 use crate::report::{self, Report};
-use crate::request::Relabelling;
 use crate::trace::{Reason, Rights, Step, Subject};
 
 /// The request's object after its annotation has been dealt with.

@@ -10,6 +10,7 @@ mod object_copies;
 mod object_methods;
 mod patching;
 mod random;
+mod relabelling;
 mod renderer;
 mod replacing;
 mod run;
@@ -21,6 +22,7 @@ mod twins;
 
 pub(crate) use functions::absence;
 pub(crate) use patching::Applied;
+pub(crate) use relabelling::Relabelling;
 pub(crate) use renderer::{Renderer, immutability_warning};
 pub(crate) use run::{Notes, Run};
 pub(crate) use seen::Seen;

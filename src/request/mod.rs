@@ -1,7 +1,6 @@
 //! The request that is being admitted.
 
 mod payload;
-mod relabelling;
 mod requester;
 
 use inlay_json::Json;
@@ -12,7 +11,6 @@ use serde_json::value::RawValue;
 use crate::problem::Problem;
 use crate::settings::RawSettings;
 pub(crate) use payload::{AdmissionRequest, Payload, may_hold};
-pub(crate) use relabelling::Relabelling;
 pub(crate) use requester::Requester;
 
 /// A request that the policy has work to do on. Nothing in it changes while that is done.

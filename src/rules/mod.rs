@@ -3,6 +3,7 @@
 mod changes;
 mod checks;
 mod creation;
+mod enforcement;
 mod execution;
 mod implied;
 mod ledger;
@@ -22,8 +23,7 @@ use crate::problem::Problem;
 use crate::render::Renderer;
 use crate::report::Report;
 use crate::settings::RuleMode;
-use crate::trace::Reason;
-use pipeline::Pipeline;
+use enforcement::enforce;
 pub(crate) use selection::{Selected, for_request};
 
 /// The object after every rule, or all that is wrong with it.
@@ -38,37 +38,5 @@ pub(crate) fn admit(
     let (acting, warning) = rules.split_at_checked(acting).unwrap_or_default();
     let object = enforce(renderer, report, acting, object, budget)?;
     trial::warn(renderer, report, warning, object.clone());
-    Ok(object)
-}
-
-fn enforce(
-    renderer: &mut Renderer<'_>,
-    report: &mut Report,
-    rules: &[Selected],
-    object: Json,
-    budget: &Budget,
-) -> Result<Json, Vec<Problem>> {
-    if rules.is_empty() {
-        return Ok(object);
-    }
-    let mut pipeline = Pipeline::new(renderer, report, rules, budget);
-    let outcome = run(&mut pipeline, object);
-    let mut refusals = pipeline.finish();
-    match outcome {
-        Ok(object) if refusals.is_empty() => Ok(object),
-        outcome => {
-            refusals.extend(outcome.err());
-            Err(refusals)
-        }
-    }
-}
-
-fn run(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Json, Problem> {
-    if matching::finishes_deletion(pipeline.renderer.request, &object, pipeline.budget)? {
-        pipeline.pass_over_all(Reason::OnlyFinalizers);
-        return Ok(object);
-    }
-    let object = patches::apply(pipeline, object)?;
-    checks::run(pipeline, &object)?;
     Ok(object)
 }

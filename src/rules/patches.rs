@@ -13,8 +13,7 @@ use super::turn::Pass;
 use super::{changes, matching};
 use crate::object::metadata::{self, with_annotation};
 use crate::problem::Problem;
-use crate::render;
-use crate::request::Relabelling;
+use crate::render::{self, Relabelling};
 use crate::settings::RULES_RECEIPT;
 use crate::undo::{Claims, RuleEntry, RulesReceipt};
 

@@ -3,6 +3,7 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
+use super::enforcement::enforce;
 use super::selection::Selected;
 use crate::problem::Problem;
 use crate::render::Renderer;
@@ -22,7 +23,7 @@ pub(super) fn warn(
     let budget = Budget::new();
     for selected in rules {
         let (rule, mut trial) = (&selected.rule, Report::new(true));
-        let outcome = super::enforce(
+        let outcome = enforce(
             renderer,
             &mut trial,
             std::slice::from_ref(selected),

@@ -3,10 +3,10 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use super::Request;
 use crate::object::metadata::{self, LAST_APPLIED};
 use crate::object::{diff, path};
 use crate::problem::Problem;
+use crate::request::Request;
 use crate::settings::{RULES_RECEIPT, RawSettings};
 
 /// These have a pod template, but a change of it restarts nothing.
