@@ -101,6 +101,20 @@ teardown_file() {
   is_denied "may delete only what it has created" as_controller -n copies-own delete secret registry --wait=false
 }
 
+@test "plan shows what would be created and deleted, and what somebody else made" {
+  jq -n --arg key "$TENANT" '{apiVersion: "v1", kind: "Namespace"}
+    | (.metadata = {name: "copies-none", labels: {($key): "true"}}), (.metadata = {name: "copies-new"})' >what-if.json
+  "$INLAY" plan secrets,pvc -A --cluster what-if.json -o json >plan.json || true
+  output=$(jq -r '.objects[] | "\(.object.namespace)/\(.object.name) \([.effects[].effect] | join(","));"' plan.json)
+  said "copies-none/registry created;" "copies-none/scratch created;" "copies-new/registry deleted;" \
+    "copies-own/registry madeByAnother;"
+  not_said copies-new/scratch
+  not_said copies-early
+  output=$(<plan.json)
+  not_said "$(kubectl -n platform get secret registry -o json | jq -r '.data[]')"
+  lacks copies-none secret/registry
+}
+
 @test "a namespace that is no longer selected loses only what was created, and keeps its claim" {
   # A copy of a created object, with its label and its field managers.
   kubectl -n copies-early get secret registry -o json --show-managed-fields |

@@ -33,7 +33,7 @@ pub use install::{
     Install, RuleForKind, RuleMatch, installed_policies, policy_kind, recorded_rules,
 };
 pub use live::{FailedRequest, LAST_APPLIED, Live, Requester};
-pub use places::{Place, Presence};
+pub use places::{Namespaces, Place, Presence, live_namespaces};
 pub use resource::{Metadata, Object, PAGE_SIZE, Resource};
 pub use selection::{ByRule, Found, SelectedObject, Selection};
 pub use state::{Failure, Outcome, Report};

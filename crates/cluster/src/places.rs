@@ -37,38 +37,38 @@ pub enum Presence {
     Kept,
 }
 
-impl Resource {
-    /// Each object of this kind that the rule selects, or has created.
-    pub async fn places_of(
-        &self,
-        client: &Client,
-        install: &Install,
-        rule: (&Rule, &Target<'_>),
-    ) -> Result<Vec<Place>, Error> {
-        let api = Api::<Namespace>::all(client.kube());
-        let namespaces = client
-            .call(api.list_metadata(&ListParams::default()))
-            .await?;
-        let live = namespaces
-            .iter()
-            .filter(|it| it.metadata.deletion_timestamp.is_none());
-        let labels = live
-            .map(|it| (it.name_any(), it.labels().clone()))
-            .collect();
-        self.places_in(client, install, rule, labels).await
-    }
+/// The labels of some namespaces, by their names.
+pub type Namespaces = BTreeMap<String, BTreeMap<String, String>>;
 
-    /// The same among these namespaces, each with its labels.
+/// Every namespace that is not terminating.
+pub async fn live_namespaces(client: &Client) -> Result<Namespaces, Error> {
+    let api = Api::<Namespace>::all(client.kube());
+    let all = client
+        .call(api.list_metadata(&ListParams::default()))
+        .await?;
+    let live = all
+        .iter()
+        .filter(|it| it.metadata.deletion_timestamp.is_none());
+    Ok(live
+        .map(|it| (it.name_any(), it.labels().clone()))
+        .collect())
+}
+
+impl Resource {
+    /// Each object of this kind that the rule selects in these namespaces, or has created there.
     pub async fn places_in(
         &self,
         client: &Client,
         install: &Install,
         (rule, target): (&Rule, &Target<'_>),
-        mut namespaces: BTreeMap<String, BTreeMap<String, String>>,
+        namespaces: &Namespaces,
     ) -> Result<Vec<Place>, Error> {
-        if !self.is_namespaced() {
-            namespaces = [Default::default()].into();
-        }
+        let none = [Default::default()].into();
+        let namespaces = if self.is_namespaced() {
+            namespaces
+        } else {
+            &none
+        };
         let name = format!("metadata.name={}", rule.target_object_ref.name);
         let params = ListParams::default().fields(&name).limit(PAGE_SIZE);
         let keep = |it: Metadata| Some((it.namespace().unwrap_or_default(), it));

@@ -13,10 +13,16 @@ pub enum Effect {
     Refused,
     /// They would refuse its next Pods.
     PodsRefused,
+    /// They would refuse an object that a rule is to create.
+    NotCreated,
     /// A patch fails or meets an immutable field, and the write passes without it.
     Fails,
     /// Something that is needed to tell could not be read.
     Unknown,
+    /// The controller deletes it.
+    Deleted,
+    /// The controller creates it.
+    Created,
     /// The controller changes its pod template, and so restarts it.
     RollsOutNow,
     /// The controller changes it.
@@ -31,6 +37,8 @@ pub enum Effect {
     KeepsLeftovers,
     /// Its next write, or its next Pods, get a warning that they do not get today.
     Warned,
+    /// A rule would create it, and somebody else has.
+    MadeByAnother,
 }
 
 /// An effect, and what leads to it.
@@ -61,6 +69,10 @@ impl Effect {
             Self::NextPodsChange => "has its next Pods changed",
             Self::KeepsLeftovers => "keeps what was added",
             Self::Warned => "gets a warning",
+            Self::NotCreated => "cannot be created",
+            Self::Deleted => "is deleted now",
+            Self::Created => "is created now",
+            Self::MadeByAnother => "is somebody else's, and is only patched",
         }
     }
 
@@ -78,6 +90,10 @@ impl Effect {
             Self::NextPodsChange => "next Pods",
             Self::KeepsLeftovers => "leftovers",
             Self::Warned => "warned",
+            Self::NotCreated => "not created",
+            Self::Deleted => "deleted",
+            Self::Created => "created",
+            Self::MadeByAnother => "made by another",
         }
     }
 }

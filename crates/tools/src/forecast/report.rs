@@ -24,7 +24,8 @@ impl Forecast {
     /// Whether it is known that no object changes or is refused.
     pub fn is_quiet(&self) -> bool {
         let mut all = self.objects.values().flatten();
-        !self.is_incomplete && all.all(|it| it.effect == Effect::Warned)
+        !self.is_incomplete
+            && all.all(|it| matches!(it.effect, Effect::Warned | Effect::MadeByAnother))
     }
 
     /// Every consequence with its object, the most urgent first.

@@ -3,6 +3,7 @@
 //! The policy's own code runs here, once with the installed settings and once with the new ones.
 //! The API server then judges each result in a dry run.
 
+mod creation;
 mod object;
 mod planner;
 mod pods;
@@ -120,7 +121,7 @@ impl Plan {
         let is_incomplete = flags.report(&found) != Status::Success;
 
         let mut live = flags.connection.open_live_for_others()?;
-        let planner = Planner {
+        let mut planner = Planner {
             granted: granted_by(&[settings, given.clone()].concat(), &new),
             installed: &installed,
             new: &new,
@@ -133,6 +134,7 @@ impl Plan {
             shows_secrets: flags.show_secrets,
         };
         let mut planned = runtime.block_on(planner.plan(&found.targets, selection.concurrency))?;
+        runtime.block_on(planner.plan_creations(&selection, &given, &mut planned))?;
         for Document { value, .. } in given.iter().filter(|it| !is_rbac(&it.value.reference())) {
             let name = value.reference();
             let mut reads = planned

@@ -63,7 +63,7 @@ impl Planned {
 
 impl Planner<'_> {
     pub async fn plan(
-        mut self,
+        &mut self,
         targets: &[SelectedObject],
         concurrency: usize,
     ) -> Result<Vec<Planned>> {

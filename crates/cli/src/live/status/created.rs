@@ -1,7 +1,7 @@
 //! Whether the objects that rules create exist, and who made them.
 
 use anyhow::Result;
-use inlay_cluster::{Presence, Resource};
+use inlay_cluster::{Presence, Resource, live_namespaces};
 use inlay_tools::format::counted;
 
 use super::Installed;
@@ -9,6 +9,7 @@ use super::screen::Section;
 
 pub async fn check(installed: &Installed, section: &mut Section) -> Result<()> {
     let (client, install) = (&installed.client, &installed.install);
+    let namespaces = live_namespaces(client).await?;
     for (rule, target) in install.creating_rules() {
         let (name, kind) = (&rule.name, target.created_object(""));
         let Some(resource) = Resource::discover(client, &kind).await? else {
@@ -22,7 +23,9 @@ pub async fn check(installed: &Installed, section: &mut Section) -> Result<()> {
             );
             continue;
         };
-        let places = resource.places_of(client, install, (rule, &target)).await?;
+        let places = resource
+            .places_in(client, install, (rule, &target), &namespaces)
+            .await?;
         let those = |wanted: Presence| {
             let places = places.iter().filter(move |it| it.presence == wanted);
             Vec::from_iter(places.map(|it| it.object.to_string()))
