@@ -33,6 +33,7 @@ use planner::Planner;
 
 /// Show what new settings, or changed sources, would do to the stored objects
 #[derive(Args)]
+#[command(mut_arg("rule", |arg| arg.hide(true)))]
 #[command(mut_arg("settings", |arg| arg.help(
     "The new settings: bare, or as inlay manifest writes them [default: those installed; repeatable]"
 )))]
@@ -65,6 +66,10 @@ enum Format {
 impl Plan {
     pub fn run(self) -> Result<Status> {
         let flags = &self.selection;
+        ensure!(
+            flags.rule.is_none(),
+            "a plan covers every rule, so it takes no --rule"
+        );
         ensure!(
             !flags.settings.is_empty() || !self.cluster.is_empty(),
             "there is nothing to plan; give new settings with --settings, or changed objects with --cluster"
