@@ -8,7 +8,7 @@ pub const HOST_FUNCTIONS: &[HostFunction] = &[HostFunction {
     name: "lookup",
     min_arguments: 4,
     max_arguments: None,
-takes_integers: false,
+    takes_integers: false,
 }];
 
 /// A budget that is mostly spent, so that runaways end soon and limits are met in every place.
