@@ -97,11 +97,11 @@ rolls_out_once() {
 @test "a Job rolls out once" { rolls_out_once Job .spec.template; }
 @test "a CronJob rolls out once" { rolls_out_once CronJob .spec.jobTemplate.spec.template jobs; }
 
-@test "a workload that is older than the rules rolls out at its next write, and at no later one" {
+@test "a workload that is older than the rules rolls out at its next refresh, and at no later one" {
   local round name
   for round in 1 2; do
-    as admin -n "$OLDER" label deployment/deployment statefulset/statefulset daemonset/daemonset \
-      --overwrite "round=$round"
+    as admin -n "$OLDER" annotate deployment/deployment statefulset/statefulset daemonset/daemonset \
+      --overwrite "$PATCH-refresh=$round"
     for name in deployment statefulset daemonset; do
       eventually has_been_seen "$OLDER" "$name/$name"
     done

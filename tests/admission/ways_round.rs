@@ -253,3 +253,25 @@ fn an_eviction_is_a_deletion() {
         .assert_refused(&["it is kept"]);
     world(&pod("web"), rule).send(eviction).assert_unchanged();
 }
+
+#[test]
+fn a_debug_container_gets_only_the_fields_that_it_may_have() {
+    let stored = pod("own/web");
+    let patch =
+        "{resources: {requests: {cpu: 100m}}, ports: [{containerPort: 80}], workingDir: /tmp}";
+    let mut world = world(&stored, json!({"forEach": "containers", "patch": patch}));
+    let sent = stored.with(
+        "spec.ephemeralContainers",
+        json!([{"name": "debug", "resources": {}}]),
+    );
+    let request = on_subresource(
+        "UPDATE",
+        ("", "pods", "ephemeralcontainers"),
+        &sent,
+        Some(&stored),
+    );
+    assert_eq!(
+        world.send(request).object(),
+        sent.with("spec.ephemeralContainers.0.workingDir", "/tmp")
+    );
+}

@@ -13,6 +13,19 @@ use crate::problem::Problem;
 pub(crate) const SUBRESOURCE: &str = "ephemeralcontainers";
 pub(crate) const LIST: &str = "/spec/ephemeralContainers";
 
+/// What the API server refuses on a debug container, though a rule for each container may set it.
+const FORBIDDEN: [&str; 9] = [
+    "/lifecycle",
+    "/livenessProbe",
+    "/ports",
+    "/readinessProbe",
+    "/resizePolicy",
+    "/resources",
+    "/restartPolicy",
+    "/restartPolicyRules",
+    "/startupProbe",
+];
+
 fn containers<'j>(pod: &'j Json, budget: &Budget) -> Result<&'j [Json], Problem> {
     items_at(pod, ["spec", "ephemeralContainers"], budget)
 }
@@ -34,7 +47,8 @@ pub(crate) fn earlier(
     Ok(found)
 }
 
-/// `patched`, with the earlier debug containers as they were `given`, and then the new ones.
+/// `patched`, with the earlier debug containers as they were `given`, and then the new ones
+/// without the forbidden fields that the patch gave them.
 pub(crate) fn keep_earlier(
     stored: &Json,
     given: &Json,
@@ -46,7 +60,15 @@ pub(crate) fn keep_earlier(
         let earlier = earlier(stored, pod, budget)?;
         let containers = containers(pod, budget)?.iter().enumerate();
         let wanted = containers.filter(|(index, _)| earlier.contains(index) == is_earlier);
-        all.extend(wanted.map(|(_, container)| container.clone()));
+        for (_, container) in wanted {
+            let step = path::step_by_key(container, "name", budget)?;
+            let (own, mut container) = (path::join(LIST, &step), container.clone());
+            for field in FORBIDDEN {
+                let sent = path::find(given, &format!("{own}{field}"), budget)?;
+                container = path::with(&container, field, sent.cloned(), budget)?;
+            }
+            all.push(container);
+        }
     }
     match all.is_empty() {
         true => Ok(patched),
