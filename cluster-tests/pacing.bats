@@ -156,7 +156,7 @@ teardown_file() {
 
 @test "refresh --rule takes turns, and stops at a failure" {
   exits 2 refresh --rule misspelt
-  "$INLAY" refresh deployments --rule proxy --max-rollouts 1 >refresh.log 2>&1 3>&- &
+  "$INLAY" refresh deployments --rule paced-proxy --max-rollouts 1 >refresh.log 2>&1 3>&- &
   eventually count_is 2 proxied
   [[ $(proxied) == "a sick" ]]
   become_available "$BY_HAND" a
@@ -169,7 +169,7 @@ teardown_file() {
 }
 
 @test "refresh --wait ends once the last is available" {
-  "$INLAY" refresh --rule proxy --wait >refresh.log 2>&1 3>&- &
+  "$INLAY" refresh --rule paced-proxy --wait >refresh.log 2>&1 3>&- &
   eventually count_is 4 proxied
   become_available "$BY_HAND" b
   kill -0 $!
@@ -178,7 +178,7 @@ teardown_file() {
 }
 
 @test "revert takes back a deleted rule in turns, and leaves generated values and edits" {
-  exits 2 revert --rule proxy
+  exits 2 revert --rule paced-proxy
   said "still installed"
   stop one
   kubectl delete clusteradmissionpolicies --all
@@ -186,11 +186,11 @@ teardown_file() {
   kubectl -n "$BY_HAND" set env deployment/sick NO_PROXY=edited OWN=own
   drawn=$(kubectl -n "$BY_HAND" get deployments -o json | jq -c '[.items[].metadata.annotations.drawn]')
 
-  exits 0 revert deployments,replicasets --rule proxy --dry-run
+  exits 0 revert deployments,replicasets --rule paced-proxy --dry-run
   said "$BY_HAND/a: would be reverted, with a rollout" "4 objects"
   count_is 4 proxied
 
-  "$INLAY" revert --rule proxy >revert.log 2>&1 3>&- &
+  "$INLAY" revert --rule paced-proxy >revert.log 2>&1 3>&- &
   eventually count_is 1 proxied
   kill -0 $!
   become_available "$BY_HAND" a
