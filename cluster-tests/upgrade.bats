@@ -12,6 +12,10 @@ setup_file() {
   grant gitops upgrade get,list,create,update,patch deployments.apps
   grant gitops upgrade-facts get configmaps
   jq .stored "$CASES" | as gitops create -f -
+  # No field manager owned what that release's policy added.
+  for name in $(kubectl -n upgrade get deployments -o name); do
+    kubectl -n upgrade patch "$name" --type merge -p '{"metadata": {"managedFields": [{}]}}'
+  done
   jq .manifest "$CASES" >"$BATS_FILE_TMPDIR/manifests.json"
   "$INLAY" manifest "$BATS_FILE_TMPDIR/manifests.json" >"$BATS_FILE_TMPDIR/install.yaml"
   install_policies "$BATS_FILE_TMPDIR/install.yaml"
