@@ -4,7 +4,8 @@
 load helpers
 
 setup_file() {
-  namespace apps platform
+  namespace apps
+  kubectl get namespace platform || namespace platform
   kubectl -n platform create configmap cluster-info --from-literal value=heron
   kubectl -n apps create configmap private --from-literal value=hidden
   grant alice apps get,create,update,patch configmaps,deployments.apps,deployments.apps/scale
