@@ -66,6 +66,24 @@ teardown_file() {
   lacks copies-none secret/registry
 }
 
+@test "a full quota is reported and retried, and a terminating namespace is left alone" {
+  namespace copies-full
+  kubectl -n copies-full create quota none --hard secrets=0
+  kubectl -n copies-full patch quota none --subresource status -p '{"status": {"hard": {"secrets": "0"}, "used": {"secrets": "0"}}}'
+  kubectl label namespace copies-full "$TENANT=true"
+  eventually has_event copies-full registry CreateFailed quota
+  kubectl -n copies-full delete quota none
+  eventually holds copies-full secret/registry "$LOGIN" '{"first":1}'
+
+  kubectl patch namespace copies-full -p '{"metadata": {"finalizers": ["example.com/hold"]}}'
+  kubectl delete namespace copies-full --wait=false
+  eventually lacks copies-full secret/registry
+  eventually metric_is one stale_objects -eq 0
+  output=$(<one.log)
+  not_said "being terminated"
+  kubectl patch namespace copies-full --type merge -p '{"metadata": {"finalizers": null}}'
+}
+
 @test "a deleted copy returns, an edit is overruled, and sources are followed" {
   kubectl -n copies-new delete secret registry --wait=false
   eventually holds copies-new secret/registry "$LOGIN" '{"first":1}'
