@@ -10,7 +10,7 @@ use crate::object::metadata::{self, with_annotation};
 use crate::object::size;
 use crate::parents;
 use crate::problem::Problem;
-use crate::render::Renderer;
+use crate::render::Context;
 use crate::report::{self, Outcome, Report, Verdict};
 use crate::request::{Payload, Request};
 use crate::rules::{self, Selected};
@@ -78,16 +78,9 @@ pub(crate) fn decide(
     );
     let request = Request::new(received, checked.clone().unwrap_or(without_trace), settings)?;
     let gate = Gate::new(cluster, settings, &request, is_traced, &budget);
-    let mut renderer = Renderer::new(&request, settings, gate);
-    let result = checked.and_then(|_| {
-        transform(
-            &mut renderer,
-            &mut report,
-            may_be_annotated,
-            &rules,
-            &budget,
-        )
-    });
+    let mut context = Context::new(&request, gate);
+    let result = checked
+        .and_then(|_| transform(&mut context, &mut report, may_be_annotated, &rules, &budget));
     verdict.outcome = match result {
         Ok(object) if object.is_same_node(&sent) => Outcome::Unchanged,
         Ok(object) => {
@@ -100,7 +93,7 @@ pub(crate) fn decide(
     verdict.warned_by_rules = report.warned_by_rules;
     if received.asks_for_trace() {
         for step in report.steps.iter_mut().flatten() {
-            renderer.gate.hide_from_requester(&mut step.reads);
+            context.gate.hide_from_requester(&mut step.reads);
         }
     }
     verdict.trace = report.steps.map(|steps| PolicyTrace {
@@ -120,22 +113,22 @@ pub(crate) fn decide(
 
 /// The final object. It is the request's own node if nothing has changed.
 fn transform(
-    renderer: &mut Renderer<'_>,
+    context: &mut Context<'_>,
     report: &mut Report,
     may_be_annotated: bool,
     rules: &[Selected],
     budget: &Budget,
 ) -> Result<Json, Vec<Problem>> {
-    let request = renderer.request;
+    let request = context.request;
     let only = |problem: Problem| vec![problem];
-    if renderer.settings.only_guards_controller() {
+    if context.request.settings.only_guards_controller() {
         check_is_refresh(request, budget).map_err(only)?;
     }
     let annotated = match may_be_annotated {
-        true => annotation::admit(renderer, report, budget).map_err(only)?,
+        true => annotation::admit(context, report, budget).map_err(only)?,
         false => request.sent.clone(),
     };
-    let object = rules::admit(renderer, report, rules, annotated.clone(), budget)?;
+    let object = rules::admit(context, report, rules, annotated.clone(), budget)?;
     // A rule that only warns may have spent the request's budget on its reads.
     let budget = &Budget::new();
     if object.size() > MAX_OBJECT_SIZE && !object.is_same_node(&request.sent) {

@@ -1,7 +1,8 @@
 //! Inlay: a Kubewarden policy that fills cluster-specific values into Kubernetes objects.
 //!
 //! Built for `wasm32-wasip1` this crate is the policy module. Linked natively it is the same
-//! admission code over any [`Cluster`], which is how the `inlay` command previews patches.
+//! admission code over any [`Cluster`](inlay_kubernetes::Cluster),
+//! which is how the `inlay` command previews patches.
 //!
 //! ```
 //! use inlay_policy::{Outcome, Snapshot, admit};
@@ -48,6 +49,8 @@ mod report;
 
 mod render;
 
+mod patching;
+
 mod annotation;
 
 mod rules;
@@ -60,11 +63,7 @@ mod guest;
 
 pub use admission::{admit, admit_traced};
 pub use annotation::Receipt;
-pub use inlay_kubernetes::{
-    AccessReview, Cluster, ClusterError, FieldMask, GroupVersionKind, Operation, Reference,
-};
-pub use inlay_values::Form;
-pub use language::{check_repeats, parse_template, patch_form, patch_type};
+pub use language::{annotation_patch_type, check_repeats, may_use, parse_template};
 pub use problem::{Cause, Origin, Problem};
 pub use report::{Outcome, Verdict};
 pub use snapshot::Snapshot;

@@ -10,7 +10,7 @@ use crate::gate::Gate;
 use crate::object::metadata::text_at;
 use crate::object::path;
 use crate::problem::Problem;
-use crate::render::Renderer;
+use crate::render::Context;
 use crate::report::Report;
 use crate::request::{AdmissionRequest, Request};
 use crate::rules::{self, Selected};
@@ -53,8 +53,8 @@ pub(crate) fn admit(
         ..own
     };
     let gate = Gate::new(cluster, settings, &request, false, budget);
-    let mut renderer = Renderer::new(&request, settings, gate);
-    let result = rules::admit(&mut renderer, report, rules, change.sent.clone(), budget)?;
+    let mut context = Context::new(&request, gate);
+    let result = rules::admit(&mut context, report, rules, change.sent.clone(), budget)?;
     if result.is_same_node(&change.sent) {
         return Ok(object);
     }

@@ -49,7 +49,7 @@ pub enum Cause {
     /// A template called `invalid`.
     Invalid,
     /// A patch is not idempotent: it changes its own result again.
-    Unsettled,
+    NotIdempotent,
     /// A host call failed, so that nothing is known of what it asked for.
     Host,
     /// Anything else.
@@ -74,6 +74,14 @@ impl Problem {
     pub(crate) fn about(self, origin: &Origin) -> Self {
         let origin = origin.clone();
         Self { origin, ..self }
+    }
+
+    /// Gives it this origin, unless it has one.
+    pub(crate) fn or_about(self, origin: &Origin) -> Self {
+        match self.origin {
+            Origin::Request => self.about(origin),
+            _ => self,
+        }
     }
 
     pub(crate) fn at(self, position: Option<Position>) -> Self {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use inlay_patch::built_in_resource;
 use serde_json::{Value, json};
 
-use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Reference};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
 
 /// A [`Cluster`] that holds the given objects, grants every kind and allows every read.
 ///
@@ -65,7 +65,7 @@ impl Cluster for Snapshot {
             .ok_or(ClusterError::ObjectAbsent)
     }
 
-    fn list(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
+    fn list(&mut self, wanted: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
         let first = self.at_true_scope(wanted)?;
         let is_listed = |key: &Reference| {
             (&key.api_version, &key.kind) == (&first.api_version, &first.kind)
@@ -74,7 +74,7 @@ impl Cluster for Snapshot {
         let listed = self.objects.range(&first..);
         let listed = listed.take_while(|(key, _)| is_listed(key));
         let items: Vec<&Value> = listed.map(|(_, object)| object).collect();
-        Ok(json!({ "items": items }).to_string())
+        extent.cut(json!({ "items": items }).to_string())
     }
 
     fn can_i(&mut self, _: &AccessReview<'_>) -> Result<bool, ClusterError> {

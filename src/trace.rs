@@ -28,7 +28,6 @@ pub struct Trace {
 
 /// What one policy did.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
-#[serde(default)]
 #[non_exhaustive]
 pub struct PolicyTrace {
     /// The version of the policy.
@@ -39,7 +38,7 @@ pub struct PolicyTrace {
     pub changed: bool,
     /// Why the policy refuses the request. A dry run that asks for a trace is admitted unchanged
     /// all the same, so that the trace comes back.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<String>,
 }
 

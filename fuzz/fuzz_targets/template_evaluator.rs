@@ -3,7 +3,7 @@
 
 use inlay_fuzz::{HOST_FUNCTIONS, check_error, small_budget};
 use inlay_json::Json;
-use inlay_template::{Host, Rendered, Template, Value};
+use inlay_template::{Host, Rendering, Template, Value};
 
 /// The keys that the conformance cases use, since their templates are the first corpus.
 const DATA: &str = r#"{
@@ -18,7 +18,13 @@ struct EmptyCluster {
 }
 
 impl Host for EmptyCluster {
-    fn call(&mut self, _: &str, _: &[&str], within_tpl: bool) -> Result<Value, String> {
+    fn call(
+        &mut self,
+        _: &str,
+        _: &[&str],
+        _: &[Option<String>],
+        within_tpl: bool,
+    ) -> Result<Value, String> {
         if within_tpl {
             return Err("the read is not allowed".to_owned());
         }
@@ -34,7 +40,7 @@ impl Host for EmptyCluster {
     }
 }
 
-fn check_pieces(Rendered { text, pieces }: &Rendered, source: &str) {
+fn check_pieces(Rendering { text, pieces, .. }: &Rendering, source: &str) {
     let mut end = 0;
     for piece in pieces {
         assert_eq!(piece.range.start, end);

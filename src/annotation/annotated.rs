@@ -9,7 +9,7 @@ use inlay_patch::PatchType;
 
 use super::earlier_formats;
 use super::receipt::{FORMAT_VERSION, Receipt};
-use crate::language::patch_form;
+use crate::language::{annotation_patch_type, texts_that_may_run};
 use crate::object::digest;
 use crate::object::metadata::{annotation, text_at};
 use crate::problem::Problem;
@@ -22,7 +22,7 @@ const HASHING_COST: usize = 2;
 /// An object's patch, and the annotations that go with it.
 pub(super) struct Annotated<'j> {
     pub template: Cow<'j, str>,
-    pub patch_type: String,
+    pub type_name: String,
     /// Identifies the two.
     pub digest: String,
     pub receipt_text: Option<Cow<'j, str>>,
@@ -48,14 +48,14 @@ impl<'j> Annotated<'j> {
         budget.scan(HASHING_COST * (template.len() + patch_type.len()))?;
         Ok(Some(Self {
             digest: digest::of([patch_type, &template]),
-            patch_type: patch_type.to_owned(),
+            type_name: patch_type.to_owned(),
             template,
             receipt_text: annotation(object, &keys.receipt_key(), budget)?,
         }))
     }
 
     pub fn mode(&self) -> Mode {
-        patch_form(&self.patch_type).map_or(Mode::Merge, Mode::of)
+        annotation_patch_type(&self.type_name).map_or(Mode::Merge, Mode::of)
     }
 
     /// The receipt of `object`, in the present format. It may be that of another patch.
@@ -69,11 +69,7 @@ impl<'j> Annotated<'j> {
         budget.allocate(8 * text.len())?;
         match Receipt::parse(text) {
             Some(receipt) if receipt.version < FORMAT_VERSION => {
-                let calls_library = ["include", "template"]
-                    .iter()
-                    .any(|it| self.template.contains(it));
-                let library = settings.templates.filter(|_| calls_library);
-                let templates = [&*self.template, library.map_or("", |raw| raw.get())];
+                let templates = texts_that_may_run(&self.template, settings.definitions());
                 earlier_formats::upgrade(receipt, (text, object), self.mode(), templates, budget)
                     .map(Some)
             }

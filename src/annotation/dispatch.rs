@@ -4,29 +4,29 @@ use inlay_budget::Budget;
 use inlay_json::Json;
 
 use super::annotated::{Annotated, Past, object_name};
-use super::execution::Execution;
+use super::run::AnnotationRun;
 use super::{failure, leftovers};
 use crate::gate::Reads;
 use crate::object::metadata::{self, with_annotation};
 use crate::object::path;
+use crate::patching::{Relabelling, immutability};
 use crate::problem::{Origin, Problem};
-use crate::render::{Relabelling, Renderer};
+use crate::render::Context;
 use crate::report::{self, Report};
+use crate::request::Request;
 use crate::trace::{Reason, Rights, Step, Subject};
 
 /// The request's object after its annotation has been dealt with.
 pub(crate) fn admit(
-    renderer: &mut Renderer<'_>,
+    context: &mut Context<'_>,
     report: &mut Report,
     budget: &Budget,
 ) -> Result<Json, Problem> {
-    let key = &renderer.settings.annotations.key;
-    let own = |problem: Problem| match problem.origin {
-        Origin::Request => problem.about(&Origin::Annotation(key.clone())),
-        _ => problem,
-    };
+    let key = &context.request.settings.annotations.key;
+    let origin = Origin::Annotation(key.clone());
+    let own = |problem: Problem| problem.or_about(&origin);
     let mut dispatch = Dispatch {
-        renderer,
+        context,
         budget,
         step: None,
         is_traced: report.steps.is_some(),
@@ -36,7 +36,7 @@ pub(crate) fn admit(
     report.warn_of_all(dispatch.warnings.into_iter().map(own));
     if let Some(mut step) = dispatch.step {
         report.trace(|| {
-            step.reads = dispatch.renderer.gate.take_log();
+            step.reads = dispatch.context.gate.take_log();
             step.failure = outcome.as_ref().err().map(report::failure).or(step.failure);
             step
         });
@@ -45,7 +45,7 @@ pub(crate) fn admit(
 }
 
 struct Dispatch<'d, 'a> {
-    renderer: &'d mut Renderer<'a>,
+    context: &'d mut Context<'a>,
     budget: &'d Budget,
     /// `None` as long as no patch has been seen.
     step: Option<Step>,
@@ -55,8 +55,11 @@ struct Dispatch<'d, 'a> {
 
 impl Dispatch<'_, '_> {
     fn object(&mut self) -> Result<Json, Problem> {
-        let (request, settings, budget) =
-            (self.renderer.request, self.renderer.settings, self.budget);
+        let (request, settings, budget) = (
+            self.context.request,
+            self.context.request.settings,
+            self.budget,
+        );
         let patch = Annotated::read(&request.sent, settings, budget)?;
         let mut past = Past::default();
         let mut stored_text = None;
@@ -79,7 +82,7 @@ impl Dispatch<'_, '_> {
         if let Some(reason) = self.exception(&patch, &past, is_brought)? {
             self.begin_step(reason);
             if reason == Reason::Terminating
-                && let Some(field) = failure::first_undone(self.renderer, &patch, &past, budget)?
+                && let Some(field) = failure::first_undone(request, &patch, &past, budget)?
             {
                 self.warnings.push(Problem::new(format!(
                     "{} is changed, but the patch that sets it did not run: {reason}",
@@ -98,7 +101,7 @@ impl Dispatch<'_, '_> {
         past: &Past,
         is_brought: bool,
     ) -> Result<Option<Reason>, Problem> {
-        let (request, budget) = (self.renderer.request, self.budget);
+        let (request, budget) = (self.context.request, self.budget);
         let sent = &request.sent;
         let receipt = match is_brought {
             true => past.brought.as_ref(),
@@ -124,7 +127,10 @@ impl Dispatch<'_, '_> {
         past: &Past,
         stored_text: Option<&str>,
     ) -> Result<Json, Problem> {
-        let (request, keys) = (self.renderer.request, &self.renderer.settings.annotations);
+        let (request, keys) = (
+            self.context.request,
+            &self.context.request.settings.annotations,
+        );
         let name = object_name(request.kind, &request.sent, self.budget)?;
         let own = past
             .stored_for(&patch.digest)
@@ -134,17 +140,17 @@ impl Dispatch<'_, '_> {
         step.rights = self
             .is_traced
             .then(|| Rights::Shares(request.recipient().user()));
-        let execution = Execution {
+        let run = AnnotationRun {
             patch,
             past,
             known: &known,
             warnings: &mut self.warnings,
             step: self.is_traced.then_some(&mut step),
         };
-        let outcome = execution.run(self.renderer, self.budget);
+        let outcome = run.run(self.context, self.budget);
         let step = self.step.insert(step);
         let problem = match outcome {
-            Ok(result) if !is_held_back(self.renderer, patch, past, &result)? => return Ok(result),
+            Ok(result) if !is_held_back(request, patch, past, &result)? => return Ok(result),
             Ok(_) => {
                 self.warnings = vec![Relabelling::warning()];
                 return with_annotation(
@@ -156,24 +162,20 @@ impl Dispatch<'_, '_> {
             }
             Err(problem) => problem,
         };
-        let problem = match problem.origin {
-            Origin::Request => problem.about(&Origin::Annotation(keys.key.clone())),
-            _ => problem,
-        };
+        let problem = problem.or_about(&Origin::Annotation(keys.key.clone()));
         step.failure = Some(report::failure(&problem));
         // The run may have spent all of the request's budget.
         let budget = &Budget::new();
         let text = match request.stored {
             Some(_) => {
-                failure::excuse_update(self.renderer, patch, past, &problem, budget)?;
+                failure::excuse_update(request, patch, past, &problem, budget)?;
                 self.warnings.push(
                     problem.followed_by("the update goes through without running the patch again"),
                 );
                 stored_text.map(str::to_owned)
             }
             None => {
-                let receipt =
-                    failure::excuse_restore(self.renderer, patch, past, &problem, budget)?;
+                let receipt = failure::excuse_restore(self.context, patch, past, &problem, budget)?;
                 self.warnings.push(
                     problem.followed_by("the object is restored with the values that it came with"),
                 );
@@ -184,14 +186,14 @@ impl Dispatch<'_, '_> {
     }
 
     fn begin_step(&mut self, reason: Reason) {
-        let key = self.renderer.settings.annotations.key.clone();
+        let key = self.context.request.settings.annotations.key.clone();
         self.step = Some(Step::new(Subject::Annotation(key), reason));
     }
 
     /// No receipt outlives its patch, and no placeholder comes back.
     fn without_patch(&mut self, past: &Past) -> Result<Json, Problem> {
-        let (request, budget) = (self.renderer.request, self.budget);
-        let keys = &self.renderer.settings.annotations;
+        let (request, budget) = (self.context.request, self.budget);
+        let keys = &self.context.request.settings.annotations;
         let object = with_annotation(&request.sent, &keys.receipt_key(), None, budget)?;
         if past.stored_patch_is_same.is_some() {
             self.begin_step(Reason::PatchRemoved);
@@ -206,10 +208,10 @@ impl Dispatch<'_, '_> {
         let found = leftovers::find(added, &[], stored, &object, budget)?;
         self.warnings.extend(leftovers::warning(&found, keys.prune));
         match keys.prune {
-            true => Ok(self
-                .renderer
-                .hold_immutable(&object, leftovers::remove(&found, &object, budget)?, budget)?
-                .0),
+            true => {
+                let pruned = leftovers::remove(&found, &object, budget)?;
+                Ok(immutability::hold(request, &object, pruned, budget)?.0)
+            }
             false => Ok(object),
         }
     }
@@ -217,20 +219,20 @@ impl Dispatch<'_, '_> {
 
 /// Whether storing `result` would roll out a workload of which only unrelated metadata changes.
 fn is_held_back(
-    renderer: &Renderer<'_>,
+    request: &Request<'_>,
     patch: &Annotated<'_>,
     past: &Past,
     result: &Json,
 ) -> Result<bool, Problem> {
-    let (request, settings, budget) = (renderer.request, renderer.settings, &Budget::new());
+    let (request, settings, budget) = (request, request.settings, &Budget::new());
     if result.is_same_node(&request.sent) {
         return Ok(false);
     }
-    let Some(relabelling) = Relabelling::of(request, settings, budget)? else {
+    let Some(relabelling) = Relabelling::of(request, budget)? else {
         return Ok(false);
     };
     Ok(relabelling.would_roll_out(&request.sent, result, budget)?
         && !relabelling.may_be_read_by(&patch.template, settings)
-        && failure::is_patched(renderer, patch, past, budget)?
-        && failure::first_undone(renderer, patch, past, budget)?.is_none())
+        && failure::is_patched(request, patch, past, budget)?
+        && failure::first_undone(request, patch, past, budget)?.is_none())
 }

@@ -3,21 +3,22 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use super::execution::{Execution, Outcome, Start};
 use super::leftovers;
 use super::receipt::Receipt;
+use super::run::{AnnotationRun, Outcome, Start};
 use crate::object::metadata::{annotation, with_annotation};
 use crate::object::path;
+use crate::patching::{generated, tokens};
 use crate::problem::Problem;
-use crate::render::{self, Renderer};
+use crate::request::Request;
 use crate::settings::RULES_RECEIPT;
 use crate::undo::repetition::{self, Repetition};
-use crate::undo::{Claims, Mode, RulesReceipt, UNRECORDED, Undone};
+use crate::undo::{Claims, Generated, Mode, RulesReceipt, UNRECORDED, Undone};
 
-impl<'e> Execution<'e> {
+impl<'e> AnnotationRun<'e> {
     pub(super) fn undo<'r>(
         &self,
-        renderer: &Renderer<'_>,
+        request: &Request<'_>,
         rules: &'r RulesReceipt,
         claims: &Claims,
         budget: &Budget,
@@ -25,10 +26,7 @@ impl<'e> Execution<'e> {
     where
         'e: 'r,
     {
-        let (request, key) = (
-            renderer.request,
-            renderer.settings.annotations.receipt_key(),
-        );
+        let key = request.settings.annotations.receipt_key();
         let bare = |object| {
             with_annotation(
                 &with_annotation(object, &key, None, budget)?,
@@ -86,13 +84,15 @@ impl<'e> Execution<'e> {
         }
     }
 
-    /// Makes the outcome agree with the earlier runs where those still count.
+    /// Makes the outcome agree with the earlier runs where those still count. Gives what the
+    /// next run must know of the generated values.
     pub(super) fn keep_earlier_work(
         &self,
+        request: &Request<'_>,
         start: &Start<'_>,
         outcome: &mut Outcome,
         budget: &Budget,
-    ) -> Result<(), Problem> {
+    ) -> Result<Generated, Problem> {
         for (undone, receipt) in &start.runs {
             if let Some(field) = undone.unrecorded().find(|field| outcome.seen.has(field)) {
                 return Err(unrecorded(field));
@@ -102,7 +102,7 @@ impl<'e> Execution<'e> {
                 outcome.after = undone.keep_places(outcome.after.clone(), budget)?;
             } else {
                 let objects = [&mut outcome.before, &mut outcome.after];
-                render::tokens::refill(undone, &outcome.notes, &start.sent, objects, budget)?;
+                tokens::refill(undone, &outcome.effects, &start.sent, objects, budget)?;
             }
         }
         if let Some((past, stored)) = self
@@ -113,26 +113,32 @@ impl<'e> Execution<'e> {
                 past,
                 mode: self.patch.mode(),
                 is_read: &|field| outcome.seen.has(field),
-                hides_paths: outcome.notes.secrets.is_any(),
+                hides_paths: outcome.effects.secrets.is_any(),
                 budget,
             };
             (outcome.before, outcome.after) =
                 repetition.remove(stored, (&outcome.before, &outcome.after))?;
         }
-        Ok(())
+        let known = (&self.last_generated(), &outcome.effects);
+        generated::keep(
+            request,
+            known,
+            (&mut outcome.before, &mut outcome.after),
+            budget,
+        )
     }
 
     /// The patch's result with all that is not its own: what others put into its additions, what
     /// the rules added, and what an earlier patch left.
     pub(super) fn with_others_work(
         &mut self,
-        renderer: &Renderer<'_>,
+        request: &Request<'_>,
         start: &Start<'_>,
         outcome: &Outcome,
         receipt: &mut Receipt,
         budget: &Budget,
     ) -> Result<Json, Problem> {
-        let (request, keys) = (renderer.request, &renderer.settings.annotations);
+        let keys = &request.settings.annotations;
         let (mut result, mut left) = (outcome.after.clone(), Vec::new());
         for (undone, earlier) in start.runs.iter().rev() {
             // A template may have printed an addition only beside a placeholder that is not known.
@@ -141,7 +147,7 @@ impl<'e> Execution<'e> {
                 result = undone.with_others_work(result, budget)?;
             } else {
                 let (with_earlier, added) =
-                    undone.put_back(result, &outcome.notes.named, budget)?;
+                    undone.put_back(result, &outcome.effects.named, budget)?;
                 left.extend(added.into_iter().filter(|_| !outcome.has_history));
                 result = with_earlier;
             }
@@ -161,7 +167,7 @@ impl<'e> Execution<'e> {
             }
             let is_news = !left.is_empty() || keys.prune || earlier.digest != self.patch.digest;
             left.extend(earlier.left.iter().map(|field| (field.clone(), false)));
-            let found = leftovers::find(left, &outcome.notes.named, stored, &result, budget)?;
+            let found = leftovers::find(left, &outcome.effects.named, stored, &result, budget)?;
             self.warnings
                 .extend(leftovers::warning(&found, keys.prune).filter(|_| is_news));
             match keys.prune {

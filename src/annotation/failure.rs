@@ -9,18 +9,18 @@ use super::receipt::Receipt;
 use super::tokens;
 use crate::object::{comparison, diff, metadata, path};
 use crate::problem::Problem;
-use crate::render::Renderer;
+use crate::render::Context;
+use crate::request::Request;
 use crate::undo::Mode;
 
 /// Fails with the `problem` and its cure, unless the update leaves the patch's work alone.
 pub(super) fn excuse_update(
-    renderer: &Renderer<'_>,
+    request: &Request<'_>,
     patch: &Annotated<'_>,
     past: &Past,
     problem: &Problem,
     budget: &Budget,
 ) -> Result<(), Problem> {
-    let request = renderer.request;
     let refuse = |why: &str| Err(problem.clone().followed_by(why));
     let Some(stored) = request
         .stored
@@ -29,7 +29,7 @@ pub(super) fn excuse_update(
     else {
         return Err(problem.clone());
     };
-    if let Some(field) = first_undone(renderer, patch, past, budget)? {
+    if let Some(field) = first_undone(request, patch, past, budget)? {
         let hides_paths = past.stored.as_ref().is_some_and(|it| it.undo.secret);
         let field = if hides_paths {
             path::outermost_field(&field)
@@ -40,7 +40,7 @@ pub(super) fn excuse_update(
             "the write changes {field}, which the patch sets, so it needs the patch to run"
         ));
     }
-    if is_patched(renderer, patch, past, budget)?
+    if is_patched(request, patch, past, budget)?
         || is_write_to_other_metadata(patch, (stored, &request.sent), budget)?
     {
         return Ok(());
@@ -52,7 +52,7 @@ pub(super) fn excuse_update(
 
 /// Whether a receipt shows that the stored object holds this patch's values.
 pub(super) fn is_patched(
-    renderer: &Renderer<'_>,
+    request: &Request<'_>,
     patch: &Annotated<'_>,
     past: &Past,
     budget: &Budget,
@@ -60,30 +60,30 @@ pub(super) fn is_patched(
     let receipt = past
         .stored_for(&patch.digest)
         .filter(|it| !says_nothing(it));
-    let (Some(stored), Some(receipt)) = (&renderer.request.stored, receipt) else {
+    let (Some(stored), Some(receipt)) = (&request.stored, receipt) else {
         return Ok(false);
     };
     Ok(!receipt.undo.finds_placeholder(stored, budget)?
-        && !has_token(renderer, (patch, Some(receipt)), stored, budget)?)
+        && !has_token(request, (patch, Some(receipt)), stored, budget)?)
 }
 
 /// Fails with the `problem`, unless the new object is a restore that holds values and no
 /// placeholder. Then gives its receipt, with the reads that the requester may make.
 pub(super) fn excuse_restore(
-    renderer: &mut Renderer<'_>,
+    context: &mut Context<'_>,
     patch: &Annotated<'_>,
     past: &Past,
     problem: &Problem,
     budget: &Budget,
 ) -> Result<Receipt, Problem> {
-    let (request, Some(receipt)) = (renderer.request, &past.brought) else {
+    let (request, Some(receipt)) = (context.request, &past.brought) else {
         return Err(problem.clone());
     };
     let knows_placeholders = !(receipt.partial || receipt.history) || receipt.paths.is_empty();
     if says_nothing(receipt)
         || !knows_placeholders
         || !receipt.undo.finds_its_values(&request.sent, budget)?
-        || has_token(renderer, (patch, Some(receipt)), &request.sent, budget)?
+        || has_token(request, (patch, Some(receipt)), &request.sent, budget)?
     {
         return Err(problem.clone().followed_by(
             "the object brings a receipt, but may hold a placeholder, so it needs the patch to run",
@@ -91,7 +91,7 @@ pub(super) fn excuse_restore(
     }
     let mut reads = Vec::new();
     for read in &receipt.reads {
-        reads.extend(renderer.gate.requester_may(read)?.then(|| read.clone()));
+        reads.extend(context.gate.requester_may(read)?.then(|| read.clone()));
     }
     Ok(Receipt {
         object: Some(object_name(request.kind, &request.sent, budget)?),
@@ -103,12 +103,12 @@ pub(super) fn excuse_restore(
 
 /// A field of the patch's that the update changes, or into which it brings a token.
 pub(super) fn first_undone(
-    renderer: &Renderer<'_>,
+    request: &Request<'_>,
     patch: &Annotated<'_>,
     past: &Past,
     budget: &Budget,
 ) -> Result<Option<String>, Problem> {
-    let (sent, Some(stored)) = (&renderer.request.sent, &renderer.request.stored) else {
+    let (sent, Some(stored)) = (&request.sent, &request.stored) else {
         return Ok(None);
     };
     let receipt = past.stored.as_ref();
@@ -123,17 +123,17 @@ pub(super) fn first_undone(
             return Ok(Some(field.clone()));
         }
     }
-    tokens::first_sent(renderer, (patch, receipt), (stored, sent), budget)
+    tokens::first_sent(request, (patch, receipt), (stored, sent), budget)
 }
 
 fn has_token(
-    renderer: &Renderer<'_>,
+    request: &Request<'_>,
     patch: (&Annotated<'_>, Option<&Receipt>),
     object: &Json,
     budget: &Budget,
 ) -> Result<bool, Problem> {
     let objects = (&Members::default().into(), object);
-    Ok(tokens::first_sent(renderer, patch, objects, budget)?.is_some())
+    Ok(tokens::first_sent(request, patch, objects, budget)?.is_some())
 }
 
 /// An earlier release left such a receipt on a copy.

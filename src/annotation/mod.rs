@@ -4,11 +4,11 @@ mod annotated;
 mod dispatch;
 mod earlier_formats;
 mod earlier_runs;
-mod execution;
 mod failure;
 mod leftovers;
 mod receipt;
 mod recording;
+mod run;
 mod tokens;
 
 pub(crate) use dispatch::admit;

@@ -6,23 +6,25 @@ use inlay_budget::Budget;
 use inlay_json::Json;
 
 use super::annotated::{Annotated, object_name};
-use super::execution::{Execution, Outcome, Start};
 use super::receipt::{FORMAT_VERSION, Receipt};
+use super::run::{AnnotationRun, Outcome, Start};
 use super::tokens;
 use crate::object::condense::condense;
 use crate::object::metadata::{self, with_annotation};
 use crate::object::path;
+use crate::patching::{self};
 use crate::problem::Problem;
-use crate::render::{self, Renderer};
+use crate::render::Context;
+use crate::request::Request;
 use crate::undo::{Claims, EarlierValues, Mode, Recorder};
 
 /// The bytes that the receipt's `paths` may take. Beyond that, a parent stands for its children.
 const MOST_PATH_BYTES: usize = 16 << 10;
 
-impl Execution<'_> {
+impl AnnotationRun<'_> {
     pub(super) fn record(
         &mut self,
-        renderer: &mut Renderer<'_>,
+        context: &mut Context<'_>,
         start: &Start<'_>,
         outcome: &Outcome,
         claims: &Claims,
@@ -32,11 +34,11 @@ impl Execution<'_> {
         let Outcome {
             before,
             after,
-            notes,
+            effects,
             seen,
             has_history,
         } = outcome;
-        let (request, mode) = (renderer.request, self.patch.mode());
+        let (request, mode) = (context.request, self.patch.mode());
         let past = self.unrecorded_past(start, *has_history);
         let is_first_run = request.stored.is_none() && self.patch.receipt_text.is_none();
         let is_manifests = |pointer: &str| {
@@ -64,11 +66,11 @@ impl Execution<'_> {
             is_undone: past.is_none(),
             is_read: &|pointer| seen.has(pointer),
         };
-        let schema = renderer.schema_so_far();
+        let schema = context.schema_so_far();
         let recorder = Recorder {
             mode,
-            tokens: &notes.tokens,
-            secrets: &notes.secrets,
+            tokens: &effects.tokens,
+            secrets: &effects.secrets,
             is_secret_object: request.kind.is("", "Secret"),
             has_keyed_items: &|pointer| schema.at_pointer(pointer).has_keyed_items(),
             earlier_values: Some(earlier_values).filter(|_| !has_history),
@@ -82,13 +84,13 @@ impl Execution<'_> {
         };
         receipt.undo = recorder.record(before, recorded)?.0;
         let mut paths = Vec::new();
-        for field in notes
+        for field in effects
             .named
             .iter()
             .filter(|_| !matches!(mode, Mode::Defaults | Mode::Replace))
         {
             if *has_history || path::same_at(field, before, after, budget)? {
-                paths.push(notes.secrets.shown(field).to_owned());
+                paths.push(effects.secrets.shown(field).to_owned());
             }
         }
         if let Some(last) = self.last().filter(|_| *has_history) {
@@ -97,7 +99,7 @@ impl Execution<'_> {
         }
         receipt.paths = condense(&paths, MOST_PATH_BYTES, budget)?;
         receipt.history = *has_history;
-        receipt.set_reads(renderer.gate.take_reads(), self.known);
+        receipt.set_reads(context.gate.take_reads(), self.known);
         if mode == Mode::Replace && !has_history {
             let mut spent = self
                 .last()
@@ -109,13 +111,13 @@ impl Execution<'_> {
             spent.extend(lost.map(|token| (token.clone(), String::new())));
             let may_be_spent = past.is_some() || (self.last().is_none() && !is_first_run);
             receipt.spent =
-                tokens::check_spent(renderer, (&spent, may_be_spent), notes, before, budget)?;
+                tokens::check_spent(request, (&spent, may_be_spent), effects, before, budget)?;
             let is_unused = |token: &&String| {
-                !notes.replaced_tokens.contains(*token) && !receipt.spent.contains_key(*token)
+                !effects.replaced_tokens.contains(*token) && !receipt.spent.contains_key(*token)
             };
             let unused: Vec<&String> = receipt.undo.tokens.iter().filter(is_unused).collect();
-            self.warnings.extend(render::tokens::unused_warnings(
-                renderer, &unused, before, budget,
+            self.warnings.extend(patching::tokens::unused_warnings(
+                request, &unused, before, budget,
             )?);
         }
         Ok(())
@@ -123,12 +125,12 @@ impl Execution<'_> {
 
     pub(super) fn with_receipt(
         &self,
-        renderer: &Renderer<'_>,
+        request: &Request<'_>,
         mut receipt: Receipt,
         result: &Json,
         budget: &Budget,
     ) -> Result<Json, Problem> {
-        let (request, settings) = (renderer.request, renderer.settings);
+        let settings = request.settings;
         let keys = &settings.annotations;
         let is_kept = |key: &str| {
             path::same_at(

@@ -9,14 +9,15 @@ use serde_json::Value;
 use super::annotated::Annotated;
 use super::receipt::Receipt;
 use crate::object::digest;
+use crate::patching::{Effects, tokens};
 use crate::problem::Problem;
-use crate::render::{Notes, Renderer, tokens};
+use crate::request::Request;
 use crate::undo::Mode;
 
 /// A place where `object` has one of the patch's tokens and `stored` does not. The patch has
 /// failed, so its tokens are the receipt's and those that start its lines.
 pub(super) fn first_sent(
-    renderer: &Renderer<'_>,
+    request: &Request<'_>,
     (patch, receipt): (&Annotated<'_>, Option<&Receipt>),
     objects: (&Json, &Json),
     budget: &Budget,
@@ -36,13 +37,7 @@ pub(super) fn first_sent(
         .flat_map(|it| &it.undo.tokens)
         .map(String::as_str);
     let all: BTreeSet<&str> = recorded.chain(written).collect();
-    tokens::first_sent(
-        all.into_iter(),
-        renderer.request,
-        renderer.settings,
-        objects,
-        budget,
-    )
+    tokens::first_sent(all.into_iter(), request, objects, budget)
 }
 
 /// The tokens that are still `spent` in the undone object, `before`. Fails if the text of one has
@@ -50,25 +45,25 @@ pub(super) fn first_sent(
 ///
 /// With no record of an earlier run, `may_be_spent`, a token whose text is there counts as spent.
 pub(super) fn check_spent(
-    renderer: &Renderer<'_>,
+    request: &Request<'_>,
     (spent, may_be_spent): (&BTreeMap<String, String>, bool),
-    notes: &Notes,
+    effects: &Effects,
     before: &Json,
     budget: &Budget,
 ) -> Result<BTreeMap<String, String>, Problem> {
-    let (request, mut still_spent) = (renderer.request, BTreeMap::new());
+    let mut still_spent = BTreeMap::new();
     let is_in_doubt = |(token, _): &&(String, String)| {
-        spent.contains_key(token) || (may_be_spent && !notes.replaced_tokens.contains(token))
+        spent.contains_key(token) || (may_be_spent && !effects.replaced_tokens.contains(token))
     };
-    if !notes.tokens.iter().any(|it| is_in_doubt(&it)) {
+    if !effects.tokens.iter().any(|it| is_in_doubt(&it)) {
         return Ok(still_spent);
     }
-    let object = tokens::searched_text(renderer, before, budget)?;
+    let object = tokens::searched_text(request, before, budget)?;
     let stored = request
         .stored
         .clone()
         .unwrap_or_else(|| Members::default().into());
-    for (token, text) in notes.tokens.iter().filter(is_in_doubt) {
+    for (token, text) in effects.tokens.iter().filter(is_in_doubt) {
         let recorded = spent.get(token);
         let quoted = Value::from(text.as_str()).to_string();
         budget.scan(object.len())?;
@@ -81,9 +76,7 @@ pub(super) fn check_spent(
             still_spent.insert(token.clone(), recorded.cloned().unwrap_or_default());
         } else if !is_current && recorded.is_some() {
             let (token_alone, objects) = ([token.as_str()].into_iter(), (&stored, &request.sent));
-            if tokens::first_sent(token_alone, request, renderer.settings, objects, budget)?
-                .is_none()
-            {
+            if tokens::first_sent(token_alone, request, objects, budget)?.is_none() {
                 return Err(Problem::new(format!(
                     "the text for the token {token} has changed, and the receipt does not say where \
                      the token was; apply the object's manifest again"

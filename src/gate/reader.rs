@@ -15,7 +15,7 @@ use crate::object::metadata::text_at;
 use crate::problem::Problem;
 use crate::settings::Lookups;
 use crate::trace::Listed;
-use inlay_kubernetes::{AccessReview, Cluster, ClusterError, FieldMask, Reference};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, FieldMask, Reference};
 
 /// Checking a listed object, naming its kind and, later, freeing it.
 const STEPS_PER_ITEM: usize = 24;
@@ -113,8 +113,8 @@ impl<'a> Reader<'a> {
             return Err(Problem::new(fault));
         }
         let reply = if read.is_list() {
-            self.cluster
-                .list_within(read, mask, most_bytes.min(LARGEST_LIST))
+            let most_bytes = most_bytes.min(LARGEST_LIST);
+            self.cluster.list(read, Extent { mask, most_bytes })
         } else {
             self.cluster.get(read)
         };

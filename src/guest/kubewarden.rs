@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::host_call::{self, Reply};
 use super::host_error::classify;
 use crate::settings::Lookups;
-use inlay_kubernetes::{AccessReview, Cluster, ClusterError, FieldMask, Reference};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
 
 /// The host, for the length of one request.
 ///
@@ -77,17 +77,9 @@ impl Cluster for Kubewarden {
         self.call("get_resource", &request, Some(object), usize::MAX)
     }
 
-    fn list(&mut self, objects: &Reference) -> Result<String, ClusterError> {
-        self.list_within(objects, None, usize::MAX)
-    }
-
     // No selector goes to the host, which keeps a watcher for each distinct list.
-    fn list_within(
-        &mut self,
-        objects: &Reference,
-        mask: Option<&FieldMask>,
-        most_bytes: usize,
-    ) -> Result<String, ClusterError> {
+    fn list(&mut self, objects: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
+        let Extent { mask, most_bytes } = extent;
         let field_masks = mask.map(|mask| mask.paths().clone());
         let (api_version, kind) = (objects.api_version.clone(), objects.kind.clone());
         let Some(namespace) = unless_empty(&objects.namespace) else {

@@ -1,7 +1,5 @@
-//! The policy as Kubewarden's guest: its entry points, its memory, and the host's calls.
+//! The policy as Kubewarden's guest: its entry points, and its calls to the host.
 
-#[cfg(any(target_arch = "wasm32", test))]
-mod arena;
 #[cfg(target_arch = "wasm32")]
 mod entry_points;
 #[cfg(target_arch = "wasm32")]
@@ -10,5 +8,3 @@ mod host_call;
 mod host_error;
 #[cfg(target_arch = "wasm32")]
 mod kubewarden;
-#[cfg(any(target_arch = "wasm32", test))]
-mod memcmp;

@@ -76,19 +76,17 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for OnlyMap<D> {
 }
 
 /// A string or a list of strings.
-pub(crate) struct OneOrMany(pub Vec<String>);
-
-impl<'de> Deserialize<'de> for OneOrMany {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged, expecting = "must be a string or a list of strings")]
-        enum Written {
-            One(String),
-            Many(Vec<String>),
-        }
-        Ok(Self(match Written::deserialize(deserializer)? {
-            Written::One(one) => vec![one],
-            Written::Many(many) => many,
-        }))
+pub(crate) fn one_or_many<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "must be a string or a list of strings")]
+    enum Written {
+        One(String),
+        Many(Vec<String>),
     }
+    Ok(match Written::deserialize(deserializer)? {
+        Written::One(one) => vec![one],
+        Written::Many(many) => many,
+    })
 }

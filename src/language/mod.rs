@@ -5,9 +5,10 @@ mod patch_type;
 mod selector;
 mod template;
 
-pub use patch_type::{patch_form, patch_type};
+pub use patch_type::annotation_patch_type;
+pub(crate) use patch_type::rule_patch_type;
 pub use selector::Selector;
-pub use template::check_repeats;
-pub use template::parse_template;
-pub(crate) use template::{ONLY_IN_DEFAULTS, is_random};
-pub(crate) use template::{check_library, may_call_definitions};
+pub(crate) use template::{
+    ONLY_IN_DEFAULTS, check_library, is_random, may_call_definitions, texts_that_may_run,
+};
+pub use template::{check_repeats, may_use, parse_template};

@@ -74,9 +74,53 @@ pub(crate) fn check_library(source: &str) -> Result<(), Problem> {
     Ok(Library::new(source).check(&FUNCTIONS, &Budget::new())?)
 }
 
-/// False only if the template surely calls no definition.
+/// False only if the template surely calls no definition. `.spec.template` and `template:` call none.
 pub(crate) fn may_call_definitions(source: &str) -> bool {
-    ["include", "template", "tpl"]
-        .iter()
-        .any(|word| source.contains(word))
+    let is_in_name = |it: char| it.is_alphanumeric() || it == '_';
+    let is_call = |(at, word): (usize, &str)| {
+        let (before, after) = (source.get(..at), source.get(at + word.len()..));
+        !before.is_some_and(|text| text.ends_with(|it| is_in_name(it) || it == '.' || it == '$'))
+            && !after.is_some_and(|text| text.starts_with(|it| is_in_name(it) || it == ':'))
+    };
+    let mut words = ["include", "template", "tpl"].into_iter();
+    words.any(|word| source.contains(word) && source.match_indices(word).any(is_call))
+}
+
+/// The texts that may run with a template: its own, and the settings' `definitions` if it calls any.
+pub(crate) fn texts_that_may_run<'t>(source: &'t str, definitions: &'t str) -> [&'t str; 2] {
+    match may_call_definitions(source) {
+        true => [source, definitions],
+        false => [source, ""],
+    }
+}
+
+/// Whether a template, or one of the `definitions` that it may call, has this word.
+pub fn may_use(word: &str, source: &str, definitions: &str) -> bool {
+    let texts = texts_that_may_run(source, definitions);
+    texts.iter().any(|text| text.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::may_use;
+
+    #[test]
+    fn definitions_count_however_they_are_called() {
+        let uses = |source| may_use("replicas", source, "{{ .spec.replicas }}");
+        for call in [
+            r#"{{template"a"}}"#,
+            "{{ template\n`a` . }}",
+            "{{ .|include `a` }}",
+            "{{ (tpl .a .) }}",
+        ] {
+            assert!(uses(call), "{call}");
+        }
+        for other in [
+            "{{ .spec.template }}",
+            "template: {{ $template }}",
+            "included: true",
+        ] {
+            assert!(!uses(other), "{other}");
+        }
+    }
 }

@@ -6,7 +6,7 @@ use inlay_budget::Budget;
 use inlay_json::{Json, Members};
 use inlay_kubernetes::Reference;
 
-use super::run::Run;
+use super::renderer::Renderer;
 use crate::gate::{Found, Redaction, Rights};
 use crate::object::metadata::{items_at, text_at};
 use crate::object::{digest, path};
@@ -29,7 +29,7 @@ const HASHING_COST: usize = 3;
 /// The keys that are used of each source, by its kind and name. `None` stands for all.
 type Sources = BTreeMap<(&'static str, String), Option<BTreeSet<String>>>;
 
-impl Run<'_, '_> {
+impl Renderer<'_, '_> {
     pub(super) fn config_digest(&mut self, rights: Rights<'_>) -> Result<String, Problem> {
         let (request, budget) = (self.request(), self.budget.clone());
         let template = match self.scope.pod_template.is_empty() && !request.kind.is("", "Pod") {
@@ -43,7 +43,7 @@ impl Run<'_, '_> {
                 })?,
             false => String::new(),
         };
-        self.notes.has_read_object = true;
+        self.calls.has_read_object = true;
         let spec = path::find(&self.scope.object, &format!("{template}/spec"), &budget)?;
         let sources = spec.map(|spec| sources(spec, &budget)).transpose()?;
         let mut parts = Vec::new();

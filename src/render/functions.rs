@@ -5,7 +5,7 @@ use inlay_template::{Host, Secrecy, Value};
 
 use super::object_copies::ObjectCopies;
 use super::object_methods;
-use super::run::{MOST_INVALID, Run, secrecy_of_object};
+use super::renderer::{MOST_INVALID, Renderer, secrecy_of_object};
 use crate::gate::{Found, Reads, Redaction, Rights};
 use crate::language::{ONLY_IN_DEFAULTS, Selector, is_random};
 use crate::object::path;
@@ -13,12 +13,8 @@ use crate::problem::Problem;
 use crate::report::MOST_WARNINGS;
 use inlay_kubernetes::Reference;
 
-impl Host for Run<'_, '_> {
-    fn call(&mut self, name: &str, arguments: &[&str], within_tpl: bool) -> Result<Value, String> {
-        self.call_redacted(name, arguments, &[], within_tpl)
-    }
-
-    fn call_redacted(
+impl Host for Renderer<'_, '_> {
+    fn call(
         &mut self,
         name: &str,
         arguments: &[&str],
@@ -32,7 +28,7 @@ impl Host for Run<'_, '_> {
             _ if within_tpl => Rights::Namespace(Reads::NONE),
             rights => rights,
         };
-        self.notes.has_used_history |= matches!(name, "request" | "oldObject");
+        self.calls.has_used_history |= matches!(name, "request" | "oldObject");
         let result = match (name, arguments) {
             ("lookup", [api_version, kind, namespace, name, selectors @ ..]) => {
                 let wanted = Reference::new(api_version, kind, namespace, name);
@@ -47,7 +43,7 @@ impl Host for Run<'_, '_> {
             }
             ("request", []) => self.request_value(),
             ("object", []) => {
-                self.notes.has_read_object = true;
+                self.calls.has_read_object = true;
                 let copy = self.dot(&self.scope.object);
                 Ok(self.object_copies.next(&self.scope.object, copy))
             }
@@ -92,7 +88,7 @@ impl Host for Run<'_, '_> {
     }
 }
 
-impl Run<'_, '_> {
+impl Renderer<'_, '_> {
     /// Also gives what was read, as a message may name it.
     pub fn read(
         &mut self,
@@ -111,8 +107,8 @@ impl Run<'_, '_> {
         rights: Rights<'_>,
     ) -> Result<(Reference, Found), Problem> {
         self.masks.hides_keys |= wanted.is_secret();
-        self.notes.has_read_secret |= wanted.is_secret();
-        let gate = &mut self.renderer.gate;
+        self.calls.has_read_secret |= wanted.is_secret();
+        let gate = &mut self.context.gate;
         let (read, found) = gate.read(wanted, (selector, &self.budget), redaction, rights)?;
         Ok((redaction.apply(&read), found))
     }
@@ -129,7 +125,9 @@ impl Run<'_, '_> {
         let (shown, found) = self.select(wanted.clone(), &selector, redaction, rights)?;
         let selected = |object: &Json| selector.matches(object, "labels", &budget);
         let fetched = match wanted.is_list() {
-            true => self.masks.of(&wanted, &self.renderer.settings.lookups),
+            true => self
+                .masks
+                .of(&wanted, &self.context.request.settings.lookups),
             false => None,
         };
         let secrecy = secrecy_of_object(wanted.is_secret());
@@ -191,7 +189,7 @@ impl Run<'_, '_> {
     }
 
     fn request_value(&self) -> Result<Value, Problem> {
-        let (request, budget) = (self.renderer.request, &self.budget);
+        let (request, budget) = (self.context.request, &self.budget);
         let user = request.user_info.map_or(0, |raw| raw.get().len());
         budget.steps(64)?;
         budget.allocate(512 + user + request.namespace.len())?;
@@ -207,14 +205,11 @@ impl Run<'_, '_> {
     }
 
     fn draw(&mut self, name: &str, arguments: &[&str], within_tpl: bool) -> Result<Value, Problem> {
-        if !self.is_in_defaults || within_tpl {
+        if !self.may_call_random || within_tpl {
             return Err(Problem::new(ONLY_IN_DEFAULTS));
         }
-        let (text, value) = self
-            .renderer
-            .random()?
-            .call(name, arguments, &self.budget)?;
-        self.notes.draws.push(text);
+        let (text, value) = self.context.random()?.call(name, arguments, &self.budget)?;
+        self.calls.draws.push(text);
         Ok(value)
     }
 
@@ -227,8 +222,8 @@ impl Run<'_, '_> {
 
     fn warn(&mut self, message: &str) -> Result<Value, Problem> {
         self.budget.allocate(message.len())?;
-        let warning = self.own(Problem::new(message));
-        let warnings = &mut self.notes.warnings;
+        let warning = self.attribute(Problem::new(message));
+        let warnings = &mut self.warnings;
         if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
             warnings.push(warning);
         }
@@ -238,8 +233,8 @@ impl Run<'_, '_> {
     fn invalid(&mut self, field: &str, message: &str) -> Result<Value, Problem> {
         self.budget.allocate(field.len() + message.len())?;
         let error = format!("{}: {message}", self.real_field(field));
-        let error = self.renderer.secret_keys.redact(error);
-        let errors = &mut self.notes.invalid;
+        let error = self.context.secret_keys.redact(error);
+        let errors = &mut self.calls.invalid;
         if errors.len() <= MOST_INVALID && !errors.contains(&error) {
             errors.push(error);
         }
@@ -256,7 +251,7 @@ impl Run<'_, '_> {
                 Err(_) => format!(".{token}"),
             };
         }
-        let real = self.renderer.secret_keys.redact(real);
+        let real = self.context.secret_keys.redact(real);
         match field.trim_start_matches('.') {
             _ if real.is_empty() => field.to_owned(),
             field if field.is_empty() || field.starts_with('[') => real + field,

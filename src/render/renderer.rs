@@ -1,153 +1,289 @@
-//! What the templates of one request share.
+//! Renders the templates of one annotation or rule, and gives each problem its place in them.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::{Schema, is_built_in_group, known_pod_template};
-use inlay_template::Library;
+use inlay_patch::Schema;
+use inlay_template::{Flaw, Position, Rendering, Secrecy, Template, Value};
 
-use super::random::Random;
-use super::secret_keys::SecretKeys;
-use crate::gate::Gate;
-use crate::object::{immutable, metadata, path, secret};
-use crate::problem::Problem;
+use super::context::Context;
+use super::masks::Masks;
+use super::object_copies::ObjectCopies;
+use crate::gate::Rights;
+use crate::language::{may_call_definitions, parse_template};
+use crate::object::metadata::{LAST_APPLIED, text_at};
+use crate::problem::{Cause, Origin, Problem};
 use crate::request::Request;
 use crate::settings::RawSettings;
 
-pub(crate) struct Renderer<'a> {
-    pub request: &'a Request<'a>,
-    pub settings: &'a RawSettings<'a>,
-    pub gate: Gate<'a>,
-    /// Pays for the checks of rules' idempotence, so that an update costs a rule no more than a create.
-    pub second_runs: Budget,
-    pub(super) secret_keys: SecretKeys,
-    /// The object that was last decoded, and the result.
-    decoded: Option<(Json, Json)>,
-    /// The kind's schema, once it is known for certain.
-    schema: Option<Schema>,
-    /// The settings' `templates`, once a template may need them.
-    library: Option<Library>,
-    random: Option<Random>,
+/// The most `invalid` calls that a refusal reports.
+pub(crate) const MOST_INVALID: usize = 50;
+
+/// Where a Secret has its data. kubectl's annotation holds a copy of it.
+const SECRET: Secrecy = Secrecy::Fields(&[
+    ("data", Secrecy::Values),
+    ("stringData", Secrecy::Values),
+    (
+        "metadata",
+        Secrecy::Fields(&[(
+            "annotations",
+            Secrecy::Fields(&[(LAST_APPLIED, Secrecy::Secret)]),
+        )]),
+    ),
+]);
+
+pub(super) fn secrecy_of_object(is_secret: bool) -> Secrecy {
+    if is_secret { SECRET } else { Secrecy::Public }
 }
 
-impl<'a> Renderer<'a> {
-    pub fn new(request: &'a Request<'a>, settings: &'a RawSettings<'a>, gate: Gate<'a>) -> Self {
-        let kind = request.kind;
-        let schema = Schema::built_in(&kind.api_version(), &kind.kind)
-            .or_else(|| is_built_in_group(&kind.group).then(Schema::schemaless));
-        Self {
-            request,
-            settings,
-            gate,
-            second_runs: Budget::new(),
-            secret_keys: SecretKeys::default(),
-            decoded: None,
-            schema,
-            library: None,
-            random: None,
-        }
-    }
+pub(crate) struct Renderer<'c, 'a> {
+    pub context: &'c mut Context<'a>,
+    pub budget: Budget,
+    pub rights: Rights<'c>,
+    /// The template that is running.
+    pub origin: Origin,
+    pub scope: Scope,
+    /// Only defaults may call the random functions.
+    pub may_call_random: bool,
+    pub calls: Calls,
+    /// The caller decides whether they reach the requester.
+    pub warnings: Vec<Problem>,
+    /// Why a function failed. The evaluator carries only its words.
+    pub(super) failed_call: Option<Problem>,
+    pub(super) masks: Masks,
+    pub(super) object_copies: ObjectCopies,
+}
 
-    pub(super) fn random(&mut self) -> Result<&mut Random, Problem> {
-        let random = match self.random.take() {
-            Some(random) => random,
-            None => {
-                let name =
-                    metadata::text_at(&self.request.sent, ["metadata", "name"], &Budget::new())?;
-                Random::new(
-                    self.gate.seed(),
-                    &format!("{}/{name}", self.request.namespace),
-                )?
-            }
-        };
-        Ok(self.random.insert(random))
-    }
+/// The object as the templates see it, and the part of it that they are run on.
+pub(crate) struct Scope {
+    /// What the function `object` gives.
+    pub object: Json,
+    /// What the function `oldObject` gives.
+    pub old_object: Option<Json>,
+    /// The schema of `object`, if that is not of the request's kind.
+    pub schema: Option<Schema>,
+    /// The JSON pointer to the pod template that `object` stands for, or the empty one.
+    pub pod_template: String,
+    /// The JSON pointer to an item of `object`, or the empty one.
+    pub item: String,
+}
 
-    pub(super) fn library(&mut self) -> Result<Option<&Library>, Problem> {
-        if let (None, Some(raw)) = (&self.library, self.settings.templates) {
-            let source: String = serde_json::from_str(raw.get())
-                .map_err(|_| Problem::new("the settings' templates must be a string"))?;
-            self.library = Some(Library::new(&source));
-        }
-        Ok(self.library.as_ref())
-    }
+/// What is known from the functions that the templates have called.
+#[derive(Default)]
+pub(crate) struct Calls {
+    /// `FIELD: MESSAGE` for each call of `invalid`, up to one more than is reported.
+    pub invalid: Vec<String>,
+    /// Whether the object was read other than through dot.
+    pub has_read_object: bool,
+    /// Whether `request` or `oldObject` was called.
+    pub has_used_history: bool,
+    pub has_read_secret: bool,
+    /// The result of each call of a random function.
+    pub draws: Vec<String>,
+}
 
-    /// The kind's schema, unless that takes reading a CRD.
-    pub(super) fn known_schema(&self) -> Option<&Schema> {
-        self.schema.as_ref()
-    }
-
-    /// The schema that the templates so far have needed.
-    pub fn schema_so_far(&self) -> Schema {
-        let schemaless = || self.with_pod_template(Schema::schemaless());
-        self.schema.clone().unwrap_or_else(schemaless)
-    }
-
-    /// The JSON pointer to the kind's pod template, if it is known to have one.
-    pub(super) fn pod_template(&self) -> Option<String> {
-        let kind = self.request.kind;
-        let known = || known_pod_template(&kind.group, &kind.kind).map(str::to_owned);
-        self.settings.pod_template_of(kind).or_else(known)
-    }
-
-    fn with_pod_template(&self, schema: Schema) -> Schema {
-        match self.pod_template() {
-            Some(template) => schema.with_pod_template(&template),
-            None => schema,
-        }
-    }
-
-    /// The object with its values as their reader sees them. The rules that leave a large Secret
-    /// as it is pay for that only once.
-    pub(super) fn decoded(&mut self, object: &Json, budget: &Budget) -> Result<Json, Problem> {
-        if !self.request.kind.is("", "Secret") {
-            return Ok(object.clone());
-        }
-        if let Some((_, decoded)) = self.decoded.as_ref().filter(|it| it.0.is_same_node(object)) {
-            return Ok(decoded.clone());
-        }
-        let decoded = secret::unfold_data(object, budget)?;
-        self.decoded = Some((object.clone(), decoded.clone()));
-        Ok(decoded)
-    }
-
-    /// `patched`, with the stored value wherever it changes what the API server would let no
-    /// update change. Also gives the paths of the immutable fields among those.
-    pub fn hold_immutable(
-        &self,
-        given: &Json,
-        mut patched: Json,
+impl<'c, 'a> Renderer<'c, 'a> {
+    pub fn new(
+        context: &'c mut Context<'a>,
+        rights: Rights<'c>,
+        origin: Origin,
         budget: &Budget,
-    ) -> Result<(Json, Vec<String>), Problem> {
-        let Some(stored) = self.request.updated() else {
-            return Ok((patched, Vec::new()));
+    ) -> Self {
+        let request = context.request;
+        let scope = Scope {
+            object: request.sent.clone(),
+            old_object: request.stored.clone(),
+            schema: None,
+            pod_template: String::new(),
+            item: String::new(),
         };
-        if metadata::is_terminating(stored, budget)? {
-            // The API server takes no new finalizer now, and a removed one must stay removed.
-            let finalizers = metadata::field(given, "finalizers", budget)?.cloned();
-            patched = path::with(&patched, "/metadata/finalizers", finalizers, budget)?;
+        Self {
+            context,
+            scope,
+            may_call_random: false,
+            budget: budget.clone(),
+            rights,
+            origin,
+            calls: Calls::default(),
+            warnings: Vec::new(),
+            failed_call: None,
+            masks: Masks::default(),
+            object_copies: ObjectCopies::default(),
         }
-        immutable::keep(self.request.kind, stored, given, patched, budget)
     }
 
-    /// The kind's schema, from its CRD if there is one to be had.
-    pub(super) fn read_schema(&mut self, budget: &Budget) -> Result<Schema, Problem> {
-        let kind = self.request.kind;
-        let schema = match self.gate.crd(self.request.resource, &kind.group)? {
-            Some(crd) => Schema::from_crd(&crd, &kind.version, budget)?,
-            None => None,
+    pub fn request(&self) -> &'a Request<'a> {
+        self.context.request
+    }
+
+    pub fn settings(&self) -> &'a RawSettings<'a> {
+        self.context.request.settings
+    }
+
+    /// A copy of the scope's item for one template.
+    pub fn item_dot(&self, item: &Json) -> Value {
+        let is_secret = self.request().kind.is("", "Secret");
+        let secrecy = if is_secret {
+            Secrecy::Secret
+        } else {
+            Secrecy::Public
         };
-        let schema = self.with_pod_template(schema.unwrap_or_else(Schema::schemaless));
-        Ok(self.schema.insert(schema).clone())
+        Value::from_secret_json(item, secrecy, &self.budget).into_subject(&self.budget)
+    }
+
+    /// A copy of the admitted `object` for one template. Both `.metadata` and `.Object.metadata` work on it.
+    pub fn dot(&self, object: &Json) -> Value {
+        let is_secret = self.context.request.kind.is("", "Secret");
+        self.copy_of(object, is_secret).into_subject(&self.budget)
+    }
+
+    /// A copy of any object for one template.
+    pub fn copy_of(&self, object: &Json, is_secret: bool) -> Value {
+        let secrecy = secrecy_of_object(is_secret);
+        Value::from_secret_json(object, secrecy, &self.budget).with_host_members()
+    }
+
+    pub fn is_schema_known(&self) -> bool {
+        self.scope.schema.is_some() || self.context.known_schema().is_some()
+    }
+
+    /// The schema of the scope's item or object. Unless `is_needed`, no CRD is read for it.
+    pub fn schema(&mut self, is_needed: bool) -> Result<Schema, Problem> {
+        let whole = match self.scope.schema.as_ref().or(self.context.known_schema()) {
+            Some(known) => known.clone(),
+            // A patch cannot tell what it needs of an item whose place in the schema is not known.
+            None if is_needed || !self.scope.item.is_empty() => {
+                self.context.read_schema(&self.budget)?
+            }
+            None => self.context.schema_so_far(),
+        };
+        Ok(whole.at_pointer(&self.scope.item))
+    }
+
+    pub fn parse(&mut self, source: &str) -> Result<Template, Problem> {
+        let template =
+            parse_template(source, &self.budget).map_err(|problem| self.attribute(problem))?;
+        if !may_call_definitions(source) {
+            return Ok(template);
+        }
+        Ok(match self.context.library()? {
+            Some(library) => template.with_library(library),
+            None => template,
+        })
+    }
+
+    /// Renders a template whose text is used, so the flaws of its values refuse or warn.
+    pub fn render_checked(
+        &mut self,
+        template: &Template,
+        dot: Value,
+    ) -> Result<Rendering, Problem> {
+        let rendering = self.render(template, dot)?;
+        self.check_flaws(template, rendering)
+    }
+
+    /// Renders a template, whatever the flaws of the values that it prints.
+    pub fn render(&mut self, template: &Template, dot: Value) -> Result<Rendering, Problem> {
+        let budget = self.budget.clone();
+        self.object_copies.start_template();
+        let rendering = template.render(dot, self, &budget);
+        self.check_masks()?;
+        rendering.map_err(|error| self.failure(error))
+    }
+
+    /// Fails for a printed value that cannot be stored, and warns of a doubtful one.
+    pub fn check_flaws(
+        &mut self,
+        template: &Template,
+        rendering: Rendering,
+    ) -> Result<Rendering, Problem> {
+        let problem = |flaw: &Flaw| {
+            self.attribute(located(
+                Problem::new(flaw.message()),
+                template,
+                flaw.source(),
+            ))
+        };
+        if let Some(flaw) = rendering.flaws.iter().find(|flaw| flaw.is_error()) {
+            return Err(problem(flaw));
+        }
+        let warnings: Vec<Problem> = rendering.flaws.iter().map(problem).collect();
+        self.warnings.extend(warnings);
+        Ok(rendering)
+    }
+
+    /// Comes before the rendering's own error, which a field that was not fetched may have caused.
+    fn check_masks(&mut self) -> Result<(), Problem> {
+        self.masks.hides_keys |= self.request().kind.is("", "Secret");
+        self.masks
+            .check()
+            .map_err(|problem| self.attribute(problem))
+    }
+
+    fn failure(&mut self, error: inlay_template::Error) -> Problem {
+        let in_library = error.position().filter(|_| error.is_in_library());
+        let call = error.call_position();
+        let mut problem = Problem::from(error);
+        if let Some(position) = in_library {
+            problem = in_templates(problem, position).at(call);
+        }
+        let cause = self
+            .failed_call
+            .take()
+            .map_or(problem.cause, |call| call.cause);
+        self.attribute(problem.caused_by(cause))
+    }
+
+    /// Names the running template as the problem's origin, and hides secret keys in its words. Once
+    /// a limit is met, that limit is reported in its place, since it is the cause.
+    pub fn attribute(&self, mut problem: Problem) -> Problem {
+        problem.message = self.context.secret_keys.redact(problem.message);
+        let Err(limit) = self.budget.check() else {
+            return problem.about(&self.origin);
+        };
+        match self.context.gate.refusal_for_size(limit) {
+            Some(refusal) => refusal.at(problem.position),
+            None if problem.cause == Cause::Limit => problem,
+            None => Problem::from(limit).at(problem.position),
+        }
+        .about(&self.origin)
+    }
+
+    /// Adds a warning about the running template.
+    pub fn add_warning(&mut self, warning: Problem) {
+        self.warnings.push(warning.about(&self.origin));
+    }
+
+    /// The refusal for what the templates called `invalid`, worded as the API server would.
+    pub fn invalidity(&self) -> Option<Problem> {
+        let errors = match self.calls.invalid.as_slice() {
+            [] => return None,
+            [only] => only.clone(),
+            all if all.len() <= MOST_INVALID => format!("[{}]", all.join(", ")),
+            all => format!("[{}, and more]", all.get(..MOST_INVALID)?.join(", ")),
+        };
+        let request = self.context.request;
+        let name = |key| text_at(&request.sent, ["metadata", key], &self.budget).ok();
+        let name = name("name")
+            .filter(|name| !name.is_empty())
+            .or_else(|| name("generateName"));
+        let (kind, name) = (&request.kind.kind, name.unwrap_or_default());
+        let problem = Problem::new(format!("{kind} \"{name}\" is invalid: {errors}"));
+        Some(problem.caused_by(Cause::Invalid).about(&self.origin))
     }
 }
 
-/// Says which fields [`Renderer::hold_immutable`] has `held`.
-pub(crate) fn immutability_warning(held: &[String]) -> Option<Problem> {
-    (!held.is_empty()).then(|| {
-        Problem::new(format!(
-            "the patch would change what is immutable in {}, so the stored value stays; to have \
-             the new one, make the object again",
-            held.join(", ")
-        ))
-    })
+/// Places a problem at an offset that `template` has given.
+pub(crate) fn located(problem: Problem, template: &Template, offset: Option<usize>) -> Problem {
+    match offset.map(|offset| template.locate(offset)) {
+        Some(location) if location.is_in_library => in_templates(problem, location.position),
+        location => problem.at(location.map(|location| location.position)),
+    }
+}
+
+fn in_templates(problem: Problem, Position { line, column, .. }: Position) -> Problem {
+    let message = format!(
+        "in the settings' templates, line {line}, column {column}: {}",
+        problem.message
+    );
+    Problem { message, ..problem }
 }

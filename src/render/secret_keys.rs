@@ -12,7 +12,7 @@ const SHORTEST_WORD: usize = 3;
 
 /// The secret words of each patch of this request that has made a key from one.
 #[derive(Default)]
-pub(super) struct SecretKeys(BTreeSet<String>);
+pub(crate) struct SecretKeys(BTreeSet<String>);
 
 impl SecretKeys {
     pub fn note(&mut self, rendering: &Rendering, budget: &Budget) -> Result<(), Limit> {

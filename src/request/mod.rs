@@ -6,6 +6,7 @@ mod requester;
 use inlay_json::Json;
 use inlay_kubernetes::share::Recipient;
 use inlay_kubernetes::{GroupVersionKind, Operation};
+use inlay_patch::known_pod_template;
 use serde_json::value::RawValue;
 
 use crate::problem::Problem;
@@ -15,6 +16,8 @@ pub(crate) use requester::Requester;
 
 /// A request that the policy has work to do on. Nothing in it changes while that is done.
 pub(crate) struct Request<'a> {
+    /// The settings that it is admitted under.
+    pub settings: &'a RawSettings<'a>,
     pub operation: Operation,
     pub kind: &'a GroupVersionKind,
     /// The kind's plural.
@@ -36,11 +39,12 @@ impl<'a> Request<'a> {
     pub fn new(
         request: &'a AdmissionRequest<'a>,
         sent: Json,
-        settings: &RawSettings<'_>,
+        settings: &'a RawSettings<'a>,
     ) -> Result<Self, Problem> {
         let requester = Requester::from_user_info(request.user_info)?;
         let controller = settings.controller.as_ref();
         Ok(Self {
+            settings,
             operation: request.operation,
             kind: &request.kind,
             resource: &request.resource.resource,
@@ -73,6 +77,12 @@ impl<'a> Request<'a> {
             true => Some("the request comes from Inlay's controller"),
             false => self.requester.why_unreviewable(),
         }
+    }
+
+    /// The JSON pointer to the kind's pod template, if it is known to have one.
+    pub fn pod_template(&self) -> Option<String> {
+        let known = || known_pod_template(&self.kind.group, &self.kind.kind).map(str::to_owned);
+        self.settings.pod_template_of(self.kind).or_else(known)
     }
 
     /// The stored object, if the request updates the object itself and no subresource.

@@ -3,8 +3,8 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use super::execution::Execution;
 use super::pipeline::Pipeline;
+use super::run::RuleRun;
 use super::selection::Selected;
 use super::{changes, matching};
 use crate::object::{metadata, path};
@@ -28,7 +28,7 @@ fn check(
     (index, selected): (usize, &Selected),
     object: &Json,
 ) -> Result<(), Problem> {
-    let (request, budget) = (pipeline.renderer.request, pipeline.budget);
+    let (request, budget) = (pipeline.context.request, pipeline.budget);
     let (Some(source), Some(step)) = (&selected.rule.validate, pipeline.steps.get(index)) else {
         return Ok(());
     };
@@ -57,14 +57,17 @@ fn check(
     let earlier = stored
         .map(|it| Findings::of(pipeline, selected, source, it))
         .transpose()?;
-    let mut execution = Execution::new(pipeline.renderer, selected, budget);
-    let mut outcome = execution.validate(source, object);
+    let mut run = RuleRun::new(pipeline.context, selected, budget);
+    let mut outcome = run.validate(source, object);
     if let Some(earlier) = earlier {
-        let notes = &mut execution.run.notes;
-        notes
+        let renderer = &mut run.patcher.renderer;
+        renderer
+            .calls
             .invalid
             .retain(|it| !earlier.has_violation(it, object, budget));
-        notes.warnings.retain(|it| !earlier.warnings.contains(it));
+        renderer
+            .warnings
+            .retain(|it| !earlier.warnings.contains(it));
         // A failure names no field and hides what follows it, so it excuses no change of `spec`.
         if outcome.as_ref().err() == earlier.failure.as_ref()
             && !metadata::differ_besides(&["metadata"], earlier.stored, object, budget)?
@@ -72,15 +75,15 @@ fn check(
             outcome = Ok(());
         }
     }
-    let (notes, invalidity) = execution.finish();
+    let finished = run.finish();
     if let Some(step) = pipeline.steps.get_mut(index) {
         if is_matched && step.reason != Reason::NotFollowed {
             (step.reason, step.rights) = (Reason::Matched, Some(Rights::Policy));
         }
-        step.failure = invalidity.as_ref().map(report::failure);
+        step.failure = finished.refusal.as_ref().map(report::failure);
     }
-    pipeline.refusals.extend(invalidity);
-    pipeline.report.warn_of_all(notes.warnings);
+    pipeline.refusals.extend(finished.refusal);
+    pipeline.report.warn_of_all(finished.warnings);
     outcome
 }
 
@@ -99,19 +102,19 @@ impl<'j> Findings<'j> {
         source: &str,
         stored: &'j Json,
     ) -> Result<Self, Problem> {
-        let budget = &pipeline.renderer.second_runs.clone();
-        let mut execution = Execution::new(pipeline.renderer, selected, budget);
-        let failure = match execution.validate(source, stored) {
+        let budget = pipeline.second_runs;
+        let mut run = RuleRun::new(pipeline.context, selected, budget);
+        let failure = match run.validate(source, stored) {
             Err(problem) if matches!(problem.cause, Cause::Limit | Cause::Host) => {
                 return Err(problem);
             }
             outcome => outcome.err(),
         };
-        let (notes, _) = execution.finish();
+        let finished = run.finish();
         Ok(Self {
             stored,
-            invalid: notes.invalid,
-            warnings: notes.warnings,
+            invalid: finished.calls.invalid,
+            warnings: finished.warnings,
             failure,
         })
     }

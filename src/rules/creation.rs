@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::object::metadata::{self, text_at};
 use crate::object::path;
+use crate::patching::Effects;
 use crate::problem::Problem;
-use crate::render::Notes;
 use crate::request::Request;
 use crate::settings::Rule;
 use crate::settings::creation::{CREATED_BY, UNFILLED};
@@ -31,10 +31,10 @@ pub(super) fn finish(
     request: &Request<'_>,
     rule: &Rule,
     (before, after): (&Json, Json),
-    (notes, missing): (&Notes, Option<Reference>),
+    (effects, missing): (&Effects, Option<Reference>),
     budget: &Budget,
 ) -> Result<Json, Problem> {
-    if notes.named.is_empty() && after.is_same_node(before) {
+    if effects.named.is_empty() && after.is_same_node(before) {
         return Err(Problem::new(
             "the rule gives the object no field, and it is not stored empty; choose the namespaces \
              with namespaceSelector",
@@ -42,7 +42,7 @@ pub(super) fn finish(
     }
     let needs_content = !request.kind.is("", "ServiceAccount") && !request.kind.is("", "Namespace");
     if let Some(source) = missing.filter(|_| needs_content)
-        && !has_content((before, &after), notes, budget)?
+        && !has_content((before, &after), effects, budget)?
     {
         return Err(Problem::new(format!(
             "{source} was not found, and the object is not stored empty"
@@ -61,11 +61,11 @@ pub(super) fn finish(
 /// A field counts even if the API server's default was the same.
 fn has_content(
     (before, after): (&Json, &Json),
-    notes: &Notes,
+    effects: &Effects,
     budget: &Budget,
 ) -> Result<bool, Problem> {
     let is_filled = |value: &Json| !["null", "{}", "[]", "\"\""].contains(&&*value.text());
-    for field in &notes.named {
+    for field in &effects.named {
         let is_frame = path::steps(field)
             .next()
             .is_none_or(|it| FRAME.contains(&&*it));
@@ -74,5 +74,5 @@ fn has_content(
         }
     }
     // A JSON patch names no fields.
-    Ok(notes.named.is_empty() && metadata::differ_besides(&FRAME, before, after, budget)?)
+    Ok(effects.named.is_empty() && metadata::differ_besides(&FRAME, before, after, budget)?)
 }

@@ -7,22 +7,22 @@ use super::pipeline::Pipeline;
 use super::selection::Selected;
 use super::{checks, matching, patches};
 use crate::problem::Problem;
-use crate::render::Renderer;
+use crate::render::Context;
 use crate::report::Report;
 use crate::trace::Reason;
 
 /// The object after `rules`, or all that they find wrong with it.
 pub(super) fn enforce(
-    renderer: &mut Renderer<'_>,
+    context: &mut Context<'_>,
     report: &mut Report,
     rules: &[Selected],
     object: Json,
-    budget: &Budget,
+    budgets: (&Budget, &Budget),
 ) -> Result<Json, Vec<Problem>> {
     if rules.is_empty() {
         return Ok(object);
     }
-    let mut pipeline = Pipeline::new(renderer, report, rules, budget);
+    let mut pipeline = Pipeline::new(context, report, rules, budgets);
     let outcome = run(&mut pipeline, object);
     let mut refusals = pipeline.finish();
     match outcome {
@@ -35,7 +35,7 @@ pub(super) fn enforce(
 }
 
 fn run(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Json, Problem> {
-    if matching::finishes_deletion(pipeline.renderer.request, &object, pipeline.budget)? {
+    if matching::finishes_deletion(pipeline.context.request, &object, pipeline.budget)? {
         pipeline.pass_over_all(Reason::OnlyFinalizers);
         return Ok(object);
     }

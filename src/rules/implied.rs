@@ -3,13 +3,12 @@
 use inlay_json::Json;
 
 use super::changes;
-use super::execution::Execution;
 use super::ledger::Ledger;
 use super::pipeline::Pipeline;
+use super::run::{Finished, RuleRun};
 use super::selection::Selected;
 use crate::object::{diff, path};
 use crate::problem::{Cause, Problem};
-use crate::render::Notes;
 use crate::trace::Reason;
 
 /// `object` with what the patch makes of the fields that the request changes. Anything more could
@@ -20,8 +19,8 @@ pub(super) fn patch(
     mismatch: Option<Reason>,
     object: &Json,
     ledger: &mut Ledger<'_>,
-) -> Result<Option<(Json, Notes)>, Problem> {
-    let (request, budget) = (pipeline.renderer.request, pipeline.budget);
+) -> Result<Option<(Json, Finished)>, Problem> {
+    let (request, budget) = (pipeline.context.request, pipeline.budget);
     let was_matched =
         mismatch != Some(Reason::Revision) && pipeline.matching_stored(selected)?.is_some();
     let Some(stored) = request
@@ -31,21 +30,25 @@ pub(super) fn patch(
     else {
         return Ok(None);
     };
-    let mut run = |object: &Json, budget| {
-        let mut execution = Execution::new(pipeline.renderer, selected, budget);
-        let result = execution.patch(object, ledger);
-        let (notes, invalidity) = execution.finish();
-        invalidity.map_or(result, Err).map(|result| (result, notes))
+    let mut run_on = |object: &Json, budget| {
+        let mut run = RuleRun::new(pipeline.context, selected, budget);
+        let result = run.patch(object, ledger);
+        let mut finished = run.finish();
+        finished
+            .refusal
+            .take()
+            .map_or(result, Err)
+            .map(|result| (result, finished))
     };
-    let (patched, notes) =
-        match run(object, budget) {
+    let (patched, finished) =
+        match run_on(object, budget) {
             Ok(outcome) => outcome,
             Err(problem) if !was_matched || matches!(problem.cause, Cause::Limit | Cause::Host) => {
                 return Err(problem);
             }
             Err(problem) => {
                 // Nobody could mend an old fault of the object's by this request.
-                if run(stored, budget).err().as_ref() != Some(&problem) {
+                if run_on(stored, budget).err().as_ref() != Some(&problem) {
                     return Err(problem);
                 }
                 pipeline.report.warn(problem.followed_by(
@@ -63,6 +66,6 @@ pub(super) fn patch(
     }
     Ok(Some((
         changes::only(&fields, (object, &patched), budget)?,
-        notes,
+        finished,
     )))
 }

@@ -2,11 +2,11 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_values::Form;
+use inlay_patch::PatchType;
 
 use crate::object::{digest, path};
+use crate::patching::{Patcher, generated, immutability, tokens};
 use crate::problem::Problem;
-use crate::render::{self, Run, generated, tokens};
 use crate::settings::Rule;
 use crate::undo::repetition::{Past, Repetition};
 use crate::undo::{Claims, Generated, Mode, Record, Recorder, RuleEntry, Undone};
@@ -87,26 +87,27 @@ impl<'l> Ledger<'l> {
     /// known to run, so that no placeholder is left if it does not.
     pub fn before_step(
         &mut self,
-        run: &mut Run<'_, '_>,
-        form: Form,
+        patcher: &mut Patcher<'_, '_>,
+        patch_type: PatchType,
         object: &Json,
     ) -> Result<Json, Problem> {
-        if form == Form::Defaults {
+        if patch_type == PatchType::Defaults {
             return generated::clear(
-                run.renderer,
+                patcher.renderer.request(),
                 &self.last_generated(),
                 object.clone(),
                 self.budget,
             );
         }
         let mut records = self.last.iter().flat_map(|entry| &entry.undo);
-        let replaced = records.find(|it| it.mode == Mode::Replace && form == Form::Tokens);
-        run.removes_twins = replaced.is_none();
+        let replaced =
+            records.find(|it| it.mode == Mode::Replace && patch_type == PatchType::Replace);
+        patcher.removes_twins = replaced.is_none();
         let Some(record) = replaced else {
             return Ok(object.clone());
         };
         let mut undone = record.undo((&self.stored, object), self.claims, self.budget)?;
-        if let Some(stored) = &run.request().stored {
+        if let Some(stored) = &patcher.renderer.request().stored {
             undone.follow_manifest((&self.claims.of(stored), self.claims), self.budget)?;
         }
         let before = undone.object.clone();
@@ -118,45 +119,51 @@ impl<'l> Ledger<'l> {
     /// Records what the template did, and gives the object for the next.
     pub fn after_step(
         &mut self,
-        run: &mut Run<'_, '_>,
-        form: Form,
+        patcher: &mut Patcher<'_, '_>,
+        patch_type: PatchType,
         (mut before, mut after): (Json, Json),
     ) -> Result<Json, Problem> {
-        let (mode, budget, request) = (Mode::of(form), self.budget, run.request());
+        let (mode, budget, request) = (
+            Mode::of(patch_type),
+            self.budget,
+            patcher.renderer.request(),
+        );
         let is_step = |it: &&Undone<'_>| it.mode.is_same_step(mode);
         let undone = self.undone.iter().find(is_step);
         let is_same_rule = self.last.map(|it| &it.digest) == self.digest.as_ref();
         if let Some(undone) = undone {
             after = undone.keep_places(after, budget)?;
-            if !is_same_rule || run.notes.has_used_history {
+            if !is_same_rule || patcher.renderer.calls.has_used_history {
                 tokens::refill(
                     undone,
-                    &run.notes,
+                    &patcher.effects,
                     &self.with_texts,
                     [&mut before, &mut after],
                     budget,
                 )?;
             }
-            run.notes
-                .warnings
-                .extend(undone.lost_tokens.iter().map(|token| {
-                    Problem::new(format!(
+            for token in &undone.lost_tokens {
+                patcher.renderer.add_warning(Problem::new(format!(
                     "the text for the token {token} was changed after the rule ran, and no longer \
                      follows its source there; apply the object's manifest again"
-                )).about(&run.origin)
-                }));
+                )));
+            }
         }
         let given = before.clone();
-        if form == Form::Defaults {
-            let known = (&self.last_generated(), &run.notes);
-            self.generated =
-                generated::keep(run.renderer, known, (&mut before, &mut after), budget)?;
+        if patch_type == PatchType::Defaults {
+            let known = (&self.last_generated(), &patcher.effects);
+            self.generated = generated::keep(
+                patcher.renderer.request(),
+                known,
+                (&mut before, &mut after),
+                budget,
+            )?;
         }
         if given.is_same_node(&after) && undone.is_none() {
             return Ok(after);
         }
         if self.may_repeat && request.stored.is_some() {
-            let hides_paths = run.notes.secrets.is_any();
+            let hides_paths = patcher.effects.secrets.is_any();
             let repetition = Repetition {
                 past: Past::History,
                 mode,
@@ -166,14 +173,14 @@ impl<'l> Ledger<'l> {
             };
             (before, after) = repetition.remove(&self.stored, (&before, &after))?;
         }
-        let (mut after, held) = run.renderer.hold_immutable(&given, after, budget)?;
-        let warning = render::immutability_warning(&held);
-        run.notes
-            .warnings
-            .extend(warning.map(|it| it.about(&run.origin)));
+        let (mut after, held) = immutability::hold(request, &given, after, budget)?;
+        let warning = immutability::warning(&held);
+        warning
+            .into_iter()
+            .for_each(|it| patcher.renderer.add_warning(it));
         self.held.extend(held);
         if self.digest.is_some() {
-            let (record, has_overwritten) = record(run, mode, (&before, &after), budget)?;
+            let (record, has_overwritten) = record(patcher, mode, (&before, &after), budget)?;
             self.has_overwritten |= has_overwritten;
             self.records
                 .extend(Some(record).filter(|it| !it.is_empty()));
@@ -235,38 +242,41 @@ impl<'l> Ledger<'l> {
 }
 
 fn record(
-    run: &Run<'_, '_>,
+    patcher: &Patcher<'_, '_>,
     mode: Mode,
     (before, after): (&Json, &Json),
     budget: &Budget,
 ) -> Result<(Record, bool), Problem> {
     let tokens = if mode == Mode::Replace {
-        &run.notes.tokens[..]
+        &patcher.effects.tokens[..]
     } else {
         &[]
     };
     if !tokens.is_empty() {
-        tokens::check_none_is_secret(&run.notes).map_err(|problem| run.own(problem))?;
+        tokens::check_none_is_secret(&patcher.effects)
+            .map_err(|problem| patcher.renderer.attribute(problem))?;
     }
-    let schema = run
+    let schema = patcher
+        .renderer
         .scope
         .schema
         .clone()
-        .unwrap_or_else(|| run.renderer.schema_so_far());
+        .unwrap_or_else(|| patcher.renderer.context.schema_so_far());
     let has_keyed_items = |pointer: &str| {
-        let in_scope = pointer.strip_prefix(&run.scope.pod_template);
+        let in_scope = pointer.strip_prefix(&patcher.renderer.scope.pod_template);
         in_scope.is_some_and(|it| schema.at_pointer(it).has_keyed_items())
     };
     let recorder = Recorder {
         mode,
         tokens,
-        secrets: &run.notes.secrets,
-        is_secret_object: run.request().kind.is("", "Secret"),
+        secrets: &patcher.effects.secrets,
+        is_secret_object: patcher.renderer.request().kind.is("", "Secret"),
         has_keyed_items: &has_keyed_items,
         earlier_values: None,
         budget,
     };
     let (record, has_overwritten) = recorder.record(before, after)?;
-    let leaves_token = !tokens.is_empty() && tokens::check_none_is_in_text(&run.notes).is_err();
+    let leaves_token =
+        !tokens.is_empty() && tokens::check_none_is_in_text(&patcher.effects).is_err();
     Ok((record, has_overwritten || leaves_token))
 }

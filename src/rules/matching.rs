@@ -8,19 +8,22 @@ use super::selection::Selected;
 use crate::object::metadata::{self, text_at};
 use crate::object::path;
 use crate::problem::Problem;
-use crate::render::Renderer;
+use crate::render::Context;
 use crate::request::Request;
 use crate::settings::{Candidate, Target};
 use crate::trace::Reason;
 
 /// Why the rule is not for `object`, if it is not. The kind's version is not looked at.
 pub(super) fn mismatch(
-    renderer: &mut Renderer<'_>,
+    context: &mut Context<'_>,
     selected: &Selected,
     object: &Json,
     budget: &Budget,
 ) -> Result<Option<Reason>, Problem> {
-    let (request, target) = (renderer.request, renderer.settings.target(&selected.rule));
+    let (request, target) = (
+        context.request,
+        context.request.settings.target(&selected.rule),
+    );
     if !selected.kind.operations.contains(&request.operation) {
         return Ok(Some(Reason::OtherOperation));
     }
@@ -37,7 +40,7 @@ pub(super) fn mismatch(
     if let Some(reason) = target.selector_mismatch(labelled, budget)? {
         return Ok(Some(reason));
     }
-    let is_in_namespace = namespace_matches(renderer, selected, object, budget)?;
+    let is_in_namespace = namespace_matches(context, selected, object, budget)?;
     Ok((!is_in_namespace).then_some(Reason::NamespaceSelector))
 }
 
@@ -59,19 +62,19 @@ fn name_mismatch(
 /// As in a webhook configuration: a Namespace is judged by its own labels, and any other
 /// cluster-scoped object matches.
 fn namespace_matches(
-    renderer: &mut Renderer<'_>,
+    context: &mut Context<'_>,
     Selected { rule, .. }: &Selected,
     object: &Json,
     budget: &Budget,
 ) -> Result<bool, Problem> {
     let selector = &rule.namespace_selector;
-    if renderer.request.kind.is("", "Namespace") {
+    if context.request.kind.is("", "Namespace") {
         return selector.matches(object, "labels", budget);
     }
-    if selector.is_empty() || renderer.request.namespace.is_empty() {
+    if selector.is_empty() || context.request.namespace.is_empty() {
         return Ok(true);
     }
-    let home = renderer.gate.home();
+    let home = context.gate.home();
     let home = home.map_err(|problem| problem.about(&rule.origin("namespaceSelector")))?;
     selector.matches(&home, "labels", budget)
 }
@@ -120,11 +123,11 @@ pub(super) fn is_implied(
 
 /// Whether the request takes back what the rule last added, and records what it adds now.
 pub(super) fn is_recorded(
-    renderer: &Renderer<'_>,
+    request: &Request<'_>,
     selected: &Selected,
     budget: &Budget,
 ) -> Result<bool, Problem> {
-    let (request, target) = (renderer.request, renderer.settings.target(&selected.rule));
+    let target = request.settings.target(&selected.rule);
     // An install sends the policy no object that the rule leaves out by its names.
     let is_left_out = name_mismatch(request, &target, &request.sent, budget)?.is_some();
     Ok(selected.kind.keeps_receipt(&selected.rule)

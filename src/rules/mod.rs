@@ -4,13 +4,13 @@ mod changes;
 mod checks;
 mod creation;
 mod enforcement;
-mod execution;
 mod implied;
 mod ledger;
 mod matching;
 mod patches;
 mod pipeline;
 mod pod_template;
+mod run;
 mod selection;
 mod sources;
 mod trial;
@@ -20,7 +20,7 @@ use inlay_budget::Budget;
 use inlay_json::Json;
 
 use crate::problem::Problem;
-use crate::render::Renderer;
+use crate::render::Context;
 use crate::report::Report;
 use crate::settings::RuleMode;
 use enforcement::enforce;
@@ -28,7 +28,7 @@ pub(crate) use selection::{Selected, for_request};
 
 /// The object after every rule, or all that is wrong with it.
 pub(crate) fn admit(
-    renderer: &mut Renderer<'_>,
+    context: &mut Context<'_>,
     report: &mut Report,
     rules: &[Selected],
     object: Json,
@@ -36,7 +36,7 @@ pub(crate) fn admit(
 ) -> Result<Json, Vec<Problem>> {
     let acting = rules.partition_point(|it| it.rule.mode == RuleMode::Enforce);
     let (acting, warning) = rules.split_at_checked(acting).unwrap_or_default();
-    let object = enforce(renderer, report, acting, object, budget)?;
-    trial::warn(renderer, report, warning, object.clone());
+    let object = enforce(context, report, acting, object, (budget, &Budget::new()))?;
+    trial::warn(context, report, warning, object.clone());
     Ok(object)
 }

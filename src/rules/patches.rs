@@ -5,21 +5,21 @@ use std::collections::BTreeSet;
 use inlay_budget::Budget;
 use inlay_json::Json;
 
-use super::execution::Execution;
 use super::ledger::Ledger;
 use super::pipeline::Pipeline;
+use super::run::RuleRun;
 use super::selection::Selected;
-use super::turn::Pass;
+use super::turn::Round;
 use super::{changes, matching};
 use crate::object::metadata::{self, with_annotation};
+use crate::patching::{Relabelling, immutability};
 use crate::problem::Problem;
-use crate::render::{self, Relabelling};
 use crate::settings::RULES_RECEIPT;
 use crate::undo::{Claims, RuleEntry, RulesReceipt};
 
 /// `object` after the patch of every rule.
 pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Json, Problem> {
-    let request = pipeline.renderer.request;
+    let request = pipeline.context.request;
     let is_refresh = request.is_unattended && request.updated().is_some();
     let mut is_run: Vec<bool> = pipeline
         .rules
@@ -42,7 +42,7 @@ pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Jso
         *is_run = overrules_change(pipeline, selected, (stored, &result)).unwrap_or(true);
         is_needed |= *is_run;
     }
-    pipeline.renderer.gate.take_log();
+    pipeline.context.gate.take_log();
     if !is_needed {
         return Ok(result);
     }
@@ -65,14 +65,14 @@ fn holds_back_rollout(
     (object, result): (&Json, &Json),
 ) -> Result<bool, Problem> {
     let (request, settings, budget) = (
-        pipeline.renderer.request,
-        pipeline.renderer.settings,
+        pipeline.context.request,
+        pipeline.context.request.settings,
         &Budget::new(),
     );
     let Some(stored) = request.updated().filter(|_| !result.is_same_node(object)) else {
         return Ok(false);
     };
-    let Some(relabelling) = Relabelling::of(request, settings, budget)? else {
+    let Some(relabelling) = Relabelling::of(request, budget)? else {
         return Ok(false);
     };
     if relabelling.would_roll_out(&request.sent, object, budget)?
@@ -110,13 +110,13 @@ fn overrules_change(
     selected: &Selected,
     (stored, object): (&Json, &Json),
 ) -> Result<bool, Problem> {
-    let budget = &pipeline.renderer.second_runs.clone();
+    let budget = pipeline.second_runs;
     if !selected.rule.patches() || pipeline.mismatch(selected, object)?.is_some() {
         return Ok(false);
     }
     let claims = Claims::new(object, RULES_RECEIPT, budget);
     let mut ledger = Ledger::none(object, &claims, budget);
-    let patched = Execution::new(pipeline.renderer, selected, budget).patch(object, &mut ledger)?;
+    let patched = RuleRun::new(pipeline.context, selected, budget).patch(object, &mut ledger)?;
     Ok(!changes::overruled(stored, (object, &patched), budget)?.is_empty())
 }
 
@@ -125,7 +125,7 @@ fn apply_some(
     is_run: &[bool],
     object: &Json,
 ) -> Result<Json, Problem> {
-    let (request, rules, budget) = (pipeline.renderer.request, pipeline.rules, &Budget::new());
+    let (request, rules, budget) = (pipeline.context.request, pipeline.rules, &Budget::new());
     let receipt = RulesReceipt::of(object, budget)?;
     let stored = request
         .stored
@@ -134,7 +134,7 @@ fn apply_some(
         .transpose()?;
     let mut is_recorded = Vec::new();
     for (selected, is_run) in rules.iter().zip(is_run) {
-        is_recorded.push(*is_run && matching::is_recorded(pipeline.renderer, selected, budget)?);
+        is_recorded.push(*is_run && matching::is_recorded(request, selected, budget)?);
     }
     let recorded = || {
         rules
@@ -171,7 +171,7 @@ fn apply_some(
     let has_undone = !result.is_same_node(&sent);
 
     pipeline.steps.clear();
-    let mut pass = Pass {
+    let mut round = Round {
         pipeline,
         sent,
         claims: &claims,
@@ -185,7 +185,7 @@ fn apply_some(
         .zip(is_run.iter().zip(&is_recorded));
     for (index, ((selected, ledger), (is_run, is_recorded))) in turns.enumerate() {
         let entry;
-        (result, entry) = pass.turn((index, selected), ledger, *is_run, result)?;
+        (result, entry) = round.turn((index, selected), ledger, *is_run, result)?;
         let name = &selected.rule.name;
         let untouched = || {
             stored
@@ -198,16 +198,14 @@ fn apply_some(
     }
     if has_undone {
         let held;
-        (result, held) = pass
+        (result, held) = immutability::hold(request, &round.sent, result, budget)?;
+        round
             .pipeline
-            .renderer
-            .hold_immutable(&pass.sent, result, budget)?;
-        pass.pipeline
             .report
-            .warn_of_all(render::immutability_warning(&held));
+            .warn_of_all(immutability::warning(&held));
     }
     let is_as_sent =
-        result.size() == pass.sent.size() && result.equals(&pass.sent, budget) == Ok(true);
+        result.size() == round.sent.size() && result.equals(&round.sent, budget) == Ok(true);
     if !is_recorded.contains(&true) {
         return Ok(if is_as_sent { object.clone() } else { result });
     }

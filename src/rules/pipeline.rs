@@ -6,17 +6,19 @@ use inlay_kubernetes::Operation;
 
 use super::matching;
 use super::selection::Selected;
-use crate::problem::{Cause, Origin, Problem};
-use crate::render::Renderer;
+use crate::problem::{Cause, Problem};
+use crate::render::Context;
 use crate::report::{self, Report};
 use crate::settings::FailurePolicy;
 use crate::trace::{Reason, Step, Subject};
 
 pub(super) struct Pipeline<'p, 'a> {
-    pub renderer: &'p mut Renderer<'a>,
+    pub context: &'p mut Context<'a>,
     pub report: &'p mut Report,
     pub rules: &'p [Selected],
     pub budget: &'p Budget,
+    /// Pays for the checks of idempotence, so that an update costs a rule no more than a create.
+    pub second_runs: &'p Budget,
     /// What templates have called invalid, which stands even if they then fail.
     pub refusals: Vec<Problem>,
     /// One for each rule that has had its turn.
@@ -25,17 +27,18 @@ pub(super) struct Pipeline<'p, 'a> {
 
 impl<'p, 'a> Pipeline<'p, 'a> {
     pub fn new(
-        renderer: &'p mut Renderer<'a>,
+        context: &'p mut Context<'a>,
         report: &'p mut Report,
         rules: &'p [Selected],
-        budget: &'p Budget,
+        (budget, second_runs): (&'p Budget, &'p Budget),
     ) -> Self {
         let (refusals, steps) = (Vec::new(), Vec::new());
         Self {
-            renderer,
+            context,
             report,
             rules,
             budget,
+            second_runs,
             refusals,
             steps,
         }
@@ -63,8 +66,8 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         selected: &Selected,
         object: &Json,
     ) -> Result<Option<Reason>, Problem> {
-        let request = self.renderer.request;
-        if let Some(reason) = matching::mismatch(self.renderer, selected, object, self.budget)? {
+        let request = self.context.request;
+        if let Some(reason) = matching::mismatch(self.context, selected, object, self.budget)? {
             return Ok(Some(reason));
         }
         // A user can make an autoscaler, but not one of these, write for them.
@@ -91,7 +94,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
 
     /// The stored object, if the request updates it and the rule is for it.
     pub fn matching_stored(&mut self, selected: &Selected) -> Result<Option<&'a Json>, Problem> {
-        let request = self.renderer.request;
+        let request = self.context.request;
         match request
             .stored
             .as_ref()
@@ -114,11 +117,8 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         else {
             return outcome.map(Ok);
         };
-        let outcome = outcome.map_err(|problem| match problem.origin {
-            Origin::Request => problem.about(&rule.origin("")),
-            _ => problem,
-        });
-        for read in self.renderer.gate.take_log() {
+        let outcome = outcome.map_err(|problem| problem.or_about(&rule.origin("")));
+        for read in self.context.gate.take_log() {
             if !step.reads.contains(&read) {
                 step.reads.push(read);
             }
@@ -131,7 +131,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         match outcome {
             Err(problem)
                 if rule.failure_policy == FailurePolicy::Ignore
-                    && !matches!(problem.cause, Cause::Limit | Cause::Unsettled) =>
+                    && !matches!(problem.cause, Cause::Limit | Cause::NotIdempotent) =>
             {
                 let cause = problem.cause;
                 self.report.warn(

@@ -6,7 +6,7 @@ use inlay_template::{Secrecy, Value};
 
 use crate::gate::{Found, Redaction};
 use crate::problem::Problem;
-use crate::render::{Run, absence};
+use crate::render::{Renderer, absence};
 use crate::settings::{Rule, SourceRef};
 
 /// The part of a source that its `fieldPath` names.
@@ -18,46 +18,46 @@ pub(super) struct Source {
     is_all_secret: bool,
 }
 
-pub(super) fn dot(run: &Run<'_, '_>, object: Value, sources: &[Source]) -> Value {
+pub(super) fn dot(renderer: &Renderer<'_, '_>, object: Value, sources: &[Source]) -> Value {
     let copies = sources.iter().map(|source| {
         let copy = match source.is_all_secret {
-            true => Value::from_secret_json(&source.part, Secrecy::Secret, &run.budget)
+            true => Value::from_secret_json(&source.part, Secrecy::Secret, &renderer.budget)
                 .with_host_members(),
-            false => run.copy_of(&source.part, source.is_whole_secret),
+            false => renderer.copy_of(&source.part, source.is_whole_secret),
         };
-        copy.into_source(&source.name, &run.budget)
+        copy.into_source(&source.name, &renderer.budget)
     });
     Value::list([object].into_iter().chain(copies).collect())
 }
 
 pub(super) fn read_all(
-    run: &mut Run<'_, '_>,
+    renderer: &mut Renderer<'_, '_>,
     rule: &Rule,
     object: &Json,
 ) -> Result<Vec<Source>, Problem> {
     let mut sources = Vec::new();
     for (index, source) in rule.source_object_refs.iter().enumerate() {
         let mut render = |field: &str, template: &str| {
-            run.origin = rule.origin(&SourceRef::path(index, field));
-            let template = run.parse(template)?;
-            let rendering = run.render_checked(&template, run.dot(object))?;
+            renderer.origin = rule.origin(&SourceRef::path(index, field));
+            let template = renderer.parse(template)?;
+            let rendering = renderer.render_checked(&template, renderer.dot(object))?;
             let redacted = rendering.has_secrets().then(|| rendering.redacted_text());
             let redacted = redacted.map(|text| text.trim().to_owned());
-            Ok::<_, Problem>((rendering.rendered.text.trim().to_owned(), redacted))
+            Ok::<_, Problem>((rendering.text.trim().to_owned(), redacted))
         };
         let (namespace, redacted_namespace) = render("namespace", &source.namespace)?;
         let (name, redacted_name) = render("name", &source.name)?;
         let wanted = Reference::new(&source.api_version, &source.kind, &namespace, &name);
         let redaction = Redaction([None, None, redacted_namespace, redacted_name]);
-        run.origin = rule.origin(&format!("sourceObjectRefs[{index}]"));
-        let source = read(run, wanted, &redaction, &source.field_path);
-        sources.push(source.map_err(|problem| run.own(problem))?);
+        renderer.origin = rule.origin(&format!("sourceObjectRefs[{index}]"));
+        let source = read(renderer, wanted, &redaction, &source.field_path);
+        sources.push(source.map_err(|problem| renderer.attribute(problem))?);
     }
     Ok(sources)
 }
 
 fn read(
-    run: &mut Run<'_, '_>,
+    renderer: &mut Renderer<'_, '_>,
     wanted: Reference,
     redaction: &Redaction,
     field_path: &str,
@@ -66,12 +66,12 @@ fn read(
         return Err(Problem::new("the name is empty"));
     }
     let is_secret = wanted.is_secret();
-    let (shown, found) = run.read(wanted, redaction, run.rights)?;
+    let (shown, found) = renderer.read(wanted, redaction, renderer.rights)?;
     let Found::Object(source) = found else {
         let advice = "for an optional source, use lookup or failurePolicy: Ignore";
         return Err(Problem::new(absence(&shown)).followed_by(advice));
     };
-    let Some(part) = JsonPath::parse(field_path)?.first(&source, &run.budget)? else {
+    let Some(part) = JsonPath::parse(field_path)?.first(&source, &renderer.budget)? else {
         let message = format!("{shown} has nothing at the fieldPath {field_path}");
         return Err(Problem::new(message));
     };

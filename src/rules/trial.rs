@@ -6,7 +6,7 @@ use inlay_json::Json;
 use super::enforcement::enforce;
 use super::selection::Selected;
 use crate::problem::Problem;
-use crate::render::Renderer;
+use crate::render::Context;
 use crate::report::Report;
 use crate::trace::Reason;
 
@@ -15,7 +15,7 @@ const MOST_PATHS: usize = 10;
 /// Tells what each of `rules` would have done to the final `object`. They have a budget of their
 /// own, so that no limit of theirs refuses the request.
 pub(super) fn warn(
-    renderer: &mut Renderer<'_>,
+    context: &mut Context<'_>,
     report: &mut Report,
     rules: &[Selected],
     mut object: Json,
@@ -24,11 +24,11 @@ pub(super) fn warn(
     for selected in rules {
         let (rule, mut trial) = (&selected.rule, Report::new(true));
         let outcome = enforce(
-            renderer,
+            context,
             &mut trial,
             std::slice::from_ref(selected),
             object.clone(),
-            &budget,
+            (&budget, &budget),
         );
         let Some(mut step) = trial.steps.and_then(|mut steps| steps.pop()) else {
             continue;

@@ -4,20 +4,20 @@ use inlay_budget::Budget;
 use inlay_json::Json;
 use inlay_kubernetes::Operation;
 
-use super::execution::Execution;
 use super::ledger::Ledger;
 use super::pipeline::{Pipeline, new_step};
+use super::run::{Finished, RuleRun};
 use super::selection::Selected;
 use super::{creation, implied, matching};
 use crate::object::{diff, metadata, path};
+use crate::patching::{Effects, idempotence};
 use crate::problem::{Cause, Problem};
-use crate::render::{Notes, idempotence};
 use crate::report::{self, Fields};
 use crate::trace::{Reason, Rights};
 use crate::undo::{Claims, Mode, Overruling, RuleEntry};
 
-/// One pass of the patches over the request's object.
-pub(super) struct Pass<'s, 'p, 'a> {
+/// One round of the patches, in which each rule has a turn at the object.
+pub(super) struct Round<'s, 'p, 'a> {
     pub pipeline: &'s mut Pipeline<'p, 'a>,
     /// The object before anything was taken back, without the rules' receipt.
     pub sent: Json,
@@ -26,7 +26,7 @@ pub(super) struct Pass<'s, 'p, 'a> {
     pub budget: &'s Budget,
 }
 
-impl Pass<'_, '_, '_> {
+impl Round<'_, '_, '_> {
     /// `object` after one rule, and the rule's entry in the receipt.
     pub fn turn(
         &mut self,
@@ -39,17 +39,17 @@ impl Pass<'_, '_, '_> {
             .steps
             .push(new_step(selected, Reason::Matched));
         let outcome = self.patch(selected, &mut ledger, is_run, &object);
-        let (result, notes, entry) = match self.pipeline.conclude(index, outcome)? {
+        let (result, effects, entry) = match self.pipeline.conclude(index, outcome)? {
             // What a template with history has set is never taken back.
-            Ok(Some((result, notes))) if notes.has_used_history => {
-                (ledger.put_back(result)?, notes, None)
+            Ok(Some((result, run))) if run.calls.has_used_history => {
+                (ledger.put_back(result)?, run.effects, None)
             }
-            Ok(Some((result, notes))) => (result, notes, ledger.entry(&selected.rule)),
+            Ok(Some((result, run))) => (result, run.effects, ledger.entry(&selected.rule)),
             // Without the rule's part, an object that it created would be empty.
             Ok(None) if self.keeps_created(selected)? => {
                 return Ok((ledger.put_back(object)?, ledger.last.cloned()));
             }
-            Ok(None) => (ledger.take_back(object.clone())?, Notes::default(), None),
+            Ok(None) => (ledger.take_back(object.clone())?, Effects::default(), None),
             // Nothing is known of the source, so nothing is taken away.
             Err(Cause::Host) => {
                 let object = ledger.with_generated(ledger.put_back(object)?)?;
@@ -63,17 +63,17 @@ impl Pass<'_, '_, '_> {
                 ledger.undone.retain(|it| it.mode != Mode::Replace);
                 (
                     ledger.with_generated(ledger.take_back(object.clone())?)?,
-                    Notes::default(),
+                    Effects::default(),
                     tokens.filter(|it| !it.undo.is_empty() || !it.generated.is_empty()),
                 )
             }
         };
-        self.report(selected, &ledger, &notes, (&object, &result))?;
+        self.report(selected, &ledger, &effects, (&object, &result))?;
         Ok((result, entry))
     }
 
     fn keeps_created(&self, selected: &Selected) -> Result<bool, Problem> {
-        creation::is_marked(self.pipeline.renderer.request, &selected.rule, self.budget)
+        creation::is_marked(self.pipeline.context.request, &selected.rule, self.budget)
     }
 
     /// `None` if the rule does not run.
@@ -83,9 +83,9 @@ impl Pass<'_, '_, '_> {
         ledger: &mut Ledger<'_>,
         is_run: bool,
         object: &Json,
-    ) -> Result<Option<(Json, Notes)>, Problem> {
+    ) -> Result<Option<(Json, Finished)>, Problem> {
         let pipeline = &mut *self.pipeline;
-        let (request, budget) = (pipeline.renderer.request, pipeline.budget);
+        let (request, budget) = (pipeline.context.request, pipeline.budget);
         let reason = match pipeline.mismatch(selected, object)? {
             None if !is_run => Some(Reason::NotFollowed),
             None if selected.rule.patches()
@@ -107,35 +107,40 @@ impl Pass<'_, '_, '_> {
             return Ok(None);
         }
         let is_created = creation::is_marked(request, &selected.rule, budget)?;
-        pipeline.renderer.gate.missing = None;
-        let mut execution = Execution::new(pipeline.renderer, selected, budget);
-        execution.run.lists_named_fields = is_traced || is_created;
-        let result = execution.patch(object, ledger);
-        let (mut notes, invalidity) = execution.finish();
-        pipeline.refusals.extend(invalidity);
+        pipeline.context.gate.missing = None;
+        let mut run = RuleRun::new(pipeline.context, selected, budget);
+        run.patcher.lists_named_fields = is_traced || is_created;
+        let result = run.patch(object, ledger);
+        let mut finished = run.finish();
+        pipeline.refusals.extend(finished.refusal.take());
         pipeline
             .report
-            .warn_of_all(std::mem::take(&mut notes.warnings));
+            .warn_of_all(std::mem::take(&mut finished.warnings));
         let mut result = result?;
         if is_created {
-            let run = (&notes, pipeline.renderer.gate.missing.take());
+            let run = (&finished.effects, pipeline.context.gate.missing.take());
             result = creation::finish(request, &selected.rule, (object, result), run, budget)?;
         }
         // A Pod that is made from a patched template meets the rule again.
         let is_for_template = selected.kind.pod_template.is_some();
-        let is_undone = !ledger.has_overwritten && !notes.has_used_history;
+        let is_undone = !ledger.has_overwritten && !finished.calls.has_used_history;
         if !result.is_same_node(object)
             && (is_for_template || (request.operation == Operation::Update && !is_undone))
         {
             let mut entry = ledger
                 .entry(&selected.rule)
-                .filter(|_| !is_for_template && !notes.has_used_history);
+                .filter(|_| !is_for_template && !finished.calls.has_used_history);
             entry
                 .iter_mut()
                 .for_each(|it| it.undo.retain(|it| it.mode != Mode::Replace));
-            self.check_idempotence(selected, entry.as_ref(), &result, notes.secrets.has_keys)?;
+            self.check_idempotence(
+                selected,
+                entry.as_ref(),
+                &result,
+                finished.effects.secrets.has_keys,
+            )?;
         }
-        Ok(Some((result, notes)))
+        Ok(Some((result, finished)))
     }
 
     /// Runs the rule again on its `result`, after undoing what `entry` records.
@@ -146,8 +151,7 @@ impl Pass<'_, '_, '_> {
         result: &Json,
         is_secret: bool,
     ) -> Result<(), Problem> {
-        let renderer = &mut *self.pipeline.renderer;
-        let budget = &renderer.second_runs.clone();
+        let (context, budget) = (&mut *self.pipeline.context, self.pipeline.second_runs);
         let (mut stored, mut object) = (result.clone(), result.clone());
         let mut ledger = match entry {
             Some(_) => Ledger::open(
@@ -159,10 +163,10 @@ impl Pass<'_, '_, '_> {
             )?,
             None => Ledger::none(result, self.claims, budget),
         };
-        if matching::mismatch(renderer, selected, &object, budget)?.is_some() {
+        if matching::mismatch(context, selected, &object, budget)?.is_some() {
             return Ok(());
         }
-        let problem = match Execution::new(renderer, selected, budget).patch(&object, &mut ledger) {
+        let problem = match RuleRun::new(context, selected, budget).patch(&object, &mut ledger) {
             Ok(second) => match idempotence::changed_again(result, &second, budget)?.first() {
                 Some(field) => idempotence::problem(field, result, is_secret, budget)?,
                 None => return Ok(()),
@@ -181,11 +185,11 @@ impl Pass<'_, '_, '_> {
         &mut self,
         selected: &Selected,
         ledger: &Ledger<'_>,
-        notes: &Notes,
+        effects: &Effects,
         (before, after): (&Json, &Json),
     ) -> Result<(), Problem> {
         let (pipeline, sent, budget) = (&mut *self.pipeline, &self.sent, self.budget);
-        let (stored, is_traced) = (pipeline.renderer.request.updated(), pipeline.is_traced());
+        let (stored, is_traced) = (pipeline.context.request.updated(), pipeline.is_traced());
         let undone = ledger.undone.iter().flat_map(|it| it.fields());
         let mut changed = Vec::new();
         if (stored.is_some() || is_traced) && !before.is_same_node(after) {
@@ -207,12 +211,12 @@ impl Pass<'_, '_, '_> {
         }
         // A rule records no placeholder, so only the field managers can tell an edit from a manifest.
         let has_managers = metadata::field(sent, "managedFields", budget)?.is_some();
-        if let Some(stored) = stored.filter(|_| has_managers && notes.tokens.is_empty()) {
+        if let Some(stored) = stored.filter(|_| has_managers && effects.tokens.is_empty()) {
             let overruling = Overruling {
                 stored,
                 sent,
                 claims: self.claims,
-                secrets: &notes.secrets,
+                secrets: &effects.secrets,
                 budget,
             };
             let warning = overruling.warning(&changed, || Ok(stored.clone()))?;
@@ -226,11 +230,11 @@ impl Pass<'_, '_, '_> {
         step.held.clone_from(&ledger.held);
         let tokens_back = ledger.undone.iter().find(|it| it.mode == Mode::Replace);
         let fields = Fields {
-            named: notes.set_fields(),
+            named: effects.set_fields(),
             run: (tokens_back.map_or(before, |it| &it.object), after),
             changed,
             undone: ledger.undone.iter().collect(),
-            secrets: &notes.secrets,
+            secrets: &effects.secrets,
         };
         report::record_fields(step, fields, (sent, after))
     }

@@ -303,7 +303,7 @@ fn target_fault(target: &TargetRef) -> Option<&'static str> {
         return Some("subresource must be one name in lower case, such as status");
     }
     let namespace = Reference::new("v1", "Any", &target.namespace.replace(ANY, "a"), "");
-    let mut kinds = target.kinds();
+    let mut kinds = target.kinds.iter();
     kinds
         .find_map(|kind| kind_fault(&target.api_version, kind))
         .or(namespace.fault())
@@ -311,9 +311,7 @@ fn target_fault(target: &TargetRef) -> Option<&'static str> {
 
 fn pod_templates_fault(rule: &Rule) -> Option<&'static str> {
     let target = &rule.target_object_ref;
-    let is_for_pods = target.api_version == "v1"
-        && target.kinds().all(|kind| kind == "Pod")
-        && target.subresource.is_empty();
+    let is_for_pods = target.is_only_for_pods() && target.subresource.is_empty();
     (rule.pod_templates && !is_for_pods)
         .then_some("needs the targetObjectRef {apiVersion: v1, kind: Pod}, with no other kind and no subresource")
 }
@@ -334,8 +332,11 @@ fn follow_fault(rule: &Rule) -> Option<&'static str> {
 /// The controller creates the object empty, and the rule fills it in.
 fn create_fault(rule: &Rule) -> Option<&'static str> {
     let target = &rule.target_object_ref;
-    let names = [&target.api_version, &target.kind, &target.name];
-    if target.kinds().count() != 1 || names.iter().any(|it| it.is_empty() || it.contains(ANY)) {
+    let mut names = target
+        .kinds
+        .iter()
+        .chain([&target.api_version, &target.name]);
+    if target.kinds.len() != 1 || names.any(|it| it.is_empty() || it.contains(ANY)) {
         Some("needs one apiVersion, one kind and one name in targetObjectRef")
     } else if !target.label_selector.is_empty() || !target.annotation_selector.is_empty() {
         Some(

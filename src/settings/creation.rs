@@ -25,7 +25,8 @@ impl Target<'_> {
     /// The object that the rule creates, in this namespace or, if that is empty, in none.
     pub fn created_object(&self, namespace: &str) -> Reference {
         let target = &self.rule.target_object_ref;
-        Reference::new(&target.api_version, &target.kind, namespace, &target.name)
+        let kind = target.kinds.first().map_or("", String::as_str);
+        Reference::new(&target.api_version, kind, namespace, &target.name)
     }
 
     /// Whether the rule creates its object in a namespace with this name and these labels.

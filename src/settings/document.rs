@@ -62,22 +62,27 @@ impl<R, T> Default for Settings<R, T> {
 impl Settings {
     /// The requests that one of the rules is for.
     pub fn target<'a>(&'a self, rule: &'a Rule) -> Target<'a> {
-        self.target_with(rule, self.templates.as_deref())
+        self.target_with(rule, self.templates.as_deref().unwrap_or_default())
     }
 }
 
 impl RawSettings<'_> {
     pub(crate) fn target<'a>(&'a self, rule: &'a Rule) -> Target<'a> {
-        self.target_with(rule, self.templates.map(RawValue::get))
+        self.target_with(rule, self.definitions())
+    }
+
+    /// The setting `templates` as JSON text, which is enough to search it for a word.
+    pub(crate) fn definitions(&self) -> &str {
+        self.templates.map_or("", RawValue::get)
     }
 }
 
 impl<R, T> Settings<R, T> {
-    fn target_with<'a>(&'a self, rule: &'a Rule, definitions: Option<&'a str>) -> Target<'a> {
+    fn target_with<'a>(&'a self, rule: &'a Rule, definitions: &'a str) -> Target<'a> {
         Target {
             rule,
-            further_kinds: &self.pod_template_kinds,
-            definitions: definitions.unwrap_or_default(),
+            pod_template_kinds: &self.pod_template_kinds,
+            definitions,
         }
     }
 

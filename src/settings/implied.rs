@@ -5,6 +5,7 @@ use inlay_kubernetes::{GroupVersionKind, Operation};
 use inlay_patch::is_built_in_group;
 
 use super::target::{Coverage, Target};
+use crate::language::may_use;
 
 /// The subresources of a Pod whose object is the Pod, with another part of its `spec` to change.
 const POD_SUBRESOURCES: [&str; 2] = ["ephemeralcontainers", "resize"];
@@ -92,9 +93,7 @@ impl Target<'_> {
 
     /// Whether the rule's templates, or the definitions that they may call, have this word.
     fn mentions(&self, word: &str) -> bool {
-        let calls_definitions = |text: &str| text.contains("include") || text.contains("template ");
-        self.rule.templates().iter().any(|(_, text)| {
-            text.contains(word) || (calls_definitions(text) && self.definitions.contains(word))
-        })
+        let mut templates = self.rule.templates().into_iter();
+        templates.any(|(_, text)| may_use(word, text, self.definitions))
     }
 }

@@ -5,7 +5,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use crate::language::Selector;
-use crate::language::decoding::{OneOrMany, map, map_or_default, maps, or_default};
+use crate::language::decoding::{map, map_or_default, maps, one_or_many, or_default};
 use crate::problem::Origin;
 use inlay_kubernetes::Operation;
 
@@ -68,65 +68,35 @@ pub struct Rule {
 
 /// The objects that a rule is for. What is empty matches all.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "WrittenTarget")]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a map")]
 #[non_exhaustive]
 pub struct TargetRef {
     /// Their `apiVersion`, which may be `*` or `GROUP/*`.
     pub api_version: String,
-    /// Their kind, which may be `*`. Of a list it is the first; [`TargetRef::kinds`] has them all.
-    pub kind: String,
-    further_kinds: Vec<String>,
+    /// Their kinds, each of which may be `*`.
+    #[serde(rename = "kind", deserialize_with = "one_or_many")]
+    pub kinds: Vec<String>,
     /// The subresource, such as `status`. It is empty for the object itself.
+    #[serde(default, deserialize_with = "or_default")]
     pub subresource: String,
     /// Their namespace, in which `*` is any text.
+    #[serde(default, deserialize_with = "or_default")]
     pub namespace: String,
     /// Their name, in which `*` is any text.
+    #[serde(default, deserialize_with = "or_default")]
     pub name: String,
     /// Selects by their labels.
+    #[serde(default, deserialize_with = "map_or_default")]
     pub label_selector: Selector,
     /// Selects by their annotations.
+    #[serde(default, deserialize_with = "map_or_default")]
     pub annotation_selector: Selector,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a map")]
-struct WrittenTarget {
-    api_version: String,
-    kind: OneOrMany,
-    #[serde(default, deserialize_with = "or_default")]
-    subresource: String,
-    #[serde(default, deserialize_with = "or_default")]
-    namespace: String,
-    #[serde(default, deserialize_with = "or_default")]
-    name: String,
-    #[serde(default, deserialize_with = "map_or_default")]
-    label_selector: Selector,
-    #[serde(default, deserialize_with = "map_or_default")]
-    annotation_selector: Selector,
-}
-
-impl From<WrittenTarget> for TargetRef {
-    fn from(written: WrittenTarget) -> Self {
-        let mut kinds = written.kind.0.into_iter();
-        Self {
-            api_version: written.api_version,
-            kind: kinds.next().unwrap_or_default(),
-            further_kinds: kinds.collect(),
-            subresource: written.subresource,
-            namespace: written.namespace,
-            name: written.name,
-            label_selector: written.label_selector,
-            annotation_selector: written.annotation_selector,
-        }
-    }
-}
-
 impl TargetRef {
-    /// Each kind that it lists.
-    pub fn kinds(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.kind)
-            .chain(&self.further_kinds)
-            .map(String::as_str)
+    /// Whether it names Pods, and no other kind.
+    pub(super) fn is_only_for_pods(&self) -> bool {
+        self.api_version == "v1" && self.kinds.iter().all(|kind| kind == "Pod")
     }
 }
 
@@ -194,8 +164,7 @@ impl Rule {
     /// The operations that the rule runs on, as set or by default. The default differs between
     /// kinds, so for a rule with several, ask its [`Target`](crate::settings::Target).
     pub fn operations(&self) -> &[Operation] {
-        let target = &self.target_object_ref;
-        self.operations_on(target.api_version == "v1" && target.kinds().all(|kind| kind == "Pod"))
+        self.operations_on(self.target_object_ref.is_only_for_pods())
     }
 
     pub(super) fn has_default_operations(&self) -> bool {
@@ -259,5 +228,5 @@ impl SourceRef {
 
 fn patch_type<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PatchType, D::Error> {
     let name: String = or_default(deserializer)?;
-    crate::language::patch_type(&name).map_err(|problem| D::Error::custom(problem.message))
+    crate::language::rule_patch_type(&name).map_err(|problem| D::Error::custom(problem.message))
 }

@@ -7,6 +7,7 @@ use inlay_kubernetes::{GroupVersionKind, Operation};
 
 use super::pod_templates::{self, PodTemplateKind};
 use super::rule::{Rule, RuleMode};
+use crate::language::may_use;
 use crate::problem::Problem;
 use crate::trace::Reason;
 
@@ -18,7 +19,7 @@ const REVIEW_GROUPS: [&str; 2] = ["authentication.k8s.io", "authorization.k8s.io
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub(super) rule: &'a Rule,
-    pub(super) further_kinds: &'a [PodTemplateKind],
+    pub(super) pod_template_kinds: &'a [PodTemplateKind],
     /// The text of the settings' `templates`.
     pub(super) definitions: &'a str,
 }
@@ -67,7 +68,7 @@ impl Target<'_> {
             ANY => (ANY, ANY),
             api_version => inlay_kubernetes::split_api_version(api_version),
         };
-        let own = target.kinds().map(|kind| {
+        let own = target.kinds.iter().map(|kind| {
             let (group, version, kind) = (group.to_owned(), version.to_owned(), kind.to_owned());
             (
                 GroupVersionKind {
@@ -81,7 +82,7 @@ impl Target<'_> {
         let workloads = self
             .rule
             .pod_templates
-            .then(|| pod_templates::kinds(self.further_kinds));
+            .then(|| pod_templates::kinds(self.pod_template_kinds));
         let workloads = workloads
             .into_iter()
             .flatten()
@@ -113,6 +114,14 @@ impl Target<'_> {
             coverage = Coverage::OtherVersion(candidate);
         }
         coverage
+    }
+
+    /// Whether the rule's `defaults` may call a random function.
+    pub fn may_generate(&self) -> bool {
+        let defaults = self.rule.defaults.as_deref().unwrap_or_default();
+        ["rand", "uuidv4"]
+            .iter()
+            .any(|word| may_use(word, defaults, self.definitions))
     }
 
     /// The subresource that the rule is for, which is empty for the object itself.

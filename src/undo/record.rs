@@ -3,7 +3,6 @@
 use inlay_budget::Budget;
 use inlay_json::Json;
 use inlay_patch::PatchType;
-use inlay_values::Form;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -42,12 +41,12 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
-    pub fn of(form: Form) -> Self {
-        match form {
-            Form::Patch(PatchType::Json) => Self::Json,
-            Form::Patch(_) => Self::Merge,
-            Form::Tokens => Self::Replace,
-            _ => Self::Defaults,
+    pub fn of(patch_type: PatchType) -> Self {
+        match patch_type {
+            PatchType::Strategic | PatchType::Merge | PatchType::Apply => Self::Merge,
+            PatchType::Json => Self::Json,
+            PatchType::Defaults => Self::Defaults,
+            PatchType::Replace => Self::Replace,
         }
     }
 

@@ -1,6 +1,6 @@
 //! A custom resource follows its CRD, which is read only when the patch needs it.
 
-use inlay_policy::ClusterError;
+use inlay_kubernetes::ClusterError;
 use serde_json::{Value, json};
 
 use crate::harness::*;

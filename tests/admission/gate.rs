@@ -1,6 +1,7 @@
 //! Who may read what: each point of the gate, from its allowed and its refused side.
 
-use inlay_policy::{AccessReview, Cluster, ClusterError, Reference, admit};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
+use inlay_policy::admit;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -229,8 +230,8 @@ impl Cluster for Answering {
         Ok(self.0.to_string())
     }
 
-    fn list(&mut self, _: &Reference) -> Result<String, ClusterError> {
-        Ok(json!({"items": [self.0]}).to_string())
+    fn list(&mut self, _: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
+        extent.cut(json!({"items": [self.0]}).to_string())
     }
 
     fn can_i(&mut self, _: &AccessReview<'_>) -> Result<bool, ClusterError> {

@@ -1,8 +1,9 @@
 //! A cluster with rights and a log of calls, and short ways to write requests.
 
 use inlay_budget::Budget;
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
 use inlay_policy::settings::Settings;
-use inlay_policy::{AccessReview, Cluster, ClusterError, Receipt, Reference, Snapshot, admit};
+use inlay_policy::{Receipt, Snapshot, admit};
 use serde_json::{Value, json};
 
 pub const PATCH: &str = "redhat-cop.redhat.io/patch";
@@ -167,8 +168,9 @@ impl Cluster for World {
         self.record(format!("get {read}"), &read.kind)?.get(read)
     }
 
-    fn list(&mut self, read: &Reference) -> Result<String, ClusterError> {
-        self.record(format!("list {read}"), &read.kind)?.list(read)
+    fn list(&mut self, read: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
+        self.record(format!("list {read}"), &read.kind)?
+            .list(read, extent)
     }
 
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError> {

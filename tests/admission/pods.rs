@@ -1,6 +1,6 @@
 //! What Kubernetes does to a Pod before and after admission.
 
-use inlay_policy::ClusterError;
+use inlay_kubernetes::ClusterError;
 use serde_json::{Value, json};
 
 use crate::harness::*;

@@ -1,6 +1,7 @@
 //! The receipts' formats.
 
-use inlay_policy::{Receipt, Reference};
+use inlay_kubernetes::Reference;
+use inlay_policy::Receipt;
 use serde_json::{Value, json};
 
 use crate::harness::*;

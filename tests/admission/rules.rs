@@ -275,7 +275,7 @@ fn ignore_skips_a_failing_rule_but_not_a_limit_or_a_finding() {
 }
 
 #[test]
-fn a_rule_that_does_not_settle_refuses_an_update_by_name() {
+fn a_rule_that_is_not_idempotent_refuses_an_update_by_name() {
     let object = config_map(json!({"a": "x"}));
     let mut world = with_rules(
         r#"[{name: grows, failurePolicy: Ignore, patch: "data: {a: '{{ .data.a }}x'}"}]"#,
@@ -283,7 +283,7 @@ fn a_rule_that_does_not_settle_refuses_an_update_by_name() {
     assert_eq!(world.create(TENANT, &object).object()["data"]["a"], "xx");
     world
         .update(TENANT, &object, &object)
-        .assert_refused(&["rule \"grows\"", "does not settle"]);
+        .assert_refused(&["rule \"grows\"", "not idempotent"]);
 
     let mut world = with_rules(&format!(
         "[{{name: r, patchType: {JSON_PATCH}, patch: '[{{op: remove, path: /data/a}}]'}}]"

@@ -1,6 +1,6 @@
 //! Rules take back what they have added.
 
-use inlay_policy::ClusterError;
+use inlay_kubernetes::ClusterError;
 use serde_json::{Value, json};
 
 use crate::harness::*;

@@ -1,4 +1,4 @@
-//! The policy's modules import one way, and no two files of the product import each other.
+//! Modules import one way, and no two files of the product import each other.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -40,22 +40,31 @@ fn named_after(prefix: &str, file: &str) -> BTreeSet<String> {
 
 #[test]
 fn a_module_of_the_policy_imports_only_from_those_before_it() {
-    let root = text("src/lib.rs");
+    assert_layered("src", ["problem", "guest"]);
+}
+
+#[test]
+fn a_module_of_the_tools_imports_only_from_those_before_it() {
+    assert_layered("crates/tools/src", ["output", "install"]);
+}
+
+fn assert_layered(folder: &str, [first, last]: [&str; 2]) {
+    let library = format!("{folder}/lib.rs");
+    let root = text(&library);
     let declared = root.lines().filter_map(|line| {
         line.trim_start_matches("pub ")
             .strip_prefix("mod ")?
             .strip_suffix(';')
     });
     let layers: Vec<&str> = declared.collect();
-    assert_eq!(
-        (layers.first(), layers.last()),
-        (Some(&"problem"), Some(&"guest"))
-    );
-    for file in under("src", ".rs")
-        .iter()
-        .filter(|file| *file != "src/lib.rs")
-    {
-        let own = file.split(['/', '.']).nth(1).unwrap();
+    assert_eq!((layers.first(), layers.last()), (Some(&first), Some(&last)));
+    for file in under(folder, ".rs").iter().filter(|file| **file != library) {
+        let own = file
+            .strip_prefix(folder)
+            .unwrap()
+            .split(['/', '.'])
+            .nth(1)
+            .unwrap();
         let before = layers.split(|layer| *layer == own).next().unwrap();
         for imported in named_after("crate::", file) {
             assert!(

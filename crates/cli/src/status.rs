@@ -1,6 +1,6 @@
 //! The exit codes.
 
-use inlay_tools::diagnostic::Diagnostic;
+use inlay_tools::output::diagnostic::Diagnostic;
 
 /// How a command ended, from best to worst. Each is its exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::styling::{AnsiColor, Style};
-use inlay_tools::diagnostic::{Diagnostic, Diagnostics};
 use inlay_tools::input::{Document, Reader};
+use inlay_tools::output::diagnostic::{Diagnostic, Diagnostics};
 
 /// What can be drawn on standard error.
 pub trait Show {

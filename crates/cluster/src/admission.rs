@@ -3,7 +3,10 @@
 //! An empty patch takes no field from its owner, and the API server stores nothing if admission
 //! changes nothing.
 
-use inlay_policy::Reference;
+use std::time::Duration;
+
+use backon::{ConstantBuilder, Retryable};
+use inlay_kubernetes::Reference;
 use inlay_policy::trace::{self, REFRESH_MANAGER, TRACE_MANAGER, Trace};
 use kube::ResourceExt;
 use kube::api::{Patch, PatchParams, PostParams};
@@ -15,14 +18,14 @@ use crate::error::Error;
 use crate::resource::{Resource, path_segment};
 
 /// How often to start again when another writer gets in between two of our requests.
-const ATTEMPTS: usize = 5;
+const RETRIES: usize = 4;
 
 /// The answer to a dry run.
 #[derive(Debug)]
 pub struct Traced {
     /// The object as it would be stored, without the trace.
     pub object: DynamicObject,
-    /// It is absent if no policy saw the write, or if the module is too old to give one.
+    /// It is absent if no policy saw the write.
     pub trace: Option<Trace>,
     /// The API server's warnings.
     pub warnings: Vec<String>,
@@ -48,25 +51,27 @@ pub struct DryRun {
     pub before: Value,
     /// As it would be stored, likewise.
     pub after: Value,
-    /// It is absent if no policy saw the write, or if the module is too old to give one.
+    /// It is absent if no policy saw the write.
     pub trace: Option<Trace>,
     /// The API server's warnings.
     pub warnings: Vec<String>,
 }
 
 impl Traced {
+    /// Fails for a trace that it cannot read, since only that tells which values are secret.
     pub(crate) fn new(
         Reply {
             mut object,
             warnings,
         }: Reply,
-    ) -> Self {
+    ) -> Result<Self, Error> {
         let text = object.annotations_mut().remove(trace::ANNOTATION);
-        Self {
+        let trace = text.map(|text| Trace::parse(&text).ok_or(Error::OtherRelease));
+        Ok(Self {
             object,
-            trace: text.as_deref().and_then(Trace::parse),
+            trace: trace.transpose()?,
             warnings,
-        }
+        })
     }
 
     /// Whether Inlay changes the object and lets it through.
@@ -126,9 +131,7 @@ impl Resource {
         }
         let params = managed_by(TRACE_MANAGER).dry_run();
         let patch = Patch::Merge(json!({ "metadata": patch }));
-        Ok(Traced::new(
-            self.patch(client, object, &params, &patch).await?,
-        ))
+        Traced::new(self.patch(client, object, &params, &patch).await?)
     }
 
     /// Has admission run for real, unless the object is no longer at this `resourceVersion`.
@@ -170,7 +173,7 @@ impl Resource {
             let request = request.create(&params, manifest.to_string().into_bytes());
             client.write(request).await
         };
-        Ok(Traced::new(reply?))
+        Traced::new(reply?)
     }
 
     pub(crate) async fn patch(
@@ -198,13 +201,10 @@ pub(crate) async fn retry_on_conflict<T, F>(work: impl Fn() -> F) -> Result<T, E
 where
     F: Future<Output = Result<T, Error>>,
 {
-    for _ in 1..ATTEMPTS {
-        match work().await {
-            Err(error) if error.is_conflict() => {}
-            outcome => return outcome,
-        }
-    }
-    work().await
+    let at_once = ConstantBuilder::new()
+        .with_delay(Duration::ZERO)
+        .with_max_times(RETRIES);
+    work.retry(at_once).when(Error::is_conflict).await
 }
 
 /// The trace's annotation alone moves a Deployment's generation, so that is left out too.

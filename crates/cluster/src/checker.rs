@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::trace::{Reason, Step, Subject, Trace};
 use kube::ResourceExt;
 use kube::core::DynamicObject;

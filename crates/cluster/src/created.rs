@@ -1,6 +1,6 @@
 //! The objects that a rule creates: making one, telling one, and deleting one.
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::settings::creation::{self, CREATED_BY, MANAGER, UNFILLED};
 use inlay_policy::trace::{Subject, TRACE_MANAGER};
 use kube::ResourceExt;
@@ -80,9 +80,7 @@ impl Resource {
     ) -> Result<Traced, Error> {
         let empty = Patch::Apply(creation::empty_object_for_trace(object, rule));
         let params = PatchParams::apply(TRACE_MANAGER).force().dry_run();
-        Ok(Traced::new(
-            self.patch(client, object, &params, &empty).await?,
-        ))
+        Traced::new(self.patch(client, object, &params, &empty).await?)
     }
 
     /// Whether the rule created the object, and it is of a kind that Inlay deletes.

@@ -7,8 +7,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
-use inlay_kubernetes::split_api_version;
-use inlay_policy::Reference;
+use inlay_kubernetes::{Reference, split_api_version};
 
 use crate::client::Client;
 use crate::error::Error;

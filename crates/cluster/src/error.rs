@@ -24,6 +24,11 @@ pub enum Error {
     /// The API server answered with a failure.
     #[error("{}", describe(.0))]
     Api(Box<Status>),
+    /// The policy's answer to a dry run cannot be read.
+    #[error(
+        "the installed module is of another release than this command; apply what this inlay manifest writes"
+    )]
+    OtherRelease,
     /// The cluster serves no kind of this name.
     #[error("the cluster has no kind called {0}")]
     UnknownKind(String),

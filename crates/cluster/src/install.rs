@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_kubernetes::GroupVersionKind;
+use inlay_kubernetes::{GroupVersionKind, Operation, Reference};
 use inlay_policy::settings::creation::KUBEWARDEN_NAMESPACES;
 use inlay_policy::settings::{
     Annotations, Candidate, Coverage, RULES_RECEIPT, Rule, Settings, Target, TargetKind,
 };
-use inlay_policy::{Operation, Reference};
 use kube::ResourceExt;
 use kube::core::DynamicObject;
 use serde_json::{Value, json};

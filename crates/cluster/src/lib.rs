@@ -1,6 +1,6 @@
 //! A live cluster, reached through a kubeconfig.
 //!
-//! [`Live`] is the policy's [`Cluster`](inlay_policy::Cluster) over an API server. A [`Selection`]
+//! [`Live`] is the policy's [`Cluster`](inlay_kubernetes::Cluster) over an API server. A [`Selection`]
 //! finds stored objects. [`Checker::check`] asks what admission would do to one now, and
 //! [`Checker::refresh`] has it done. Nothing here prints.
 

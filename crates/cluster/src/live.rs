@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use inlay_kubernetes::share;
-use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference, share};
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::authorization::v1::{
     ResourceAttributes, SelfSubjectAccessReview, SubjectAccessReview,
@@ -211,8 +210,8 @@ impl Cluster for Live {
         Ok(self.read(object)?.to_string())
     }
 
-    fn list(&mut self, objects: &Reference) -> Result<String, ClusterError> {
-        Ok(json!({"items": self.read(objects)?}).to_string())
+    fn list(&mut self, objects: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
+        extent.cut(json!({"items": self.read(objects)?}).to_string())
     }
 
     fn can_i(&mut self, asked: &AccessReview<'_>) -> Result<bool, ClusterError> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::settings::{Rule, Target};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::api::ListParams;

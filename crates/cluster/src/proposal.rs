@@ -2,7 +2,7 @@
 //!
 //! These are dry runs in which the installed policies stand aside, since they would patch it back.
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::trace::{self, STAND_ASIDE, TRACE_MANAGER};
 use kube::api::Patch;
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ impl Resource {
         let reply = self
             .patch(client, object, &params, &Patch::Merge(patch))
             .await;
-        Ok(Traced::new(reply?))
+        Traced::new(reply?)
     }
 
     /// The object as it would be created in this namespace.

@@ -1,7 +1,8 @@
 //! Takes out of a stored object what a deleted rule added to it.
 
 use inlay_json::Json;
-use inlay_policy::{Reference, take_back_rule};
+use inlay_kubernetes::Reference;
+use inlay_policy::take_back_rule;
 use kube::api::PostParams;
 use kube::core::DynamicObject;
 use serde_json::json;

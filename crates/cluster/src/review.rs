@@ -1,6 +1,6 @@
 //! Asks the API server what another user may do.
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview};
 use kube::Api;
 use kube::api::PostParams;

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use http::StatusCode;
+use inlay_kubernetes::Reference;
 use inlay_kubernetes::wildcard::{self, ANY};
+use inlay_policy::Receipt;
 use inlay_policy::trace::{Step, Subject};
-use inlay_policy::{Receipt, Reference};
 use kube::ResourceExt;
 use kube::api::ListParams;
 
@@ -204,7 +205,7 @@ impl Search<'_> {
         let selection = self.selection;
         let is_named = |each: RuleForKind<'_>| {
             let target = &each.rule.target_object_ref;
-            target.kinds().all(|kind| kind != ANY)
+            target.kinds.iter().all(|kind| kind != ANY)
                 && (selection.namespace.is_empty()
                     || target.namespace.is_empty()
                     || wildcard::matches(&target.namespace, &selection.namespace))

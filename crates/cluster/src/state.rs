@@ -1,6 +1,6 @@
 //! What a check of a stored object found. `diff`, `refresh` and the controller all go by this.
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::trace::{Reason, Step, Subject, Trace};
 use kube::core::DynamicObject;
 use serde_json::Value;

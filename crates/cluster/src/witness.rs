@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::trace::Listed;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::api::ListParams;

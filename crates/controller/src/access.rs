@@ -1,7 +1,7 @@
 //! Asks the API server what the controller may watch.
 
 use inlay_cluster::{Client, Resource};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview};
 use kube::Api;
 use kube::api::PostParams;

@@ -3,7 +3,7 @@
 use hyper::StatusCode;
 use inlay_cluster::rollout::{Causes, Restart, Workload};
 use inlay_cluster::{Checker, Error, Failure, Outcome, Report};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::trace::{Access, Step, Subject};
 
 use crate::events::Warning;

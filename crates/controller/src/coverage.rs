@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 
 use crate::scope::enclosing;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::{Stream, stream};
 use inlay_cluster::{Client, Discovery};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tracing::warn;

@@ -5,6 +5,7 @@
 //! and sends the object for real when admission would change it.
 
 mod access;
+mod backoff;
 mod check;
 mod copies;
 mod coverage;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures::{Stream, StreamExt, stream};
 use inlay_cluster::rollout::{Causes, Pacer, Phase, Restart, Rollout, Time, Turn, now};
 use inlay_cluster::{Client, Error};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};

@@ -6,9 +6,8 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use inlay_cluster::{Install, Metadata, Object, Resource};
-use inlay_kubernetes::split_api_version;
 use inlay_kubernetes::wildcard::ANY;
-use inlay_policy::Reference;
+use inlay_kubernetes::{Reference, split_api_version};
 use inlay_tools::install::FollowedAnnotations;
 use inlay_tools::policy::Policy;
 use kube::ResourceExt;

@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use futures::StreamExt;
 use inlay_cluster::{Client, policy_kind};
-use inlay_tools::diagnostic::Diagnostics;
-use inlay_tools::fields::Fields;
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::diagnostic::Diagnostics;
 use inlay_tools::policy::{Policy, is_inlay};
 use kube::Api;
 use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
@@ -19,12 +19,12 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
-use crate::index::Backoff;
+use crate::backoff::Backoff;
 use crate::metrics::{Fault, Metrics};
 use crate::plan::FollowPlan;
 use crate::watch::explain;
 
-const RETRY: Backoff = Backoff::new(1, 16);
+const RETRY: Backoff = Backoff::from_secs(1, 16);
 const FILE_POLL: Duration = Duration::from_secs(2);
 /// A file does not show when the policy server has taken in its settings. This mostly covers that.
 const ROLLOUT: Duration = Duration::from_secs(60);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use inlay_cluster::{Client, ConnectOptions};
-use inlay_tools::diagnostic::Diagnostics;
+use inlay_tools::output::diagnostic::Diagnostics;
 use inlay_tools::policy::Policy;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::Api;

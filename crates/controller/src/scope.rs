@@ -2,7 +2,7 @@
 //!
 //! A scope is a [`Reference`] whose name, and perhaps namespace, may be empty.
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 
 /// Every object of the scope's kind.
 pub fn whole_kind(scope: &Reference) -> Reference {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use inlay_cluster::{Client, Error, Metadata, Resource};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use kube::ResourceExt;
 use kube::runtime::watcher;
 use tokio::sync::{Semaphore, mpsc};
@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
 use crate::access::may_watch;
-use crate::index::Backoff;
+use crate::backoff::Backoff;
 
 /// Each watch holds a socket, and a process may often have only 1,024. The rest is polled.
 const MOST_WATCHES: usize = 400;
@@ -24,8 +24,8 @@ const POLL: Duration = Duration::from_secs(15);
 const MOST_LISTS: usize = 8;
 /// Metadata can hold a copy of the whole object, so pages are smaller than kubectl's.
 const PAGE_SIZE: u32 = 200;
-const UNAVAILABLE: Backoff = Backoff::new(1, 8);
-const FORBIDDEN: Backoff = Backoff::new(2, 120);
+const UNAVAILABLE: Backoff = Backoff::from_secs(1, 8);
+const FORBIDDEN: Backoff = Backoff::from_secs(2, 120);
 /// A watch that has lasted this long goes on after one failure, with no new list.
 const RECOVERY: Duration = Duration::from_secs(60);
 

@@ -14,29 +14,8 @@ pub trait Cluster {
     fn get(&mut self, object: &Reference) -> Result<String, ClusterError>;
 
     /// A JSON object whose `items` are those of the namespace, or of all if it is empty.
-    fn list(&mut self, objects: &Reference) -> Result<String, ClusterError>;
-
-    /// Like [`Cluster::list`], with only the fields of `mask`, and [`ClusterError::TooLarge`] for
-    /// a reply of more than `most_bytes`. The policy lists through this.
-    fn list_within(
-        &mut self,
-        objects: &Reference,
-        mask: Option<&FieldMask>,
-        most_bytes: usize,
-    ) -> Result<String, ClusterError> {
-        let mut reply = self.list(objects)?;
-        if let Some(mask) = mask
-            && let Ok(mut list) = serde_json::from_str::<Value>(&reply)
-            && let Some(Value::Array(items)) = list.get_mut("items")
-        {
-            items.iter_mut().for_each(|item| mask.apply(item));
-            reply = list.to_string();
-        }
-        match reply.len() {
-            bytes if bytes > most_bytes => Err(ClusterError::TooLarge(bytes)),
-            _ => Ok(reply),
-        }
-    }
+    /// A cluster that has all of them at hand passes its reply through [`Extent::cut`].
+    fn list(&mut self, objects: &Reference, extent: Extent<'_>) -> Result<String, ClusterError>;
 
     /// Whether the cluster's authorizer allows the request.
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError>;
@@ -44,6 +23,38 @@ pub trait Cluster {
     /// Makes generated values repeat. Only a preview has one.
     fn seed(&self) -> Option<u64> {
         None
+    }
+}
+
+/// How much of a list is wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent<'a> {
+    /// The fields of each item, unless all are wanted.
+    pub mask: Option<&'a FieldMask>,
+    /// A larger reply is [`ClusterError::TooLarge`].
+    pub most_bytes: usize,
+}
+
+impl Extent<'_> {
+    /// Every field, at any size.
+    pub const WHOLE: Self = Self {
+        mask: None,
+        most_bytes: usize::MAX,
+    };
+
+    /// What Kubewarden would hand over of a whole list.
+    pub fn cut(self, mut reply: String) -> Result<String, ClusterError> {
+        if let Some(mask) = self.mask
+            && let Ok(mut list) = serde_json::from_str::<Value>(&reply)
+            && let Some(Value::Array(items)) = list.get_mut("items")
+        {
+            items.iter_mut().for_each(|item| mask.apply(item));
+            reply = list.to_string();
+        }
+        match reply.len() {
+            bytes if bytes > self.most_bytes => Err(ClusterError::TooLarge(bytes)),
+            _ => Ok(reply),
+        }
     }
 }
 

@@ -21,7 +21,7 @@ mod reference;
 pub mod share;
 pub mod wildcard;
 
-pub use cluster::{AccessReview, Cluster, ClusterError};
+pub use cluster::{AccessReview, Cluster, ClusterError, Extent};
 pub use field_mask::FieldMask;
 pub use kind::{GroupVersionKind, split_api_version};
 pub use operation::Operation;

@@ -13,30 +13,27 @@ use crate::{
     strategic, write,
 };
 
-/// A change to an object: a patch document of a known type, defaults, or tokens to replace.
+/// A change to an object.
 #[derive(Clone, Debug)]
 pub struct Patch(Change);
 
 #[derive(Clone, Debug)]
 enum Change {
-    Merge(Merger, Value),
+    Merge(PatchType, Value),
     Replace {
         tokens: Tokens,
         left_alone: Vec<String>,
     },
 }
 
-/// How a document meets the object.
-#[derive(Clone, Copy, Debug)]
-enum Merger {
-    Patch(PatchType),
-    Defaults,
-}
-
 impl Patch {
     /// Checks that `document` has the shape of a patch of this type. Null is a patch that changes
     /// nothing, except as a merge patch, where it would replace the object.
     pub fn new(patch_type: PatchType, mut document: Value) -> Result<Self, Error> {
+        if patch_type == PatchType::Replace {
+            let (tokens, left_alone) = (Tokens::new(document)?, Vec::new());
+            return Ok(Self(Change::Replace { tokens, left_alone }));
+        }
         document::normalize(&mut document, 0)?;
         match (patch_type, &document) {
             (PatchType::Json, Value::Array(operations)) => {
@@ -49,34 +46,20 @@ impl Patch {
             }
             (PatchType::Strategic | PatchType::Merge | PatchType::Apply, Value::Object(_))
             | (PatchType::Strategic | PatchType::Json | PatchType::Apply, Value::Null) => {}
+            (PatchType::Defaults, Value::Object(_) | Value::Null) => defaults::check(&document)?,
             _ => return Err(wrong_shape(patch_type, Node::Given(&document).kind())),
         }
-        Ok(Self(Change::Merge(Merger::Patch(patch_type), document)))
+        Ok(Self(Change::Merge(patch_type, document)))
     }
 
-    /// A patch that fills only what is absent or null.
-    ///
-    /// A keyed list gains the missing items, last, and its other items are filled. Any other list
-    /// that is there stays as it is.
-    pub fn defaults(mut document: Value) -> Result<Self, Error> {
-        document::normalize(&mut document, 0)?;
-        if !document.is_object() && !document.is_null() {
-            let found = describe(Node::Given(&document).kind());
-            return Err(Error::new(format!("defaults must be a map, not {found}")));
+    /// Keeps a patch of the type `Replace` from these JSON pointers, into the object or the item
+    /// that it is applied to. One that ends in `/*` spares the values of a map, but not its keys.
+    #[must_use]
+    pub fn leaving_alone(mut self, pointers: Vec<String>) -> Self {
+        if let Change::Replace { left_alone, .. } = &mut self.0 {
+            *left_alone = pointers;
         }
-        defaults::check(&document)?;
-        Ok(Self(Change::Merge(Merger::Defaults, document)))
-    }
-
-    /// A patch that replaces each of the map's `tokens` by its text, in every string and key.
-    ///
-    /// It makes one pass, and where several tokens start it takes the longest. `left_alone` has
-    /// JSON pointers to what it does not touch, into the object or the item that it is applied to.
-    /// One that ends in `/*` leaves alone the values of a map, but not its keys. A token that is a
-    /// field's whole value takes the field's type, and one that would rename a field is refused.
-    pub fn replace(tokens: Value, left_alone: Vec<String>) -> Result<Self, Error> {
-        let tokens = Tokens::new(tokens)?;
-        Ok(Self(Change::Replace { tokens, left_alone }))
+        self
     }
 
     /// Says that the document is the object's own text with some of it replaced, as by
@@ -88,7 +71,7 @@ impl Patch {
         schema: &Schema,
         budget: &Budget,
     ) -> Result<Self, Error> {
-        if let Change::Merge(Merger::Patch(PatchType::Strategic), document) = &mut self.0 {
+        if let Change::Merge(PatchType::Strategic, document) = &mut self.0 {
             strategic::allow_renaming(document, target, schema, budget)?;
         }
         Ok(self)
@@ -105,19 +88,17 @@ impl Patch {
     /// Whether a custom resource's schema could change how this patch merges. If not,
     /// [`Schema::schemaless`] gives the same object, though it checks types only in `metadata`.
     pub fn needs_schema(&self) -> bool {
-        let Change::Merge(merger, document) = &self.0 else {
+        let Change::Merge(patch_type, document) = &self.0 else {
             return false;
         };
         let members = document.as_object().into_iter().flatten();
         let mut own_fields = members.filter(|(key, _)| *key != "metadata");
-        match merger {
-            Merger::Patch(PatchType::Strategic) | Merger::Defaults => {
-                own_fields.any(strategic::depends_on_crd)
-            }
+        match patch_type {
+            PatchType::Strategic | PatchType::Defaults => own_fields.any(strategic::depends_on_crd),
             // Any map may be atomic, and any field nullable.
-            Merger::Patch(PatchType::Apply) => own_fields
+            PatchType::Apply => own_fields
                 .any(|(_, value)| value.is_object() || value.is_array() || value.is_null()),
-            Merger::Patch(PatchType::Merge | PatchType::Json) => false,
+            PatchType::Merge | PatchType::Json | PatchType::Replace => false,
         }
     }
 
@@ -140,7 +121,7 @@ impl Patch {
         schema: &Schema,
         budget: &Budget,
     ) -> Result<Option<Patched>, Error> {
-        if let Change::Merge(Merger::Patch(PatchType::Strategic), document) = &self.0
+        if let Change::Merge(PatchType::Strategic, document) = &self.0
             && strategic::is_deletion(document)
         {
             return Ok(None);
@@ -173,8 +154,8 @@ impl Patch {
             Some(_) => Ok(()),
         };
         let prefix = item_at.unwrap_or_default();
-        let (merger, document) = match &self.0 {
-            Change::Merge(merger, document) => (*merger, document),
+        let (patch_type, document) = match &self.0 {
+            Change::Merge(patch_type, document) => (*patch_type, document),
             Change::Replace { tokens, left_alone } => {
                 let patched = replace::apply(target, tokens, left_alone, prefix, schema, budget)?;
                 if !patched.changed.is_empty() {
@@ -183,7 +164,7 @@ impl Patch {
                 return Ok(patched);
             }
         };
-        let result = merger.merge(Node::Kept(target), document, schema, budget)?;
+        let result = merge(patch_type, Node::Kept(target), document, schema, budget)?;
         let changed = changes::between(target, &result, budget)?;
         if changed.is_empty() {
             return Patched::new(target.clone(), changed, budget);
@@ -199,28 +180,27 @@ impl Patch {
     }
 }
 
-impl Merger {
-    fn merge<'a>(
-        self,
-        object: Node<'a>,
-        document: &'a Value,
-        schema: &Schema,
-        budget: &Budget,
-    ) -> Result<Node<'a>, Error> {
-        match (self, document) {
-            (_, Value::Null) => Ok(object),
-            (_, Value::Array(operations)) => rfc::json::apply(object, operations, budget),
-            (Self::Defaults, _) => defaults::fill(object, document, schema, budget),
-            (Self::Patch(PatchType::Strategic), _) => {
-                strategic::merge(object, document, schema, budget)
-            }
-            (Self::Patch(PatchType::Apply), _) => apply::merge(object, document, schema, budget),
-            (Self::Patch(_), _) => rfc::merge::apply(object, document, budget),
-        }
+fn merge<'a>(
+    patch_type: PatchType,
+    object: Node<'a>,
+    document: &'a Value,
+    schema: &Schema,
+    budget: &Budget,
+) -> Result<Node<'a>, Error> {
+    match (patch_type, document) {
+        (_, Value::Null) => Ok(object),
+        (_, Value::Array(operations)) => rfc::json::apply(object, operations, budget),
+        (PatchType::Defaults, _) => defaults::fill(object, document, schema, budget),
+        (PatchType::Strategic, _) => strategic::merge(object, document, schema, budget),
+        (PatchType::Apply, _) => apply::merge(object, document, schema, budget),
+        _ => rfc::merge::apply(object, document, budget),
     }
 }
 
 fn wrong_shape(patch_type: PatchType, found: Kind) -> Error {
+    if patch_type == PatchType::Defaults {
+        return Error::new(format!("defaults must be a map, not {}", describe(found)));
+    }
     let (expected, other_kind, other_type) = match patch_type {
         PatchType::Json => ("a list of operations", Kind::Object, PatchType::Strategic),
         _ => ("a map", Kind::List, PatchType::Json),

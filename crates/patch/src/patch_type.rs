@@ -1,4 +1,4 @@
-//! The four patch types and their names.
+//! The patch types and their names.
 
 use std::str::FromStr;
 
@@ -17,47 +17,57 @@ pub enum PatchType {
     Json,
     /// The merge that a forced server-side apply makes.
     Apply,
+    /// Fills only what is absent or null. A keyed list gains the missing items, last, and its
+    /// other items are filled. Any other list that is there stays as it is.
+    Defaults,
+    /// Replaces each token of a map by its text, in every string and key. It makes one pass, and
+    /// where several tokens start it takes the longest. A token that is a field's whole value takes
+    /// the field's type, and one that would rename a field is refused.
+    Replace,
 }
 
 impl PatchType {
-    /// Every type, the default first.
-    pub const ALL: [Self; 4] = [Self::Strategic, Self::Merge, Self::Json, Self::Apply];
+    /// Kubernetes' own types, the default first.
+    pub const KUBERNETES: [Self; 4] = [Self::Strategic, Self::Merge, Self::Json, Self::Apply];
 
-    /// The name that the Kubernetes API gives this type.
+    /// The name that the Kubernetes API gives this type. The other two have only a short name.
     pub fn media_type(self) -> &'static str {
         match self {
             Self::Strategic => "application/strategic-merge-patch+json",
             Self::Merge => "application/merge-patch+json",
             Self::Json => "application/json-patch+json",
             Self::Apply => "application/apply-patch+yaml",
+            Self::Defaults | Self::Replace => self.short_name(),
         }
     }
 
-    /// The name that `kubectl patch --type` gives this type, and `apply` for server-side apply.
+    /// The name in an annotation. `kubectl patch --type` has the first three too.
     pub fn short_name(self) -> &'static str {
         match self {
             Self::Strategic => "strategic",
             Self::Merge => "merge",
             Self::Json => "json",
             Self::Apply => "apply",
+            Self::Defaults => "defaults",
+            Self::Replace => "replace",
         }
     }
 }
 
-/// Takes a media type or a short name.
+/// Takes the media type or the short name of one of Kubernetes' own types.
 impl FromStr for PatchType {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::ALL
+        Self::KUBERNETES
             .into_iter()
             .find(|known| known.media_type() == name || known.short_name() == name)
             .ok_or_else(|| {
                 Error::new(format!(
                     "unknown patch type {}; use one of {}, or of {}",
                     Quoted(name),
-                    Self::ALL.map(Self::short_name).join(", "),
-                    Self::ALL.map(Self::media_type).join(", ")
+                    Self::KUBERNETES.map(Self::short_name).join(", "),
+                    Self::KUBERNETES.map(Self::media_type).join(", ")
                 ))
             })
     }

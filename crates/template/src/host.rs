@@ -20,20 +20,14 @@ pub trait Host {
     /// Runs a [`HostFunction`]. An error ends the rendering.
     ///
     /// `within_tpl` is true while any `tpl` call is running, whichever template makes this call.
-    fn call(&mut self, name: &str, arguments: &[&str], within_tpl: bool) -> Result<Value, String>;
-
-    /// Like [`Host::call`], for a host that keeps Secrets' data out of its messages.
-    ///
-    /// `redacted` has, for each argument that was made from such data, what may be shown of it.
-    fn call_redacted(
+    /// `redacted` has, for each argument that was made from a Secret's data, what may be shown of it.
+    fn call(
         &mut self,
         name: &str,
         arguments: &[&str],
-        _redacted: &[Option<String>],
+        redacted: &[Option<String>],
         within_tpl: bool,
-    ) -> Result<Value, String> {
-        self.call(name, arguments, within_tpl)
-    }
+    ) -> Result<Value, String>;
 
     /// Whether values stay exact where Go's do not: the float 2500000 is not printed as `2.5e+06`,
     /// `fromJson` gives an `int64` for an integer that a float would round, and `toYaml` escapes

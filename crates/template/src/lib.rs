@@ -4,7 +4,7 @@
 //! budget, and the result says which action printed which text.
 //!
 //! Each value carries its provenance: the object that it was read from, whether it holds a Secret's
-//! data, and its [`Flaw`]s. [`Template::render_traced`] reports those of the printed values.
+//! data, and its [`Flaw`]s. [`Template::render`] reports those of the printed values.
 //!
 //! ```
 //! use inlay_budget::Budget;
@@ -13,7 +13,7 @@
 //! struct Offline;
 //!
 //! impl Host for Offline {
-//!     fn call(&mut self, name: &str, _: &[&str], _: bool) -> Result<Value, String> {
+//!     fn call(&mut self, name: &str, _: &[&str], _: &[Option<String>], _: bool) -> Result<Value, String> {
 //!         Err(format!("{name} needs a cluster"))
 //!     }
 //!     fn member(&mut self, _: &Value, _: &str) -> Option<Value> {
@@ -54,7 +54,7 @@ pub use error::{Error, ErrorKind, Position};
 pub use flaw::Flaw;
 pub use host::{Host, HostFunction};
 pub use library::Library;
-pub use pieces::{Piece, PieceKind, Rendered, Serialiser};
+pub use pieces::{Piece, PieceKind, Serialiser};
 pub use rendering::Rendering;
 pub use syntax::Call;
 pub use template::{Location, Template};

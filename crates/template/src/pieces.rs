@@ -7,15 +7,6 @@ pub(crate) const PIECE_SIZE: usize = 64;
 /// The source of a piece that no action has printed yet.
 pub(crate) const UNPRINTED: usize = usize::MAX;
 
-/// What a template printed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Rendered {
-    /// The whole text.
-    pub text: String,
-    /// Its parts in order, with no gaps. An action that prints nothing has an empty one.
-    pub pieces: Vec<Piece>,
-}
-
 /// A part of the rendered text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {

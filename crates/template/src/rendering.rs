@@ -3,14 +3,16 @@
 use std::ops::Range;
 
 use crate::value::Key;
-use crate::{Flaw, PieceKind, REDACTED, Rendered};
+use crate::{Flaw, Piece, PieceKind, REDACTED};
 
 /// What a template printed, and what is known about the printed values.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Rendering {
-    /// The text and its pieces.
-    pub rendered: Rendered,
+    /// The whole text.
+    pub text: String,
+    /// Its parts in order, with no gaps. An action that prints nothing has an empty one.
+    pub pieces: Vec<Piece>,
     /// The flaws of the printed values, in the order in which they were printed.
     pub flaws: Vec<Flaw>,
     pub(crate) secrets: Vec<SecretText>,
@@ -43,18 +45,18 @@ impl Rendering {
     /// Each printed value that was made from a Secret's data.
     pub fn secret_texts(&self) -> impl Iterator<Item = &str> {
         let ranges = self.secrets.iter().map(|secret| secret.range.clone());
-        ranges.filter_map(|range| self.rendered.text.get(range))
+        ranges.filter_map(|range| self.text.get(range))
     }
 
     /// Whether a function has rewritten serialised text, as in `toJson .spec | replace "A" $b`.
     pub fn has_rewritten_text(&self) -> bool {
-        let mut pieces = self.rendered.pieces.iter();
+        let mut pieces = self.pieces.iter();
         pieces.any(|piece| piece.kind == PieceKind::MadeFromSerialised)
     }
 
     /// The text as a message may show it.
     pub fn redacted_text(&self) -> String {
-        let text = redact(self.rendered.text.as_bytes(), &self.secrets);
+        let text = redact(self.text.as_bytes(), &self.secrets);
         String::from_utf8_lossy(&text).into_owned()
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use inlay_budget::Budget;
 
 use crate::syntax::{self, LIBRARY_OFFSET, Origin, Tree};
-use crate::{Call, Error, Host, HostFunction, Library, Position, Rendered, Rendering, Value, eval};
+use crate::{Call, Error, Host, HostFunction, Library, Position, Rendering, Value, eval};
 
 /// A parsed template, with its definitions.
 pub struct Template {
@@ -53,16 +53,6 @@ impl Template {
     /// Give each call a `dot` of its own, and let the host hand out new values: a template may
     /// change the maps in them, and those that could then be part of a cycle are left empty.
     pub fn render(
-        &self,
-        dot: Value,
-        host: &mut dyn Host,
-        budget: &Budget,
-    ) -> Result<Rendered, Error> {
-        Ok(self.render_traced(dot, host, budget)?.rendered)
-    }
-
-    /// Like [`Template::render`], and also tells which printed values are flawed or secret.
-    pub fn render_traced(
         &self,
         dot: Value,
         host: &mut dyn Host,
@@ -123,11 +113,6 @@ impl Template {
     pub fn source_from(&self, offset: usize) -> &str {
         let (source, offset) = self.text_at(offset);
         source.get(offset..).unwrap_or_default()
-    }
-
-    /// The line and column of a byte offset in the source.
-    pub fn position(&self, offset: usize) -> Position {
-        self.locate(offset).position
     }
 
     /// Where the offset that a [`Piece`](crate::Piece) or a [`Flaw`](crate::Flaw) gives lies.

@@ -3,7 +3,7 @@
 mod support;
 
 use fastrand::Rng;
-use inlay_template::{ErrorKind, Rendered};
+use inlay_template::{ErrorKind, Rendering};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use support::render;
@@ -19,7 +19,7 @@ fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     rng.choice(choices).unwrap_or(&"")
 }
 
-fn assert_covered(rendered: &Rendered, template: &str) {
+fn assert_covered(rendered: &Rendering, template: &str) {
     let mut end = 0;
     for piece in &rendered.pieces {
         assert_eq!(piece.range.start, end, "{template}");

@@ -31,7 +31,7 @@ pub struct Module {
 }
 
 /// What one instance returned and used.
-pub(crate) struct Run {
+pub(crate) struct Invocation {
     pub reply: Result<Vec<u8>, String>,
     pub elapsed: Duration,
     pub peak_memory: Option<usize>,
@@ -75,7 +75,7 @@ impl Module {
         payload: &[u8],
         ticks: u64,
         host: Box<HostCallback>,
-    ) -> Result<Run> {
+    ) -> Result<Invocation> {
         let started = Instant::now();
         let pages = Rc::new(Cell::new(0));
         let provider = self.compiled.rehydrate(Some(EpochDeadlines {
@@ -87,7 +87,7 @@ impl Module {
             pages: Rc::clone(&pages),
         };
         let reply = WapcHost::new(Box::new(measured), Some(host))?.call(function, payload);
-        Ok(Run {
+        Ok(Invocation {
             reply: reply.map_err(|error| error.to_string()),
             elapsed: started.elapsed(),
             peak_memory: (pages.get() > 0).then(|| pages.get() * PAGE_SIZE),

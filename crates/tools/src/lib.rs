@@ -1,40 +1,39 @@
 //! What the `inlay` command does with files, as a library.
 //!
-//! Nothing here prints or reaches a cluster. Results and faults come back as data.
+//! Nothing here prints or reaches a cluster. Results and faults come back as data. There are five
+//! jobs:
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | [`input`] | Reads objects and settings, and remembers where each value stands |
-//! | [`policy`] | The instances of the policy that those files describe |
-//! | [`simulate`] | Plays the API server for the policy's own admission code |
-//! | [`explain`] | Puts the trace of an admission into words |
 //! | [`cases`] | Runs the case files of `inlay test` |
-//! | [`fleet`] | Previews manifests on many recorded clusters |
-//! | [`forecast`] | Holds what `inlay plan` finds, and puts it into words |
+//! | [`preview`] | Shows and explains what admission would do |
 //! | [`import`] | Turns patch-operator's resources into rules |
 //! | [`lint`] | Finds faults without rendering anything |
 //! | [`install`] | Plans the ClusterAdmissionPolicies and their RBAC |
+//!
+//! The other modules serve several of them.
+
+// In the order of their layers: each module imports only from those above it, and a test holds that.
+pub mod output;
+
+pub mod objects;
+
+pub mod input;
+
+mod templates;
+
+pub mod policy;
+
+mod checks;
+
+pub mod simulate;
 
 pub mod cases;
-pub mod changes;
-mod checks;
-mod definitions;
-pub mod diagnostic;
-mod embedded;
-pub mod explain;
-pub mod fields;
-pub mod fleet;
-pub mod forecast;
-pub mod format;
+
+pub mod preview;
+
 pub mod import;
-pub mod input;
-pub mod install;
-pub mod kinds;
+
 pub mod lint;
-mod outline;
-pub mod overlay;
-pub mod policy;
-mod reads;
-mod selector;
-pub mod simulate;
-mod subresource;
+
+pub mod install;

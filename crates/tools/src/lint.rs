@@ -8,13 +8,13 @@ use crate::checks::{
     RuleChecker, check_definitions, check_object, check_webhook, follows_without_controller,
     near_misses,
 };
-use crate::definitions::Definitions;
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
 use crate::import::{Converter, is_importable};
 use crate::input::Document;
-use crate::kinds::Kinds;
+use crate::objects::fields::Fields;
+use crate::objects::kinds::Kinds;
+use crate::output::diagnostic::Diagnostic;
 use crate::policy::{LocatedRule, Policy, Sources, settings_in};
+use crate::templates::definitions::Definitions;
 
 /// What [`lint`] checked and found.
 #[derive(Default)]

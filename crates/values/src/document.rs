@@ -2,7 +2,7 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::{PathStep, Schema};
+use inlay_patch::{PatchType, PathStep, Schema};
 use inlay_template::{Rendering, Template};
 use inlay_yaml::{Content, Node};
 
@@ -10,12 +10,12 @@ use crate::mask::{Plan, Treatment};
 use crate::nodes::scalar;
 use crate::parsed::Parsed;
 use crate::walk::Walk;
-use crate::{Author, Error, Form, Reading, paste, token_text};
+use crate::{Author, Error, Reading, paste, token_text};
 
 /// What a template rendered, parsed as one YAML document.
 pub struct Document<'r> {
     template: &'r Template,
-    form: Form,
+    patch_type: PatchType,
     parsed: Parsed<'r>,
 }
 
@@ -24,18 +24,18 @@ impl<'r> Document<'r> {
     pub fn parse(
         template: &'r Template,
         rendering: &'r Rendering,
-        form: Form,
+        patch_type: PatchType,
         author: Author,
         budget: &Budget,
     ) -> Result<Self, Error> {
         let mut plan = Plan::new(rendering, author);
-        if form == Form::Tokens {
+        if patch_type == PatchType::Replace {
             plan.treat(&token_text::shaped_pieces(&plan), Treatment::Verbatim);
         }
         let parsed = paste::until_it_parses(plan, budget)?;
         Ok(Self {
             template,
-            form,
+            patch_type,
             parsed,
         })
     }
@@ -43,7 +43,7 @@ impl<'r> Document<'r> {
     /// Reads the document for `target`, an object or a part of one, whose schema is `schema`.
     pub fn read(&self, schema: &Schema, target: &Json, budget: &Budget) -> Result<Reading, Error> {
         let walk = |parsed: &Parsed<'_>| {
-            Walk::new(self.template, parsed, self.form, budget).read(
+            Walk::new(self.template, parsed, self.patch_type, budget).read(
                 parsed.root.as_ref(),
                 schema,
                 target,

@@ -8,7 +8,6 @@
 mod document;
 mod error;
 mod fill;
-mod form;
 mod indent;
 mod mask;
 mod nodes;
@@ -22,6 +21,5 @@ mod walk;
 
 pub use document::Document;
 pub use error::Error;
-pub use form::Form;
 pub use mask::Author;
 pub use walk::Reading;

@@ -69,7 +69,7 @@ impl<'r> Plan<'r> {
             (PieceKind::Text | PieceKind::Scalar, _) if !piece.laid_out => Treatment::Mask,
             _ => Treatment::Paste,
         };
-        let treatments = rendering.rendered.pieces.iter().map(treatment).collect();
+        let treatments = rendering.pieces.iter().map(treatment).collect();
         Self {
             rendering,
             author,
@@ -78,7 +78,7 @@ impl<'r> Plan<'r> {
     }
 
     pub fn text_of(&self, piece: &Piece) -> &'r str {
-        let text = self.rendering.rendered.text.get(piece.range.clone());
+        let text = self.rendering.text.get(piece.range.clone());
         text.unwrap_or_default()
     }
 
@@ -98,7 +98,7 @@ impl<'r> Plan<'r> {
     }
 
     pub fn mask(&self, budget: &Budget) -> Result<Masked<'r>, Error> {
-        let pieces = &self.rendering.rendered.pieces;
+        let pieces = &self.rendering.pieces;
         budget.allocate(pieces.len() * size_of::<usize>())?;
         let mut masked = Masked {
             text: String::new(),
@@ -189,7 +189,7 @@ impl<'r> Masked<'r> {
     fn piece_at(&self, offset: usize) -> Option<(&'r Piece, usize)> {
         let index = self.starts.partition_point(|&start| start <= offset);
         let index = index.checked_sub(1)?;
-        let piece = self.rendering.rendered.pieces.get(index)?;
+        let piece = self.rendering.pieces.get(index)?;
         Some((piece, *self.starts.get(index)?))
     }
 

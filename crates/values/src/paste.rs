@@ -58,7 +58,6 @@ fn pieces_that_break_yaml(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
     let mut last = '\n';
     for (index, (piece, &treatment)) in plan
         .rendering
-        .rendered
         .pieces
         .iter()
         .zip(&plan.treatments)
@@ -70,7 +69,6 @@ fn pieces_that_break_yaml(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
         } else if text.is_empty() {
             let rest = plan
                 .rendering
-                .rendered
                 .text
                 .get(piece.range.end..)
                 .unwrap_or_default();

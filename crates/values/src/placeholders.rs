@@ -9,7 +9,7 @@ use inlay_json::{Json, Kind, pointer};
 use inlay_patch::{Expects, PatchType, PathStep};
 use serde_json::Value;
 
-use crate::{Error, Form};
+use crate::Error;
 
 const SERIALISED_TEXT: &str = "this takes a map or a list, but in a rule a function such as replace \
     turns serialised text into one string, so that no value can add keys; give tokens to the \
@@ -35,14 +35,14 @@ pub(crate) enum Reason {
 pub(crate) fn resolve(
     placeholders: &[Placeholder],
     patch: &mut Value,
-    form: Form,
+    patch_type: PatchType,
     target: &Json,
     budget: &Budget,
 ) -> Result<(), Error> {
     // From the end, so that leaving out an operation moves none that is still to come.
     for placeholder in placeholders.iter().rev() {
         let path: Vec<&PathStep> = placeholder.reversed_path.iter().rev().collect();
-        let is_operations = form == Form::Patch(PatchType::Json);
+        let is_operations = patch_type == PatchType::Json;
         let is_container = match placeholder.expects {
             Expects::Map | Expects::List => true,
             Expects::Anything if is_operations => {

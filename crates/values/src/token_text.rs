@@ -9,7 +9,7 @@ use crate::mask::Plan;
 
 /// The indexes of the shaped pieces that follow a token on its line.
 pub(crate) fn shaped_pieces(plan: &Plan<'_>) -> Vec<usize> {
-    let pieces = &plan.rendering.rendered.pieces;
+    let pieces = &plan.rendering.pieces;
     let (mut shaped, mut line) = (Vec::new(), Line::default());
     for (index, piece) in pieces.iter().enumerate() {
         let text = plan.text_of(piece);

@@ -3,15 +3,21 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::Schema;
+use inlay_patch::{PatchType, Schema};
 use inlay_template::{Host, Template, Value};
-use inlay_values::{Author, Document, Form};
+use inlay_values::{Author, Document};
 use serde_json::json;
 
 struct Offline;
 
 impl Host for Offline {
-    fn call(&mut self, name: &str, _: &[&str], _: bool) -> Result<Value, String> {
+    fn call(
+        &mut self,
+        name: &str,
+        _: &[&str],
+        _: &[Option<String>],
+        _: bool,
+    ) -> Result<Value, String> {
         Err(format!("{name} needs a cluster"))
     }
 
@@ -24,13 +30,11 @@ impl Host for Offline {
     }
 }
 
-fn read(source: &str, text: &str, form: Form, author: Author) -> serde_json::Value {
+fn read(source: &str, text: &str, patch_type: PatchType, author: Author) -> serde_json::Value {
     let budget = Budget::new();
     let template = Template::parse(source, &[], &budget).unwrap();
-    let rendering = template
-        .render_traced(text.into(), &mut Offline, &budget)
-        .unwrap();
-    let document = Document::parse(&template, &rendering, form, author, &budget).unwrap();
+    let rendering = template.render(text.into(), &mut Offline, &budget).unwrap();
+    let document = Document::parse(&template, &rendering, patch_type, author, &budget).unwrap();
     let schema = Schema::built_in("v1", "Pod").unwrap();
     let pod = Json::from(&json!({}));
     document.read(&schema, &pod, &budget).unwrap().value
@@ -43,7 +47,7 @@ fn a_tokens_text_is_a_string_as_it_was_written_or_printed() {
         let expected =
             json!({"A": text, "B": text, "007": "010", "no": "1.10", "C": "1", "kind": "yes"});
         for author in [Author::Annotation, Author::Rule] {
-            assert_eq!(read(source, text, Form::Tokens, author), expected);
+            assert_eq!(read(source, text, PatchType::Replace, author), expected);
         }
     }
 }
@@ -52,7 +56,10 @@ fn a_tokens_text_is_a_string_as_it_was_written_or_printed() {
 fn defaults_are_typed_by_the_schema() {
     let source = "spec:\n  priority: {{ . }}\n  hostname: {{ . }}\n  nodeSelector:\n  {{- if not . }}{{ end }}";
     let expected = json!({"spec": {"priority": 7, "hostname": "7"}});
-    assert_eq!(read(source, "7", Form::Defaults, Author::Rule), expected);
+    assert_eq!(
+        read(source, "7", PatchType::Defaults, Author::Rule),
+        expected
+    );
 }
 
 #[test]
@@ -77,7 +84,7 @@ fn indent_and_a_serialiser_shape_a_tokens_text() {
         ("{{ dict `A` . | toYaml }}", "a\"\nb"),
     ] {
         for author in [Author::Annotation, Author::Rule] {
-            let tokens = read(source, "a\"\nb", Form::Tokens, author);
+            let tokens = read(source, "a\"\nb", PatchType::Replace, author);
             assert_eq!(tokens, json!({"A": expected}), "{source} {author:?}");
         }
     }

@@ -40,4 +40,4 @@ mod write;
 pub use error::Error;
 pub use node::{Content, Entry, Node, Scalar, Style};
 pub use read::{parse, parse_all, parse_first};
-pub use write::{Sink, Source, View, to_exact_string, to_string, write_from};
+pub use write::{Sink, Source, View, to_string, write_from};

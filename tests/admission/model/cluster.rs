@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use data_encoding::BASE64;
-use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -93,7 +93,7 @@ impl Cluster for Sources {
         .to_string())
     }
 
-    fn list(&mut self, read: &Reference) -> Result<String, ClusterError> {
+    fn list(&mut self, read: &Reference, _: Extent<'_>) -> Result<String, ClusterError> {
         panic!("no template of the model lists {read}")
     }
 

@@ -27,8 +27,8 @@ pub const FAMILIES: &[Family] = &[
     ("apply-set", 100_000, |n| finalizers(n, APPLY)),
     ("receipt-many-paths", 60_000, |n| Scenario::create(changing_keys(n, 1))),
     ("receipt-deep-paths", 20_000, |n| Scenario::create(changing_keys(n, 90))),
-    ("update-settles", 40_000, |n| updating(changing_keys(n, 1))),
-    ("update-rule-settles", 60_000, rule_settles),
+    ("update-of-every-key", 40_000, |n| updating(changing_keys(n, 1))),
+    ("update-rule-run-twice", 60_000, rule_run_twice),
     ("update-dense-object", 450_000, |n| updating(dense(json!(vec![0; n]), "spec: {a: {{ len .spec.dense }} }"))),
     ("dense-numbers", 750_000, |n| Scenario::create(dense(json!(vec![0; n]), COMPARES))),
     ("dense-maps", 190_000, |n| Scenario::create(dense(json!(vec![json!({"a": 0}); n]), COMPARES))),
@@ -95,7 +95,7 @@ fn updating(mut object: Value) -> Scenario {
     Scenario::of(Request::update(stored, object))
 }
 
-fn rule_settles(count: usize) -> Scenario {
+fn rule_run_twice(count: usize) -> Scenario {
     let patch = format!("spec:\n{}", lines(count, "  k{{ $i }}: 1"));
     updating(widget(keys(count))).with_rules([json!({"patch": patch})])
 }

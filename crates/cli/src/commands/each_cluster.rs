@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use inlay_tools::cases::Outcome;
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::fleet::{
+use inlay_tools::output::diagnostic::Diagnostic;
+use inlay_tools::output::format::{counted, printable};
+use inlay_tools::policy::Policy;
+use inlay_tools::preview::fleet::{
     ClusterPreview, Fleet, find_clusters, junit, shared_changes, shared_findings,
 };
-use inlay_tools::format::{counted, printable};
-use inlay_tools::policy::Policy;
 use inlay_tools::simulate::User;
 
 use super::simulation::Simulation;

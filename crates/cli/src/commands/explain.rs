@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use inlay_tools::explain::Explanation;
-use inlay_tools::format;
+use inlay_tools::output::format;
+use inlay_tools::preview::explain::Explanation;
 use serde_json::Value;
 
 use super::simulation::Simulation;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use inlay_tools::{format, import};
+use inlay_tools::import;
+use inlay_tools::output::format;
 
 use crate::status::Status;
 use crate::terminal::{self, Show, read_objects};

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use inlay_tools::format::counted;
 use inlay_tools::input::Reader;
 use inlay_tools::lint::lint;
+use inlay_tools::output::format::counted;
 use inlay_tools::policy::Sources;
 
 use crate::status::Status;

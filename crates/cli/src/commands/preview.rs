@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::format;
-use inlay_tools::simulate::Previewed;
+use inlay_tools::output::diagnostic::Diagnostic;
+use inlay_tools::output::format;
+use inlay_tools::preview::Previewed;
 use serde_json::json;
 
 use super::each_cluster::EachCluster;

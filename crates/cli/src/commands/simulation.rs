@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use inlay_policy::Cluster;
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::explain::Explanation;
+use inlay_kubernetes::Cluster;
 use inlay_tools::input::Document;
+use inlay_tools::output::diagnostic::Diagnostic;
 use inlay_tools::policy::Policy;
-use inlay_tools::simulate::{
-    Action, Authorizer, Offline, Preview, Previewed, Request, Simulator, Subresource, User,
-};
+use inlay_tools::preview::explain::Explanation;
+use inlay_tools::preview::{Preview, Previewed};
+use inlay_tools::simulate::{Action, Authorizer, Offline, Request, Simulator, Subresource, User};
 
 #[cfg(feature = "cluster")]
 use crate::live::{Connection, LiveExplain, LivePreview, requester, save};
@@ -180,7 +179,7 @@ impl Simulation {
         stored: Vec<Document>,
         consume: Consumer<'_>,
     ) -> Result<Status> {
-        use inlay_tools::fields::Fields;
+        use inlay_tools::objects::fields::Fields;
 
         let mut cluster = self
             .live

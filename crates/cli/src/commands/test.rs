@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use clap::builder::styling::AnsiColor;
 use inlay_tools::cases::{self, Outcome, Suite, junit_report};
-use inlay_tools::format::{counted, printable};
 use inlay_tools::input::Reader;
+use inlay_tools::output::format::{counted, printable};
 
 use crate::status::Status;
 use crate::terminal::{Show, coloured_diff, print_styled};

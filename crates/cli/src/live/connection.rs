@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use inlay_cluster::{Client, ConnectOptions, Discovery, Live, Requester};
-use inlay_tools::diagnostic::Diagnostic;
+use inlay_tools::output::diagnostic::Diagnostic;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::terminal::Show;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use inlay_cluster::{Checker, Outcome, Report, SelectedObject};
-use inlay_tools::format;
+use inlay_tools::output::format;
 
 use super::secrets::Secrets;
 use super::selection::SelectionFlags;

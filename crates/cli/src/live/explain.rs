@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, anyhow, bail};
 use inlay_cluster::{DryRun, Failure, Live};
 use inlay_policy::trace::Step;
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::explain::Explanation;
 use inlay_tools::input::Document;
+use inlay_tools::output::diagnostic::Diagnostic;
 use inlay_tools::policy::Policy;
+use inlay_tools::preview::explain::Explanation;
 use inlay_tools::simulate::{Action, Request, Simulator, User};
 
 use super::connection::{Connection, discover, runtime};

@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use clap::Args;
 use inlay_cluster::rollout::{Causes, Pacer, Restart, Rollout, Turn, now};
 use inlay_cluster::{Checker, Outcome, Report, Resource, SelectedObject};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::settings::default_max_rollouts;
-use inlay_tools::diagnostic::Diagnostic;
+use inlay_tools::output::diagnostic::Diagnostic;
 use tokio::time::{Instant, sleep};
 
 use super::selection::Selected;

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use inlay_cluster::Error;
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::fields::Fields;
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::diagnostic::Diagnostic;
 use inlay_tools::policy::{Policy, is_inlay};
 use serde_json::Value;
 

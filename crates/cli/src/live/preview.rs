@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use inlay_cluster::{FailedRequest, Live};
-use inlay_policy::Reference;
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::fields::Fields;
+use inlay_kubernetes::Reference;
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::diagnostic::Diagnostic;
 use inlay_tools::policy::Policy;
-use inlay_tools::simulate::{Action, Previewed, Request};
+use inlay_tools::preview::Previewed;
+use inlay_tools::simulate::{Action, Request};
 
 use super::policies::Installed;
 use crate::terminal::Show;

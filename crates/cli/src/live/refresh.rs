@@ -3,8 +3,8 @@
 use anyhow::Result;
 use clap::Args;
 use inlay_cluster::{Checker, Report, Resource, SelectedObject};
-use inlay_policy::Reference;
-use inlay_tools::format::printable;
+use inlay_kubernetes::Reference;
+use inlay_tools::output::format::printable;
 
 use super::pacing::PacingFlags;
 use super::selection::{SelectionFlags, WHICH};

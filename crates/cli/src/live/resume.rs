@@ -7,7 +7,7 @@ use clap::Args;
 use inlay_cluster::installed_policies;
 use inlay_cluster::rollout::Rollout;
 use inlay_controller::Ledger;
-use inlay_tools::format::printable;
+use inlay_tools::output::format::printable;
 
 use super::connection::{Connection, discover};
 use super::policies::Installed;

@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::Args;
 use inlay_cluster::rollout::Restart;
 use inlay_cluster::{ByRule, Checker, Outcome, Report, Resource, SelectedObject};
-use inlay_policy::Reference;
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::format::printable;
+use inlay_kubernetes::Reference;
+use inlay_tools::output::diagnostic::Diagnostic;
+use inlay_tools::output::format::printable;
 
 use super::pacing::PacingFlags;
 use super::selection::SelectionFlags;

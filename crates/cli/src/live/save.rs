@@ -7,14 +7,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use data_encoding::{BASE64, HEXLOWER};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::terminal::Show;
-use inlay_tools::diagnostic::{Diagnostic, Diagnostics};
-use inlay_tools::fields::Fields;
-use inlay_tools::format::{counted, yaml};
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::diagnostic::{Diagnostic, Diagnostics};
+use inlay_tools::output::format::{counted, yaml};
 
 const PLACEHOLDER: &str = "REDACTED";
 /// Where OpenShift keeps the token of a pull secret.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use inlay_cluster::{LAST_APPLIED, Report};
 use inlay_policy::trace::Trace;
-use inlay_tools::fields::Fields;
+use inlay_tools::objects::fields::Fields;
 use serde_json::Value;
 
 const MASK: &str = "***";
@@ -27,17 +27,8 @@ impl Secrets {
     }
 
     pub fn new(trace: Option<&Trace>, sides: &[&Value]) -> Self {
-        let mut pointers = BTreeSet::new();
-        for policy in trace.iter().flat_map(|trace| &trace.policies) {
-            for step in &policy.steps {
-                pointers.extend(step.secret.iter().cloned());
-                // An older module tells only what a step read.
-                let mut reads = step.reads.iter().map(|read| read.source.as_ref());
-                if policy.version.is_empty() && reads.any(|it| it.is_none_or(|it| it.is_secret())) {
-                    pointers.extend(step.changed.iter().chain(&step.sets).cloned());
-                }
-            }
-        }
+        let steps = trace.into_iter().flat_map(Trace::steps);
+        let mut pointers = BTreeSet::from_iter(steps.flat_map(|step| &step.secret).cloned());
         let mut texts = Vec::new();
         for side in sides {
             let found = pointers.iter().filter_map(|pointer| side.pointer(pointer));

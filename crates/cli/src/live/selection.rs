@@ -11,10 +11,10 @@ use inlay_cluster::{
     ByRule, Checker, Client, Failure, Found, Install, PAGE_SIZE, Report, Resource, SelectedObject,
     Selection, installed_policies,
 };
-use inlay_policy::Reference;
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::format::counted;
+use inlay_kubernetes::Reference;
 use inlay_tools::install::may_read_secrets;
+use inlay_tools::output::diagnostic::Diagnostic;
+use inlay_tools::output::format::counted;
 use inlay_tools::policy::Policy;
 
 use super::connection::{Connection, discover};

@@ -3,9 +3,9 @@
 use std::thread;
 
 use inlay_cluster::{Discovery, FailedRequest, Live};
-use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
-use inlay_tools::fields::Fields;
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
 use inlay_tools::input::Document;
+use inlay_tools::objects::fields::Fields;
 use inlay_tools::policy::Policy;
 use inlay_tools::simulate::{Authorizer, Simulator, User};
 
@@ -94,8 +94,8 @@ impl Cluster for Sources<'_> {
         self.ask(|live| live.get(object))
     }
 
-    fn list(&mut self, objects: &Reference) -> Result<String, ClusterError> {
-        self.ask(|live| live.list(objects))
+    fn list(&mut self, objects: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
+        self.ask(|live| live.list(objects, extent))
     }
 
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError> {

@@ -1,8 +1,8 @@
 //! Counts what `refresh` or `diff` found, and ends the command.
 
 use inlay_cluster::{Outcome, Report};
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::format::counted;
+use inlay_tools::output::diagnostic::Diagnostic;
+use inlay_tools::output::format::counted;
 
 use crate::status::Status;
 use crate::terminal::{Show, say};

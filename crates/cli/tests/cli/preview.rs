@@ -150,7 +150,7 @@ fn a_diff_shows_only_what_changes() {
 }
 
 #[test]
-fn a_rule_that_does_not_settle_is_warned_of() {
+fn a_rule_that_is_not_idempotent_is_warned_of() {
     let append = r#"{{ dig "data" "value" "" . }}x"#;
     let patch = format!("data: {{value: \"{append}\"}}");
     // What a rule overwrites is not recorded, so it cannot be put back.
@@ -169,7 +169,7 @@ fn a_rule_that_does_not_settle_is_warned_of() {
     assert_eq!(
         value(
             run.says("its next update would be refused")
-                .says("does not settle")
+                .says("not idempotent")
         ),
         "x"
     );

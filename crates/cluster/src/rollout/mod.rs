@@ -5,7 +5,7 @@ mod workload;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use kube::Api;
 use kube::api::ListParams;
 use kube::core::{ApiResource, DynamicObject, GroupVersionKind};

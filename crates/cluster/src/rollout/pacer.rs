@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

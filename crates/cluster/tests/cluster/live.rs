@@ -1,5 +1,5 @@
 use inlay_cluster::{FailedRequest, LAST_APPLIED, Live, Requester};
-use inlay_policy::{Cluster, ClusterError, Reference};
+use inlay_kubernetes::{Cluster, ClusterError, Extent, Reference};
 use serde_json::{Value, json};
 
 use crate::server::{Answer, Server, failure};
@@ -60,7 +60,10 @@ fn a_list_is_read_once_and_its_items_are_as_kubewarden_gives_them() {
         "metadata": {"name": "app", "annotations": {}, "managedFields": []},
     }]});
     for _ in 0..2 {
-        let list = cluster.list(&Reference::new("v1", "ConfigMap", "shop", ""));
+        let list = cluster.list(
+            &Reference::new("v1", "ConfigMap", "shop", ""),
+            Extent::WHOLE,
+        );
         assert_eq!(
             serde_json::from_str::<Value>(&list.unwrap()).unwrap(),
             expected

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use inlay_cluster::rollout::{Causes, Pacer, Phase, Restart, Time, Turn};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use serde_json::{Value, json};
 
 struct Cluster {

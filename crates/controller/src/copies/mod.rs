@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use inlay_cluster::{Install, Metadata, Resource, creator};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use kube::ResourceExt;
 use tokio::time::Instant;
 

@@ -15,9 +15,10 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Duration;
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use tokio::time::Instant;
 
+use crate::backoff::Backoff;
 use forecast::Forecast;
 use loops::{Chain, LoopDetector};
 use queue::{Class, Queue, Ticket};
@@ -27,9 +28,9 @@ use sources::Sources;
 /// An object that has just been written is often written again.
 const DEBOUNCE: Duration = Duration::from_millis(200);
 /// The waits after an outage, a failure in the policy, and a write that no policy saw.
-const UNAVAILABLE: Backoff = Backoff::new(1, 30);
-const FAILED: Backoff = Backoff::new(5, 600);
-const NOT_SEEN: Backoff = Backoff::new(2, 120);
+const UNAVAILABLE: Backoff = Backoff::from_secs(1, 30);
+const FAILED: Backoff = Backoff::from_secs(5, 600);
+const NOT_SEEN: Backoff = Backoff::from_secs(2, 120);
 /// A source whose name the trace hides cannot be watched, so its readers are polled.
 const POLL: Duration = Duration::from_secs(60);
 /// One that waits for its turn is woken, so this only renews what is known of it.
@@ -436,22 +437,5 @@ impl<F> Entry<F> {
             repeats: 0,
             loops: LoopDetector::default(),
         }
-    }
-}
-
-/// Waits that double, in seconds.
-pub struct Backoff {
-    first: u64,
-    longest: u64,
-}
-
-impl Backoff {
-    pub const fn new(first: u64, longest: u64) -> Self {
-        Self { first, longest }
-    }
-
-    pub fn wait(&self, repeats: u32) -> Duration {
-        let seconds = self.first.saturating_mul(2_u64.saturating_pow(repeats));
-        Duration::from_secs(seconds.min(self.longest))
     }
 }

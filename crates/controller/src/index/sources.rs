@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use tokio::time::Instant;
 
 use super::queue::REST;

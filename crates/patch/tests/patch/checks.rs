@@ -21,7 +21,7 @@ fn unknown_fields(patch_type: PatchType, object: &Value, patch: Value) -> Vec<St
 fn media_types_are_read_and_an_unknown_one_lists_them() {
     let message = "text/x-diff".parse::<PatchType>().unwrap_err().to_string();
     assert!(message.contains("text/x-diff"));
-    for patch_type in PatchType::ALL {
+    for patch_type in PatchType::KUBERNETES {
         assert_eq!(patch_type.media_type().parse(), Ok(patch_type));
         assert!(message.contains(patch_type.media_type()));
     }

@@ -2,7 +2,7 @@
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_patch::{Error, Patch};
+use inlay_patch::{Error, Patch, PatchType};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -11,7 +11,7 @@ use crate::support::*;
 #[track_caller]
 fn filled(object: &Value, spec: Value) -> Result<Value, Error> {
     let (schema, budget) = (schema_of(object), Budget::new());
-    let patch = Patch::defaults(json!({"spec": spec}))?;
+    let patch = Patch::new(PatchType::Defaults, json!({"spec": spec}))?;
     let patched = patch.apply(&Json::from(object), &schema, &budget)?;
     assert_eq!(
         patch.apply(&patched.object, &schema, &budget)?.changed,
@@ -94,7 +94,7 @@ fn a_directive_a_missing_key_and_a_wrong_type_are_refused_with_their_place() {
             steps(path)
         );
     }
-    assert!(Patch::defaults(json!([])).is_err());
+    assert!(Patch::new(PatchType::Defaults, json!([])).is_err());
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn on_item(patch_type: &str, patch: Value, pointer: &str) -> Result<Option<Patch
 #[test]
 fn kubectls_short_names_are_patch_types() {
     let parsed = ["strategic", "merge", "json", "apply"].map(|name| name.parse().unwrap());
-    assert_eq!(PatchType::ALL, parsed);
+    assert_eq!(PatchType::KUBERNETES, parsed);
 }
 
 #[test]

@@ -19,7 +19,7 @@ struct Case {
 
 /// Calls `check` on each case that applies. A failure prints its seed.
 fn for_each_result(check: impl Fn(&Case, &Patched)) {
-    for patch_type in PatchType::ALL {
+    for patch_type in PatchType::KUBERNETES {
         let mut applied = 0;
         for seed in 0..SEEDS {
             let case = case(patch_type, seed);

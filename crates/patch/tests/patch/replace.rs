@@ -2,7 +2,7 @@
 
 use inlay_budget::{Budget, Limit};
 use inlay_json::Json;
-use inlay_patch::{Error, Patch, Patched, Schema};
+use inlay_patch::{Error, Patch, PatchType, Patched, Schema};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -13,7 +13,9 @@ fn replace(object: &str, tokens: Value, left_alone: &[&str]) -> Result<Patched, 
         .map(|&pointer| pointer.to_owned())
         .collect();
     let object = Json::parse(object.to_owned()).unwrap();
-    Patch::replace(tokens, left_alone)?.apply(&object, &Schema::schemaless(), &Budget::new())
+    Patch::new(PatchType::Replace, tokens)?
+        .leaving_alone(left_alone)
+        .apply(&object, &Schema::schemaless(), &Budget::new())
 }
 
 #[test]
@@ -92,7 +94,7 @@ fn a_token_map_holds_only_text() {
         json!({"a": {}}),
         json!(["a"]),
     ] {
-        assert!(Patch::replace(tokens, Vec::new()).is_err());
+        assert!(Patch::new(PatchType::Replace, tokens).is_err());
     }
 }
 
@@ -120,7 +122,7 @@ fn base64_is_left_alone_but_its_key_is_not() {
 
 fn in_deployment(spec: Value, tokens: Value) -> Result<Value, String> {
     let object = object("apps/v1", "Deployment", spec);
-    let patch = Patch::replace(tokens, Vec::new()).unwrap();
+    let patch = Patch::new(PatchType::Replace, tokens).unwrap();
     let patched = patch.apply(&Json::from(&object), &schema_of(&object), &Budget::new());
     Ok(value_of(&patched.map_err(|error| error.to_string())?)["spec"].take())
 }

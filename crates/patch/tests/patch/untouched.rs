@@ -9,7 +9,7 @@ use crate::support::{gadget, run};
 
 /// Patches of each type that set one key of a map.
 fn setting(map: &str, key: &str) -> [Patch; 4] {
-    PatchType::ALL.map(|patch_type| {
+    PatchType::KUBERNETES.map(|patch_type| {
         let document = match patch_type {
             PatchType::Json => {
                 json!([{"op": "add", "path": format!("/{map}/{key}"), "value": "new"}])

@@ -124,9 +124,7 @@ impl Evaluator<'_> {
             is_secret.then(|| value.redacted().to_str_lossy().into_owned())
         };
         let redacted: Vec<_> = values.iter().map(redact).collect();
-        let answer = self
-            .host
-            .call_redacted(name, &texts, &redacted, self.within_tpl);
+        let answer = self.host.call(name, &texts, &redacted, self.within_tpl);
         self.budget.check()?;
         let mut answer = answer
             .map_err(|message| Error::new(ErrorKind::Host, &message).explained_by_flaws(values))?;

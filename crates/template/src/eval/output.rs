@@ -12,7 +12,7 @@ use crate::rendering::{SecretText, redact};
 use crate::syntax::{LIBRARY_OFFSET, Origin, Span, Tree};
 use crate::value::{Data, Provenance, STRING_SIZE, Str, Value};
 use crate::writer::Writer;
-use crate::{Flaw, Library, Piece, PieceKind, Rendered, Rendering};
+use crate::{Flaw, Library, Piece, PieceKind, Rendering};
 
 pub(super) struct Output<'a> {
     text: Writer<'a>,
@@ -133,7 +133,8 @@ impl<'a> Output<'a> {
             is_split
         });
         Ok(Rendering {
-            rendered: Rendered { text, pieces },
+            text,
+            pieces,
             flaws: self.provenance.flaws().to_vec(),
             secrets: self.secrets,
         })

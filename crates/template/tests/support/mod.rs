@@ -10,7 +10,7 @@ use std::path::Path;
 
 use inlay_budget::Budget;
 use inlay_json::Json;
-use inlay_template::{Error, Host, HostFunction, Rendered, Template, Value};
+use inlay_template::{Error, Host, HostFunction, Rendering, Template, Value};
 
 pub const HOST_FUNCTIONS: &[HostFunction] = &[
     HostFunction {
@@ -36,7 +36,13 @@ pub struct TestHost {
 }
 
 impl Host for TestHost {
-    fn call(&mut self, name: &str, arguments: &[&str], within_tpl: bool) -> Result<Value, String> {
+    fn call(
+        &mut self,
+        name: &str,
+        arguments: &[&str],
+        _: &[Option<String>],
+        within_tpl: bool,
+    ) -> Result<Value, String> {
         self.calls
             .push(([&[name], arguments].concat().join(" "), within_tpl));
         match arguments {
@@ -66,12 +72,12 @@ pub fn render_with(
     data: &str,
     host: &mut TestHost,
     budget: &Budget,
-) -> Result<Rendered, Error> {
+) -> Result<Rendering, Error> {
     let dot = Value::from_json(&Json::parse(data.to_owned()).unwrap(), budget).with_host_members();
     Template::parse(source, HOST_FUNCTIONS, budget)?.render(dot, host, budget)
 }
 
-pub fn render(source: &str, data: &str) -> Result<Rendered, Error> {
+pub fn render(source: &str, data: &str) -> Result<Rendering, Error> {
     render_with(source, data, &mut TestHost::default(), &Budget::new())
 }
 

@@ -1,6 +1,6 @@
 //! Reads one case, and admits its object.
 
-use inlay_policy::Cluster;
+use inlay_kubernetes::Cluster;
 use inlay_policy::settings::RULES_RECEIPT;
 use serde_json::Value;
 
@@ -8,9 +8,9 @@ use super::expectation::Expectation;
 use super::matching::{difference, without_annotations};
 use super::section::{Files, Section};
 use super::selection::Selection;
-use crate::diagnostic::Result;
-use crate::fields::map_under;
 use crate::input::Document;
+use crate::objects::fields::map_under;
+use crate::output::diagnostic::Result;
 use crate::policy::Policy;
 use crate::simulate::{Action, Admission, Offline, Request, Simulator, User, WithNamespace};
 

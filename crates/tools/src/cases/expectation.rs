@@ -7,10 +7,10 @@ use serde_json::{Map, Value};
 use super::matching::{Lists, difference, project, without_annotations};
 use super::section::{Files, Section};
 use super::selection::Selection;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::fields::Fields;
-use crate::format::counted;
 use crate::input::Document;
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::{Diagnostic, Result};
+use crate::output::format::counted;
 use crate::simulate::{Admission, Simulator, fold_string_data};
 
 const KEYS: [&str; 8] = [

@@ -1,7 +1,7 @@
 //! The report in JUnit's XML, as CI systems read it.
 
 use super::suite::{Outcome, Report, Suite};
-use crate::format::printable;
+use crate::output::format::printable;
 
 /// The results as a JUnit XML document.
 pub fn junit_report(suites: &[Suite]) -> String {

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::fields::Fields;
-use crate::format::diff;
+use crate::objects::fields::Fields;
+use crate::output::format::diff;
 
 /// How a list in a part is matched.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
-use crate::diagnostic::Result;
 use crate::input::{Document, Objects, Reader, files};
+use crate::output::diagnostic::Result;
 use crate::simulate::{Authorizer, Simulator};
 
 /// A map in a case file.

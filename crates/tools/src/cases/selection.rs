@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::section::Section;
-use crate::diagnostic::Result;
-use crate::fields::Fields;
 use crate::input::{Document, Objects};
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::Result;
 
 /// How many objects a message lists.
 const MOST_LISTED: usize = 20;

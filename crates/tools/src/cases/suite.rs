@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::case;
 use super::section::Files;
-use crate::diagnostic::{Diagnostics, Result};
-use crate::fields::Fields;
 use crate::input::{Document, Reader, files};
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::{Diagnostics, Result};
 
 /// The cases of one file.
 pub struct Suite {

@@ -1,7 +1,7 @@
 //! Checks the annotations of an object, and of the templates in it.
 
-use inlay_policy::Form;
-use inlay_policy::patch_form;
+use inlay_patch::PatchType;
+use inlay_policy::annotation_patch_type;
 use inlay_policy::settings::{Annotations, Lookups, RULES_RECEIPT, Settings};
 use serde_json::Value;
 
@@ -10,11 +10,11 @@ use super::near_misses::near_misses;
 use super::reach::{cannot_exist, reaches_no_webhook};
 use super::template::{Usage, check_template};
 use super::unset::Dot;
-use crate::definitions::Definitions;
-use crate::diagnostic::Diagnostic;
-use crate::embedded::embedded_in;
-use crate::fields::Fields;
 use crate::input::Document;
+use crate::input::embedded::embedded_in;
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::Diagnostic;
+use crate::templates::definitions::Definitions;
 
 /// What was found in one object.
 #[derive(Default)]
@@ -108,7 +108,7 @@ fn check_annotation(
             let type_name = object.value.annotation(&type_key).map_or("", |name| name.text(""));
             let kinds = [object.value.kind()];
             let usage = Usage {
-                form: Some(patch_form(type_name).unwrap_or(Form::Patch(Default::default()))),
+                patch_type: Some(annotation_patch_type(type_name).unwrap_or_default()),
                 subject: Subject { kinds: &kinds, for_each: None, is_also_template: false },
                 dot: Dot::Object,
                 runs_on_create: true,
@@ -118,14 +118,14 @@ fn check_annotation(
                 definitions: scope.definitions,
             };
             let mut findings = check_template(source, &place(), usage);
-            if usage.form == Some(Form::Tokens) {
+            if usage.patch_type == Some(PatchType::Replace) {
                 findings.extend(near_misses(source, object, keys));
             }
             findings.extend(kinds.iter().filter_map(reaches_no_webhook).map(warning));
             findings.extend(check_own_kind(object));
             return findings;
         }
-        Value::String(name) if has_patch => patch_form(name).err().map(|problem| error(problem.message)),
+        Value::String(name) if has_patch => annotation_patch_type(name).err().map(|problem| error(problem.message)),
         Value::String(_) => Some(warning("there is no patch beside it".into())),
         _ => Some(error("must be a string; write `|` after the key".into())),
     };

@@ -7,7 +7,7 @@ use inlay_patch::is_built_in_group;
 use inlay_policy::settings::EACH_CONTAINER;
 use inlay_yaml::{Content, Node};
 
-use crate::outline::{Outline, member, text_of};
+use crate::templates::outline::{Outline, member, text_of};
 
 /// A field on each line, after its owner: a kind, any `container`, or any Pod or pod `template`.
 /// `cluster-tests/defaulted.bats` holds the list to a real API server.

@@ -3,7 +3,7 @@
 use inlay_template::{Call, Position, Template};
 use inlay_yaml::Style;
 
-use crate::outline::Outline;
+use crate::templates::outline::Outline;
 
 const STORED_AS_IT_IS: &str = "Inlay stores a printed value as it is";
 

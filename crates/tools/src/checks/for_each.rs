@@ -6,8 +6,8 @@ use inlay_kubernetes::GroupVersionKind;
 use inlay_patch::{Expects, Schema, is_built_in_group};
 use inlay_policy::settings::EACH_CONTAINER;
 
-use crate::fields::Fields;
 use crate::input::Document;
+use crate::objects::fields::Fields;
 use crate::policy::LocatedRule;
 
 /// What `containers` stands for, in a Pod and in each built-in workload.

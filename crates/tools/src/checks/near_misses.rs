@@ -7,10 +7,10 @@ use inlay_policy::settings::Annotations;
 use inlay_yaml::Content;
 use serde_json::Value;
 
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
 use crate::input::{Document, Place};
-use crate::outline::{Outline, text_of};
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::Diagnostic;
+use crate::templates::outline::{Outline, text_of};
 
 /// `template` prints the tokens. Those that it computes are not known.
 pub(crate) fn near_misses(

@@ -5,7 +5,7 @@ use std::ops::Range;
 use inlay_template::Template;
 use inlay_yaml::{Content, Node};
 
-use crate::outline::{Outline, keyword, member, text_of};
+use crate::templates::outline::{Outline, keyword, member, text_of};
 
 const APPENDERS: [&str; 5] = ["append", "mustAppend", "prepend", "mustPrepend", "concat"];
 const DEDUPLICATORS: [&str; 4] = ["uniq", "mustUniq", "without", "mustWithout"];

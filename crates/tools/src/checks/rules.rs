@@ -1,19 +1,19 @@
 //! Checks a rule that the policy accepts, for what would keep it from working.
 
 use inlay_kubernetes::{GroupVersionKind, Operation};
-use inlay_policy::Form;
+use inlay_patch::PatchType;
 
 use super::defaulted::Subject;
 use super::for_each::never_matches;
 use super::reach::{cannot_exist, cannot_match, reaches_no_webhook};
 use super::template::{Usage, check_template};
 use super::unset::Dot;
-use crate::definitions::Definitions;
-use crate::diagnostic::{Diagnostic, Severity};
 use crate::input::Document;
-use crate::kinds::Kinds;
+use crate::objects::kinds::Kinds;
+use crate::objects::subresource;
+use crate::output::diagnostic::{Diagnostic, Severity};
 use crate::policy::LocatedRule;
-use crate::subresource;
+use crate::templates::definitions::Definitions;
 
 /// What rules are checked against.
 #[derive(Clone, Copy)]
@@ -74,10 +74,10 @@ impl<'a> RuleChecker<'a> {
     ) -> Usage<'a> {
         let rule = located.rule;
         Usage {
-            form: match field {
-                "replace" => Some(Form::Tokens),
-                "defaults" => Some(Form::Defaults),
-                "patch" | "patchTemplate" => Some(Form::Patch(rule.patch_type)),
+            patch_type: match field {
+                "replace" => Some(PatchType::Replace),
+                "defaults" => Some(PatchType::Defaults),
+                "patch" | "patchTemplate" => Some(rule.patch_type),
                 _ => None,
             },
             subject: Subject {

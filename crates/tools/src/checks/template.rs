@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use inlay_budget::Budget;
 use inlay_patch::PatchType;
-use inlay_policy::Form;
 use inlay_policy::settings::Lookups;
 use inlay_policy::{check_repeats, parse_template};
 use inlay_template::{Position, Template};
@@ -14,17 +13,17 @@ use super::defaulted::{self, Subject};
 use super::reach::cannot_exist;
 use super::unset::{self, Dot};
 use super::{escapes, repeats};
-use crate::definitions::Definitions;
-use crate::diagnostic::{Diagnostic, Severity};
 use crate::input::Place;
-use crate::outline::Outline;
-use crate::reads::{lookups, shared_lookups};
+use crate::output::diagnostic::{Diagnostic, Severity};
+use crate::templates::definitions::Definitions;
+use crate::templates::outline::Outline;
+use crate::templates::reads::{lookups, shared_lookups};
 
 /// How a template is run.
 #[derive(Clone, Copy)]
 pub(super) struct Usage<'a> {
     /// `None` if its output changes nothing.
-    pub form: Option<Form>,
+    pub patch_type: Option<PatchType>,
     pub subject: Subject<'a>,
     pub dot: Dot,
     pub runs_on_create: bool,
@@ -49,9 +48,10 @@ pub(super) fn check_template(source: &str, place: &Place, usage: Usage<'_>) -> V
         Err(problem) => return vec![located(Severity::Error, problem.position, problem.message)],
     };
     let outline = Outline::of(source);
-    let mut errors =
-        Vec::from_iter(invalid_yaml(source, &template, &outline).filter(|_| usage.form.is_some()));
-    if usage.form != Some(Form::Defaults)
+    let mut errors = Vec::from_iter(
+        invalid_yaml(source, &template, &outline).filter(|_| usage.patch_type.is_some()),
+    );
+    if usage.patch_type != Some(PatchType::Defaults)
         && let Err(problem) = check_repeats(&template)
     {
         return vec![located(Severity::Error, problem.position, problem.message)];
@@ -115,7 +115,7 @@ fn invalid_yaml(
     }
     let error = inlay_yaml::parse(source, &Budget::new()).err()?;
     Some((
-        template.position(error.offset()),
+        template.locate(error.offset()).position,
         format!("the patch is not valid YAML: {}", error.message()),
     ))
 }
@@ -131,28 +131,30 @@ fn doubts(template: &Template, outline: &Outline<'_>, usage: Usage<'_>) -> Found
     let mut of_history = ["request", "oldObject"].iter();
     let runs_again = usage.runs_again
         || (usage.runs_on_update && of_history.any(|name| !template.calls(name).is_empty()));
-    let appends = match usage.form {
-        Some(Form::Patch(PatchType::Json)) if runs_again => repeats::in_json_patch(outline),
-        Some(Form::Patch(_)) if runs_again => repeats::in_functions(template, outline),
+    let appends = match usage.patch_type {
+        Some(PatchType::Json) if runs_again => repeats::in_json_patch(outline),
+        Some(PatchType::Strategic | PatchType::Merge | PatchType::Apply) if runs_again => {
+            repeats::in_functions(template, outline)
+        }
         _ => Vec::new(),
     };
     let message = "this appends its item again each time that the patch runs, so the patch is not \
         idempotent; guard it with an if that looks for the item";
     spans.extend(appends.into_iter().map(|span| (span, message.to_owned())));
-    if usage.form == Some(Form::Defaults) {
+    if usage.patch_type == Some(PatchType::Defaults) {
         spans.extend(defaulted::find(outline, usage.subject).into_iter().map(|(span, path)| {
             (span, format!("the API server has defaulted {path} before any webhook, so this default never applies; set it with a patch"))
         }));
     }
     let position = |span: Range<usize>| Position {
         length: span.len(),
-        ..template.position(span.start)
+        ..template.locate(span.start).position
     };
     let mut found: Found = spans
         .into_iter()
         .map(|(span, message)| (position(span), message))
         .collect();
-    if usage.form.is_some() {
+    if usage.patch_type.is_some() {
         found.extend(escapes::find(template, outline));
     }
     found.extend(
@@ -171,7 +173,7 @@ fn undefined_calls(template: &Template, outline: &Outline<'_>, shared: &Definiti
         included.filter_map(|call| Some((call.position, call.arguments.into_iter().next()??)));
     let invoked = outline
         .names_after("template")
-        .map(|(offset, name)| (template.position(offset), name.to_owned()));
+        .map(|(offset, name)| (template.locate(offset).position, name.to_owned()));
     let undefined = included
         .chain(invoked)
         .filter(|(_, name)| !own.contains(name.as_str()) && !shared.names.contains(name));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::outline::{Outline, keyword};
+use crate::templates::outline::{Outline, keyword};
 
 /// How a template reads each such field, with the field's name.
 const UNSET_ON_CREATE: [(&str, &str); 3] = [

@@ -7,12 +7,12 @@ use inlay_kubernetes::{GroupVersionKind, Operation};
 use inlay_policy::settings::{Coverage, TargetKind};
 use serde_json::Value;
 
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::fields::{Fields, NAMESPACE_NAME_LABEL};
-use crate::kinds::{Kinds, is_wildcard};
+use crate::objects::fields::{Fields, NAMESPACE_NAME_LABEL};
+use crate::objects::kinds::{Kinds, is_wildcard};
+use crate::objects::selector::Selector;
+use crate::objects::subresource::resource_path;
+use crate::output::diagnostic::{Diagnostic, Severity};
 use crate::policy::{LocatedRule, Policy, Timeouts, webhook};
-use crate::selector::Selector;
-use crate::subresource::resource_path;
 
 /// The field of `spec` that a finding is about, its severity and its message.
 type Finding = (&'static str, Severity, String);
@@ -121,7 +121,7 @@ fn check_target(
     let mut listed = BTreeSet::new();
     for operation in &target.operations {
         let entries = Vec::from_iter(webhook::rules_for(spec, *operation, &kind.group, &resource));
-        let is_expected = crate::subresource::only_operation(rule.target.subresource())
+        let is_expected = crate::objects::subresource::only_operation(rule.target.subresource())
             .is_none_or(|only| only == *operation);
         // A plural that is only a guess proves nothing.
         if entries.is_empty() && is_expected && kinds.stated_plural(kind).is_some() {

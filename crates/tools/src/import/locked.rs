@@ -3,11 +3,11 @@
 use inlay_kubernetes::names::is_label_value;
 use serde_json::{Map, Value, json};
 
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
-use crate::format;
 use crate::input::Document;
-use crate::kinds::Kinds;
+use crate::objects::fields::Fields;
+use crate::objects::kinds::Kinds;
+use crate::output::diagnostic::Diagnostic;
+use crate::output::format;
 
 /// The operator never changes this back, whatever `excludedPaths` says.
 const ALWAYS_EXCLUDED: &str = ".spec.replicas";

@@ -7,10 +7,10 @@ mod rule;
 
 use serde_json::{Value, json};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::fields::Fields;
 use crate::input::Document;
-use crate::kinds::Kinds;
+use crate::objects::fields::Fields;
+use crate::objects::kinds::Kinds;
+use crate::output::diagnostic::{Diagnostic, Result};
 use resource::GROUP;
 pub(crate) use resource::{Converter, is_importable};
 

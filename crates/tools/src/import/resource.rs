@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use super::locker::without_the_target;
 use super::{locked, rule};
 use crate::checks::RuleChecker;
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
 use crate::input::Document;
-use crate::kinds::Kinds;
+use crate::objects::fields::Fields;
+use crate::objects::kinds::Kinds;
+use crate::output::diagnostic::Diagnostic;
 use crate::policy::LocatedRule;
 
 pub(super) const GROUP: &str = "redhatcop.redhat.io";

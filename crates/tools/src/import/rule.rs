@@ -3,9 +3,9 @@
 use inlay_patch::built_in_resource;
 use serde_json::{Map, Value};
 
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
 use crate::input::Document;
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::Diagnostic;
 
 const ENTRY_FIELDS: [&str; 4] = [
     "targetObjectRef",

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::place::Place;
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
-use crate::format::yaml;
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::Diagnostic;
+use crate::output::format::yaml;
 
 /// A value, with where it came from.
 #[derive(Clone)]

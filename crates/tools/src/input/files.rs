@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io, iter};
 
-use crate::diagnostic::{Diagnostic, Location};
+use crate::output::diagnostic::{Diagnostic, Location};
 
 const STANDARD_INPUT: &str = "-";
 pub(crate) const STANDARD_INPUT_NAME: &str = "<stdin>";

@@ -1,6 +1,7 @@
 //! Reads objects and settings from files, folders and standard input.
 
 mod document;
+pub(crate) mod embedded;
 pub(crate) mod files;
 mod objects;
 mod parse;

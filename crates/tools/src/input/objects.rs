@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use inlay_kubernetes::GroupVersionKind;
 
 use super::document::Document;
-use crate::fields::Fields;
+use crate::objects::fields::Fields;
 
 /// Objects as they are written, in the order of their files.
 #[derive(Default)]

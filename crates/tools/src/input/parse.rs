@@ -9,7 +9,7 @@ use serde_json::{Deserializer, Value};
 
 use super::files::File;
 use super::place::{Place, budget_for};
-use crate::diagnostic::Diagnostic;
+use crate::output::diagnostic::Diagnostic;
 
 /// Each document that is not empty.
 pub fn documents(file: &Arc<File>) -> Result<Vec<(Value, Place)>, Diagnostic> {

@@ -8,7 +8,7 @@ use inlay_template::Position;
 use inlay_yaml::{Content, Node, Scalar, Style};
 
 use super::files::File;
-use crate::diagnostic::{Excerpt, Location};
+use crate::output::diagnostic::{Excerpt, Location};
 
 /// The text that one request's budget covers, however dense it is, unless aliases multiply it.
 const BYTES_PER_BUDGET: usize = 128 * 1024;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::document::Document;
 use super::files::{self, File};
 use super::parse;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::output::diagnostic::{Diagnostic, Diagnostics, Result};
 
 /// Reads files. By default, one that cannot be read fails the call.
 #[derive(Default)]

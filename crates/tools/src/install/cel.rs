@@ -4,7 +4,7 @@
 
 use inlay_kubernetes::wildcard::ANY;
 
-use crate::selector::Requirement;
+use crate::objects::selector::Requirement;
 
 /// The words that cannot follow a dot.
 const RESERVED: [&str; 21] = [

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 
 use super::cel::{Path, USER, all, any, matches_any, negated_if, one_of, quoted};
 use super::pod_updates;
-use crate::fields::NAMESPACE_NAME_LABEL;
-use crate::kinds::{Kinds, overlaps};
+use crate::objects::fields::NAMESPACE_NAME_LABEL;
+use crate::objects::kinds::{Kinds, overlaps};
 use crate::policy::LocatedRule;
 use crate::policy::webhook::{WITH_RECEIPT, WITHOUT_RECEIPT};
 

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 
 use super::needs::Needs;
 use super::rbac::{Access, Rbac};
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
-use crate::kinds::{Kinds, is_wildcard};
+use crate::objects::fields::Fields;
+use crate::objects::kinds::{Kinds, is_wildcard};
+use crate::output::diagnostic::Diagnostic;
 use crate::policy::Policy;
-use crate::reads::Read;
+use crate::templates::reads::Read;
 
 /// Which templates a policy runs.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use inlay_kubernetes::GroupVersionKind;
 use inlay_patch::{Expects, Schema};
 
-use crate::fields::Fields;
-use crate::outline::Outline;
+use crate::objects::fields::Fields;
 use crate::policy::Policy;
+use crate::templates::outline::Outline;
 
 /// The host keeps these whatever the mask is.
 const ALWAYS_KEPT: [&str; 3] = ["apiVersion", "kind", "metadata"];

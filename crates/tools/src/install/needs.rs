@@ -4,19 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inlay_budget::Budget;
 use inlay_kubernetes::{GroupVersionKind, Operation};
+use inlay_policy::may_use;
 use inlay_policy::parse_template;
 use serde_json::Value;
 
 use super::masks::named_fields;
-use crate::definitions::Definitions;
-use crate::diagnostic::{Diagnostic, Location};
-use crate::embedded::embedded_in;
-use crate::fields::Fields;
+use crate::input::embedded::embedded_in;
 use crate::input::{Document, Place};
-use crate::kinds::Kinds;
-use crate::outline::Outline;
+use crate::objects::fields::Fields;
+use crate::objects::kinds::Kinds;
+use crate::output::diagnostic::{Diagnostic, Location};
 use crate::policy::{LocatedRule, Policy};
-use crate::reads::{Read, lookups, shared_lookups};
+use crate::templates::definitions::Definitions;
+use crate::templates::outline::Outline;
+use crate::templates::reads::{Read, lookups, shared_lookups};
 
 const WRITES: [Operation; 2] = [Operation::Create, Operation::Update];
 
@@ -241,6 +242,5 @@ impl Needs {
 }
 
 fn may_set_labels(source: &str, policy: &Policy) -> bool {
-    let calls_definition = source.contains("include") || source.contains("template ");
-    source.contains("labels") || (calls_definition && policy.definitions.text.contains("labels"))
+    may_use("labels", source, &policy.definitions.text)
 }

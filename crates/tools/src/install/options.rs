@@ -4,9 +4,9 @@ use inlay_kubernetes::GroupVersionKind;
 use inlay_patch::{built_in_kinds, check_kind};
 
 use super::rbac::Account;
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
 use crate::input::Document;
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::Diagnostic;
 
 /// Where Kubewarden's chart installs, and what it calls its PolicyServer's account.
 const DEFAULT_NAMESPACE: &str = "kubewarden";

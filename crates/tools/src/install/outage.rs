@@ -4,9 +4,9 @@ use inlay_kubernetes::wildcard;
 use inlay_policy::settings::Candidate;
 use serde_json::json;
 
-use crate::diagnostic::Diagnostic;
-use crate::fields::NAMESPACE_NAME_LABEL;
-use crate::kinds::Kinds;
+use crate::objects::fields::NAMESPACE_NAME_LABEL;
+use crate::objects::kinds::Kinds;
+use crate::output::diagnostic::Diagnostic;
 use crate::policy::LocatedRule;
 
 const KUBELETS: &str = "system:nodes";

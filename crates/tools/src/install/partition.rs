@@ -19,10 +19,10 @@ use inlay_kubernetes::wildcard::ANY;
 use inlay_policy::settings::{FailurePolicy, RuleMode};
 
 use super::conditions::{self, Clause};
-use crate::fields::NAMESPACE_NAME_LABEL;
-use crate::kinds::{Kinds, overlaps};
+use crate::objects::fields::NAMESPACE_NAME_LABEL;
+use crate::objects::kinds::{Kinds, overlaps};
+use crate::objects::selector::Selector;
 use crate::policy::LocatedRule;
-use crate::selector::Selector;
 
 /// Past this many policies for one kind, a single one with a wider selector is written.
 const MOST_REGIONS: usize = 8;
@@ -43,15 +43,11 @@ impl Member<'_> {
     /// Whether a write may go ahead without it. A check's `invalid` refuses under any `failurePolicy`.
     pub fn may_be_skipped(&self) -> bool {
         let rule = self.rule.rule;
-        // `kubectl replace` would drop a generated value, which a definition may make too.
-        let defaults = rule.defaults.as_deref().unwrap_or_default();
-        let may_generate = ["rand", "uuidv4", "include", "template "]
-            .iter()
-            .any(|it| defaults.contains(it));
+        // `kubectl replace` would drop a generated value.
         rule.mode == RuleMode::Warn
             || (rule.failure_policy == FailurePolicy::Ignore
                 && rule.validate.is_none()
-                && !may_generate)
+                && !self.rule.target.may_generate())
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &GroupVersionKind> {

@@ -15,11 +15,11 @@ use super::shares::Shares;
 use super::spec::{Spec, SpecWriter};
 use super::{masks, outage};
 use crate::checks::{RuleChecker, check_definitions, check_object, follows_without_controller};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity};
-use crate::fields::{Fields, map_under};
-use crate::format::yaml_documents;
 use crate::input::Document;
-use crate::kinds::Kinds;
+use crate::objects::fields::{Fields, map_under};
+use crate::objects::kinds::Kinds;
+use crate::output::diagnostic::{Diagnostic, Diagnostics, Result, Severity};
+use crate::output::format::yaml_documents;
 use crate::policy::{LocatedRule, Policy, Sources, settings_in};
 
 /// The label that tells the objects of one install, so that those of an earlier plan can be pruned.

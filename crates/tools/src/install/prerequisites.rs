@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::needs::Needs;
 use super::rbac::{Access, Rbac, Right};
-use crate::fields::{Fields, RBAC_GROUP};
-use crate::kinds::Kinds;
+use crate::objects::fields::{Fields, RBAC_GROUP};
+use crate::objects::kinds::Kinds;
 use crate::policy::Policy;
 
 /// What the accounts that apply things must be allowed.

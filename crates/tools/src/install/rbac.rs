@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde_json::{Value, json};
 
-use crate::fields::{Fields, RBAC_GROUP};
+use crate::objects::fields::{Fields, RBAC_GROUP};
 
 /// A service account. It is parsed from `NAMESPACE/NAME`.
 #[derive(Clone)]

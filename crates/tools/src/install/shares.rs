@@ -14,12 +14,12 @@ use serde_json::{Value, json};
 
 use super::options::Options;
 use super::rbac::{Access, Rbac};
-use crate::diagnostic::{Diagnostic, Location, Severity};
-use crate::fields::{Fields, RBAC_GROUP};
 use crate::input::Document;
-use crate::kinds::{DEFAULT_NAMESPACE, Kinds};
+use crate::objects::fields::{Fields, RBAC_GROUP};
+use crate::objects::kinds::{DEFAULT_NAMESPACE, Kinds};
+use crate::output::diagnostic::{Diagnostic, Location, Severity};
 use crate::policy::Policy;
-use crate::reads::{Read, lookups, with_own_names};
+use crate::templates::reads::{Read, lookups, with_own_names};
 
 /// Gathers what must be shared with whom.
 pub(super) struct Shares<'a> {

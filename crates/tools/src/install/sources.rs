@@ -4,9 +4,9 @@ use inlay_kubernetes::{GroupVersionKind, Reference};
 use serde_json::Value;
 
 use super::needs::Needs;
-use crate::fields::Fields;
 use crate::input::Document;
-use crate::kinds::Kinds;
+use crate::objects::fields::Fields;
+use crate::objects::kinds::Kinds;
 use crate::policy::Policy;
 
 /// The objects and lists that the policy's rules name in full.

@@ -10,12 +10,12 @@ use super::conditions;
 use super::grants::{Granted, Grants, Templates, in_manifest_order};
 use super::needs::Needs;
 use super::partition::{Part, Receipts, ignores_namespace_selectors};
-use crate::diagnostic::Diagnostic;
-use crate::fields::{Fields, NAMESPACE_NAME_LABEL, map_under};
-use crate::kinds::Kinds;
+use crate::objects::fields::{Fields, NAMESPACE_NAME_LABEL, map_under};
+use crate::objects::kinds::Kinds;
+use crate::objects::selector::{Requirement, Selector};
+use crate::objects::subresource::resource_path;
+use crate::output::diagnostic::Diagnostic;
 use crate::policy::{LocatedRule, Policy, Timeouts};
-use crate::selector::{Requirement, Selector};
-use crate::subresource::resource_path;
 
 pub(super) type Spec = Map<String, Value>;
 

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use inlay_kubernetes::Reference;
 use inlay_policy::settings::Settings;
-use inlay_policy::{Origin, Problem, Reference};
+use inlay_policy::{Origin, Problem};
 use serde_json::Value;
 
 use super::merge;
 use super::recognise::{is_inlay, is_manifest, select_settings, settings_in};
 use super::rule::LocatedRule;
-use crate::definitions::Definitions;
-use crate::diagnostic::{Diagnostic, Diagnostics, Location, Result};
-use crate::fields::Fields;
 use crate::input::{Document, Place, Reader};
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::{Diagnostic, Diagnostics, Location, Result};
+use crate::templates::definitions::Definitions;
 
 /// One instance of the policy, with valid settings.
 pub struct Policy {

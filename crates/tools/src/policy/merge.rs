@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::diagnostic::Diagnostic;
-use crate::fields::Fields;
 use crate::input::Document;
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::Diagnostic;
 
 /// Lists are put end to end, without repeats. Two values for one setting are an error.
 /// `templates` is what the parts' own texts have been joined into.

@@ -3,7 +3,7 @@
 use inlay_policy::settings::{EACH_CONTAINER, Rule};
 use inlay_yaml::{Content, Node};
 
-use crate::outline::{Outline, member, prints};
+use crate::templates::outline::{Outline, member, prints};
 
 pub(crate) const SPEC: &str = "spec";
 /// What an update can change: `spec`, and these fields of `metadata`.

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::fields::Fields;
 use crate::input::{Document, Reader, files};
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::{Diagnostic, Result};
 
 const SETTINGS_KEYS: [&str; 5] = [
     "annotations",

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::pod_fields::{self, SPEC};
 use crate::input::Place;
-use crate::kinds::overlaps;
-use crate::selector::Selector;
+use crate::objects::kinds::overlaps;
+use crate::objects::selector::Selector;
 
 /// A rule with its place in a file, and its selectors in a form that a webhook can be given.
 pub(crate) struct LocatedRule<'a> {

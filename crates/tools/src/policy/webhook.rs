@@ -1,10 +1,10 @@
 //! Which requests the API server sends to a ClusterAdmissionPolicy.
 
-use inlay_policy::Operation;
+use inlay_kubernetes::Operation;
 use inlay_policy::settings::RULES_RECEIPT;
 use serde_json::Value;
 
-use crate::fields::Fields;
+use crate::objects::fields::Fields;
 
 /// The names of the two `matchConditions` that divide requests by the rules' receipt.
 pub(crate) const WITH_RECEIPT: &str = "updates-with-receipt";

@@ -6,7 +6,7 @@ use inlay_policy::Cause;
 use inlay_policy::trace::{PolicyTrace, Step, Trace};
 use serde_json::Value;
 
-use crate::diagnostic::Diagnostic;
+use crate::output::diagnostic::Diagnostic;
 
 /// The answer of all the policies.
 #[derive(Default)]
@@ -47,7 +47,7 @@ impl Admission {
 
 impl Finding {
     pub(crate) fn is_not_idempotent(&self) -> bool {
-        self.cause == Cause::Unsettled
+        self.cause == Cause::NotIdempotent
     }
 }
 

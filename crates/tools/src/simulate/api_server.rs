@@ -3,7 +3,7 @@
 use data_encoding::BASE64;
 use serde_json::Value;
 
-use crate::fields::{Fields, NAMESPACE_NAME_LABEL, map_under};
+use crate::objects::fields::{Fields, NAMESPACE_NAME_LABEL, map_under};
 use crate::policy::Policy;
 
 /// Moves a Secret's `stringData` into `data`. The object is taken to be a Secret.

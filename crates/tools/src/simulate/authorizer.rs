@@ -3,16 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inlay_kubernetes::share;
-use inlay_policy::AccessReview;
+use inlay_kubernetes::{AccessReview, share};
 use serde_json::{Value, json};
 
 use super::simulator::Simulator;
 use super::user::SUPERUSERS;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::fields::{Fields, RBAC_GROUP};
 use crate::input::Document;
-use crate::selector::Selector;
+use crate::objects::fields::{Fields, RBAC_GROUP};
+use crate::objects::selector::Selector;
+use crate::output::diagnostic::{Diagnostic, Diagnostics, Result};
 
 /// The rights that some Roles, ClusterRoles and bindings give.
 pub struct Authorizer {

@@ -1,15 +1,15 @@
 //! What the controller would create in a Namespace.
 
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
 use inlay_policy::settings::creation::empty_object_for_trace;
-use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
 use serde_json::Value;
 
 use super::api_server::label_with_name;
 use super::request::{Action, Request};
 use super::simulator::Simulator;
 use super::user::User;
-use crate::fields::Fields;
 use crate::input::Document;
+use crate::objects::fields::Fields;
 
 /// A cluster in which a Namespace has just been stored.
 pub struct WithNamespace<'a> {
@@ -34,8 +34,8 @@ impl Cluster for WithNamespace<'_> {
         }
     }
 
-    fn list(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
-        self.cluster.list(wanted)
+    fn list(&mut self, wanted: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
+        self.cluster.list(wanted, extent)
     }
 
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError> {

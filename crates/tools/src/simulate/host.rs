@@ -1,9 +1,9 @@
 //! The cluster as Kubewarden shows it to one policy.
 
-use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
 use serde_json::Value;
 
-use crate::fields::Fields;
+use crate::objects::fields::Fields;
 use crate::policy::Policy;
 
 /// Refuses the kinds that the policy is not granted, and adds what is applied along with the object.
@@ -38,9 +38,9 @@ impl Cluster for PolicyView<'_> {
         }
     }
 
-    fn list(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
+    fn list(&mut self, wanted: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
         self.check_grant(wanted)?;
-        self.cluster.list(wanted)
+        self.cluster.list(wanted, extent)
     }
 
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError> {

@@ -3,11 +3,12 @@
 mod admission;
 mod api_server;
 mod authorizer;
+pub mod changes;
 mod creation;
 mod host;
 mod offline;
+pub mod overlay;
 mod payload;
-mod preview;
 mod request;
 mod routing;
 mod simulator;
@@ -19,9 +20,8 @@ pub(crate) use api_server::fold_string_data;
 pub use authorizer::Authorizer;
 pub use creation::WithNamespace;
 pub use offline::Offline;
-pub use preview::{Preview, Previewed};
 pub use request::{Action, Request};
 pub use simulator::Simulator;
 pub use user::User;
 
-pub use crate::subresource::Subresource;
+pub use crate::objects::subresource::Subresource;

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use inlay_policy::{AccessReview, Cluster, ClusterError, GroupVersionKind, Reference, Snapshot};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, GroupVersionKind, Reference};
+use inlay_policy::Snapshot;
 use serde_json::{Value, json};
 
 use super::authorizer::Authorizer;
 use super::simulator::Simulator;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::fields::Fields;
 use crate::input::{Document, Objects};
+use crate::objects::fields::Fields;
+use crate::output::diagnostic::{Diagnostic, Diagnostics, Result};
 
 /// Gives objects as the API server would store them, and by default allows every access review.
 ///
@@ -113,7 +114,7 @@ impl Cluster for Offline<'_> {
         Snapshot::new(sample.into_iter().chain(namesakes).collect()).get(wanted)
     }
 
-    fn list(&mut self, wanted: &Reference) -> Result<String, ClusterError> {
+    fn list(&mut self, wanted: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
         self.was_read = true;
         let kind = wanted.group_version_kind();
         let mut snapshot = self.listed.remove(&kind).unwrap_or_else(|| {
@@ -123,7 +124,7 @@ impl Cluster for Offline<'_> {
             crd.is_crd() && kind.is(crd.text("/spec/group"), crd.text("/spec/names/kind"))
         };
         let mut describing = self.sources.iter().flat_map(|it| it.describing());
-        let listed = match snapshot.list(wanted) {
+        let listed = match snapshot.list(wanted, extent) {
             Err(ClusterError::KindAbsent) if describing.any(defines_kind) => {
                 Ok(json!({"items": []}).to_string())
             }

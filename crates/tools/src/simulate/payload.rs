@@ -4,7 +4,7 @@ use inlay_kubernetes::Operation;
 use serde_json::{Value, json};
 
 use super::request::{Action, Request};
-use crate::fields::Fields;
+use crate::objects::fields::Fields;
 
 /// A request on its way through the policies. Its objects stay text, as they are in a cluster.
 pub(super) struct Payload<'a> {

@@ -4,9 +4,9 @@ use inlay_kubernetes::{GroupVersionKind, Operation};
 use serde_json::Value;
 
 use super::user::User;
-use crate::fields::Fields;
 use crate::input::Document;
-use crate::subresource::{self, Subresource};
+use crate::objects::fields::Fields;
+use crate::objects::subresource::{self, Subresource};
 
 /// A write to the API server.
 #[derive(Clone)]

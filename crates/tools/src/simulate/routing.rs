@@ -1,15 +1,15 @@
 //! Which policies the API server sends a request to.
 
-use inlay_policy::Operation;
+use inlay_kubernetes::Operation;
 use inlay_policy::settings::Coverage;
 use serde_json::Value;
 
 use super::payload::Payload;
-use crate::diagnostic::Diagnostic;
-use crate::fields::{Fields, NAMESPACE_NAME_LABEL};
+use crate::objects::fields::{Fields, NAMESPACE_NAME_LABEL};
+use crate::objects::selector::Selector;
+use crate::objects::subresource::resource_path;
+use crate::output::diagnostic::Diagnostic;
 use crate::policy::{Policy, webhook};
-use crate::selector::Selector;
-use crate::subresource::resource_path;
 
 /// Whether the policy's `spec.rules` cover the request.
 pub(super) fn is_covered(payload: &Payload<'_>, policy: &Policy) -> bool {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use inlay_kubernetes::{Cluster, Reference};
 use inlay_policy::trace::Step;
-use inlay_policy::{Cause, Cluster, Outcome, Problem, Reference, Verdict, admit, admit_traced};
+use inlay_policy::{Cause, Outcome, Problem, Verdict, admit, admit_traced};
 use serde_json::Value;
 
 use super::admission::{Admission, Finding, add_idle_steps};
@@ -14,10 +15,10 @@ use super::payload::Payload;
 use super::request::{Action, Request};
 use super::routing::{is_covered, is_in_selected_namespace, missed_policy};
 use super::user::User;
-use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::fields::Fields;
 use crate::input::{Document, Objects};
-use crate::kinds::{DEFAULT_NAMESPACE, Kinds};
+use crate::objects::fields::Fields;
+use crate::objects::kinds::{DEFAULT_NAMESPACE, Kinds};
+use crate::output::diagnostic::{Diagnostic, Result, Severity};
 use crate::policy::{Policy, webhook};
 
 /// An API server with some instances of the policy as its only webhooks.

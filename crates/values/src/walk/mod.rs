@@ -18,7 +18,7 @@ use crate::parsed::Parsed;
 use crate::paste::Context;
 use crate::placeholders::{self, Placeholder, Reason};
 use crate::serialised::Shape;
-use crate::{Author, Error, Form};
+use crate::{Author, Error};
 
 /// A value with its share of what holds it, and a map's first allocation.
 const VALUE_SIZE: usize = 96;
@@ -56,7 +56,7 @@ pub(crate) struct Walk<'d, 'r> {
     template: &'d Template,
     masked: &'d Masked<'r>,
     author: Author,
-    form: Form,
+    patch_type: PatchType,
     budget: &'d Budget,
     repeated_keys: Vec<Error>,
     guessed: bool,
@@ -69,14 +69,14 @@ impl<'d, 'r> Walk<'d, 'r> {
     pub fn new(
         template: &'d Template,
         parsed: &'d Parsed<'r>,
-        form: Form,
+        patch_type: PatchType,
         budget: &'d Budget,
     ) -> Self {
         Self {
             template,
             masked: &parsed.masked,
             author: parsed.plan.author,
-            form,
+            patch_type,
             budget,
             repeated_keys: Vec::new(),
             guessed: false,
@@ -94,10 +94,10 @@ impl<'d, 'r> Walk<'d, 'r> {
         schema: &Schema,
         target: &Json,
     ) -> Result<(Reading, Vec<usize>), Error> {
-        let guide = match self.form {
-            Form::Patch(PatchType::Json) => Guide::Operations(schema.clone()),
-            Form::Patch(_) | Form::Defaults => Guide::Field(schema.clone()),
-            Form::Tokens => Guide::Tokens,
+        let guide = match self.patch_type {
+            PatchType::Json => Guide::Operations(schema.clone()),
+            PatchType::Replace => Guide::Tokens,
+            _ => Guide::Field(schema.clone()),
         };
         let mut value = Value::Null;
         if let Some(root) = root {
@@ -112,7 +112,7 @@ impl<'d, 'r> Walk<'d, 'r> {
             placeholders::resolve(
                 &self.placeholders,
                 &mut value,
-                self.form,
+                self.patch_type,
                 target,
                 self.budget,
             )?;
@@ -301,7 +301,7 @@ impl<'d, 'r> Walk<'d, 'r> {
 
     /// The field that a key is about, which for some directives is named in it.
     fn field_name<'k>(&self, key: &'k str) -> &'k str {
-        if self.form != Form::Patch(PatchType::Strategic) || !is_directive(key) {
+        if self.patch_type != PatchType::Strategic || !is_directive(key) {
             return key;
         }
         key.split_once('/').map_or(key, |(_, field)| field)

@@ -1,6 +1,6 @@
 //! Keys and scalars: filled with what was printed, then typed.
 
-use inlay_patch::Expects;
+use inlay_patch::{Expects, PatchType};
 use inlay_template::PieceKind;
 use inlay_yaml::{Node, Scalar, Style};
 use serde_json::Value;
@@ -10,7 +10,7 @@ use crate::fill::fill;
 use crate::mask::{MARKER, Slot};
 use crate::nodes::scalar;
 use crate::paste::{self, Context};
-use crate::{Author, Error, Form, typing};
+use crate::{Author, Error, typing};
 
 impl<'d, 'r> Walk<'d, 'r> {
     pub(super) fn key(&mut self, node: &Node) -> Result<String, Error> {
@@ -21,7 +21,7 @@ impl<'d, 'r> Walk<'d, 'r> {
         let scalar = scalar(node).ok_or_else(not_text)?;
         if self.masked.slots_in(&node.span).is_empty() {
             self.budget.allocate(2 * scalar.text.len())?;
-            if self.form == Form::Tokens {
+            if self.patch_type == PatchType::Replace {
                 return Ok(scalar.text.clone());
             }
             return scalar.key().map_err(unreadable);
@@ -49,7 +49,7 @@ impl<'d, 'r> Walk<'d, 'r> {
             self.budget.allocate(scalar.text.len())?;
             self.budget.steps(4)?;
             return match scalar.resolve().map_err(unreadable)? {
-                Value::Number(_) | Value::Bool(_) if self.form == Form::Tokens => {
+                Value::Number(_) | Value::Bool(_) if self.patch_type == PatchType::Replace => {
                     Ok(scalar.text.as_str().into())
                 }
                 value => Ok(value),

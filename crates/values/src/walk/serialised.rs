@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::Walk;
 use crate::nodes::{is_bare, is_blank, scalar};
 use crate::serialised::{self, STAND_IN_VALUE, Shape};
-use crate::{Author, Error, Form};
+use crate::{Author, Error};
 
 impl Walk<'_, '_> {
     /// The members that `toYaml` printed, if `entry` stands in for them.
@@ -76,7 +76,7 @@ impl Walk<'_, '_> {
         source: Option<usize>,
     ) -> Result<(), Error> {
         if self.author == Author::Rule
-            && self.form == Form::Patch(PatchType::Strategic)
+            && self.patch_type == PatchType::Strategic
             && is_directive(printed_key)
         {
             let error = Error::new(

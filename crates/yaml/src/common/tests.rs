@@ -4,7 +4,8 @@ use fastrand::Rng;
 use inlay_budget::Budget;
 use serde_json::{Value, json};
 
-use crate::{load, to_exact_string};
+use crate::write::JsonSource;
+use crate::{load, write_from};
 
 #[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
@@ -107,7 +108,7 @@ fn written_yaml_and_json_are_read_the_same() {
         let text = match rng.usize(..4) {
             0 => value.to_string(),
             1 => format!("{value:#}"),
-            _ => to_exact_string(&value, &Budget::new()).unwrap(),
+            _ => write_from(&JsonSource, &value, true, &Budget::new()).unwrap(),
         };
         damaged(rng, text)
     });

@@ -15,7 +15,7 @@ use serde_json::{Number, Value};
 use crate::{Error, Style, number};
 use order::Member;
 use output::Output;
-use source::JsonSource;
+pub(crate) use source::JsonSource;
 pub use source::{Sink, Source, View};
 use string::Role;
 
@@ -36,12 +36,8 @@ pub fn to_string(value: &Value, budget: &Budget) -> Result<String, Error> {
     write_from(&JsonSource, value, false, budget)
 }
 
-/// Like [`to_string`], but those characters are escaped, so every string reads back as it is.
-pub fn to_exact_string(value: &Value, budget: &Budget) -> Result<String, Error> {
-    write_from(&JsonSource, value, true, budget)
-}
-
-/// Like [`to_string`], or with `is_exact` like [`to_exact_string`], for a value of any type.
+/// Like [`to_string`], for a value of any type. With `is_exact` those characters are escaped, so
+/// every string reads back as it is.
 pub fn write_from<S: Source>(
     source: &S,
     value: &S::Value,

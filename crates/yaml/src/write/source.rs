@@ -36,7 +36,7 @@ pub trait Source {
     fn show(&self, value: &Self::Value, write: Sink<'_, Self::Value>) -> Result<(), Error>;
 }
 
-pub(super) struct JsonSource;
+pub(crate) struct JsonSource;
 
 impl Source for JsonSource {
     type Value = Value;

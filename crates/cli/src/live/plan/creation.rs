@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
 use inlay_cluster::{Install, Namespaces, Place, Presence, Resource, Selection, live_namespaces};
-use inlay_policy::Reference;
+use inlay_kubernetes::Reference;
 use inlay_policy::settings::Rule;
 use inlay_policy::settings::creation::empty_object_for_trace;
 use inlay_policy::trace::Subject;
-use inlay_tools::fields::Fields;
-use inlay_tools::forecast::{Consequence, Effect};
 use inlay_tools::input::Document;
-use inlay_tools::overlay::{Edit, Overlay};
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::preview::forecast::{Consequence, Effect};
+use inlay_tools::simulate::overlay::{Edit, Overlay};
 use inlay_tools::simulate::{Action, Request, User};
 
 use super::planner::{Planned, Planner};
-use super::run::{Doubt, Side, Verdict, unchecked};
+use super::simulation::{Doubt, Side, Verdict, unchecked};
 
 impl Planner<'_> {
     /// Adds to `all`, which has the stored objects. `given` are the objects of `--cluster`.

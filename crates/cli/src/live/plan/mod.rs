@@ -7,21 +7,21 @@ mod creation;
 mod object;
 mod planner;
 mod pods;
-mod run;
+mod simulation;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use inlay_cluster::{Checker, Install, installed_policies};
-use inlay_policy::{Operation, Reference};
-use inlay_tools::diagnostic::Diagnostic;
-use inlay_tools::fields::Fields;
-use inlay_tools::forecast::{Forecast, Workload};
-use inlay_tools::format;
+use inlay_kubernetes::{Operation, Reference};
 use inlay_tools::input::Document;
-use inlay_tools::overlay::{Edit, Overlay, covers};
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::diagnostic::Diagnostic;
+use inlay_tools::output::format;
 use inlay_tools::policy::Policy;
+use inlay_tools::preview::forecast::{Forecast, Workload};
+use inlay_tools::simulate::overlay::{Edit, Overlay, covers};
 
 use super::connection::{discover, runtime};
 use super::policies::Installed;

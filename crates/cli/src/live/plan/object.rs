@@ -3,21 +3,23 @@
 use std::marker::PhantomData;
 
 use inlay_cluster::{Install, Metadata, Resource, RuleMatch, SelectedObject, recorded_rules};
+use inlay_kubernetes::{GroupVersionKind, Operation};
 use inlay_policy::settings::creation::KUBEWARDEN_NAMESPACES;
 use inlay_policy::settings::{Coverage, Rule, Settings};
 use inlay_policy::trace::{Reason, Subject, Trace};
-use inlay_policy::{GroupVersionKind, Operation};
-use inlay_tools::changes::merge_patch;
-use inlay_tools::fields::{Fields, map_under};
-use inlay_tools::forecast::{Consequence, Effect, Workload};
 use inlay_tools::input::Document;
 use inlay_tools::install::FollowedAnnotations;
-use inlay_tools::overlay::{Edit, Overlay};
+use inlay_tools::objects::fields::{Fields, map_under};
+use inlay_tools::preview::forecast::{Consequence, Effect, Workload};
+use inlay_tools::simulate::changes::merge_patch;
+use inlay_tools::simulate::overlay::{Edit, Overlay};
 use inlay_tools::simulate::{Action, Admission, Request, User};
 use serde_json::Value;
 
 use super::planner::{Planned, Planner};
-use super::run::{Doubt, Side, Verdict, changers, joined, refusal, remarks, subjects, unchecked};
+use super::simulation::{
+    Doubt, Side, Verdict, changers, joined, refusal, remarks, subjects, unchecked,
+};
 
 /// How often to start again when the object changes between our read and our dry run.
 const ATTEMPTS: usize = 5;

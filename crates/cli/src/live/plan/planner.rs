@@ -6,10 +6,10 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use futures::{StreamExt, stream};
 use inlay_cluster::{Client, Discovery, Live, SelectedObject};
-use inlay_policy::Reference;
-use inlay_tools::forecast::{Consequence, Effect};
-use inlay_tools::overlay::{Edit, Overlay, covers};
+use inlay_kubernetes::Reference;
 use inlay_tools::policy::Policy;
+use inlay_tools::preview::forecast::{Consequence, Effect};
+use inlay_tools::simulate::overlay::{Edit, Overlay, covers};
 use inlay_tools::simulate::{Authorizer, Simulator, User};
 use serde_json::Value;
 

@@ -1,15 +1,15 @@
 //! What becomes of the next Pod of a workload, today and with the new settings.
 
 use inlay_policy::trace::{Step, Subject, Trace};
-use inlay_tools::fields::Fields;
-use inlay_tools::forecast::{Consequence, Effect, Workload};
 use inlay_tools::input::Document;
-use inlay_tools::overlay::{Edit, Overlay};
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::preview::forecast::{Consequence, Effect, Workload};
+use inlay_tools::simulate::overlay::{Edit, Overlay};
 use inlay_tools::simulate::{Action, Admission, Request};
 use serde_json::Value;
 
 use super::planner::{Planned, Planner};
-use super::run::{
+use super::simulation::{
     Doubt, Side, Verdict, is_acted_on, joined, refusal, remarks, subjects, unchecked,
 };
 

@@ -5,11 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use inlay_policy::Reference;
-use inlay_tools::fields::Fields;
-use inlay_tools::fleet::Index;
-use inlay_tools::format::{self, counted, yaml};
+use inlay_kubernetes::Reference;
 use inlay_tools::input::Reader;
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::format::{self, counted, yaml};
+use inlay_tools::preview::fleet::Index;
 use serde_json::{Value, json};
 
 use crate::live::save::{file_name, fit_to_keep};

@@ -12,11 +12,11 @@ use futures::{StreamExt, stream};
 use inlay_cluster::{
     Checker, Client, Discovery, Install, PAGE_SIZE, Selection, installed_policies,
 };
-use inlay_tools::diagnostic::{Diagnostic, Diagnostics};
-use inlay_tools::fields::Fields;
-use inlay_tools::forecast::Workload;
 use inlay_tools::input::Document;
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::diagnostic::{Diagnostic, Diagnostics};
 use inlay_tools::policy::Policy;
+use inlay_tools::preview::forecast::Workload;
 use inlay_tools::simulate::{Action, Request};
 
 use super::connection::{Connection, discover, runtime};
@@ -137,7 +137,7 @@ async fn stored_objects(
         concurrency: REQUESTS_AT_ONCE,
     };
     let also =
-        |it: &inlay_policy::Reference| Workload::is_kind(&it.group_version_kind(), policies());
+        |it: &inlay_kubernetes::Reference| Workload::is_kind(&it.group_version_kind(), policies());
     let found = selection.candidates(&checker, discovery, &also).await?;
     Diagnostics::check(found.failed.iter().map(|(resource, error)| {
         Diagnostic::error(format!("cannot list {}: {error}", resource.full_name()))

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use inlay_policy::{AccessReview, Cluster, ClusterError, Reference};
-use inlay_tools::diagnostic::{Diagnostic, Diagnostics};
-use inlay_tools::fields::Fields;
-use inlay_tools::fleet::{Index, admit_all, deciding_access};
+use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, Reference};
 use inlay_tools::input::Document;
 use inlay_tools::install::named_reads;
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::diagnostic::{Diagnostic, Diagnostics};
 use inlay_tools::policy::Policy;
-use inlay_tools::simulate::{Action, Preview, Request, Simulator};
+use inlay_tools::preview::Preview;
+use inlay_tools::preview::fleet::{Index, admit_all, deciding_access};
+use inlay_tools::simulate::{Action, Request, Simulator};
 use serde_json::{Value, json};
 
 use crate::live::save::fit_to_keep;
@@ -123,7 +124,7 @@ impl<'a> Recorder<'a> {
 
     fn fetch(&mut self, read: &Reference) -> Result<Vec<Value>> {
         let answer = match read.is_list() {
-            true => self.sources.list(read),
+            true => self.sources.list(read, Extent::WHOLE),
             false => self.sources.get(read),
         };
         self.check()?;
@@ -167,11 +168,12 @@ impl Cluster for Recorder<'_> {
         Ok(fit_to_keep(&found).to_string())
     }
 
-    fn list(&mut self, objects: &Reference) -> Result<String, ClusterError> {
+    fn list(&mut self, objects: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
         self.reads.insert(objects.clone());
-        let found: Value = serde_json::from_str(&self.sources.list(objects)?).unwrap_or_default();
+        let found: Value =
+            serde_json::from_str(&self.sources.list(objects, Extent::WHOLE)?).unwrap_or_default();
         let items = found.items("/items").iter().map(fit_to_keep);
-        Ok(json!({"items": Vec::from_iter(items)}).to_string())
+        extent.cut(json!({"items": Vec::from_iter(items)}).to_string())
     }
 
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use inlay_cluster::{Presence, Resource, live_namespaces};
-use inlay_tools::format::counted;
+use inlay_tools::output::format::counted;
 
 use super::Installed;
 use super::screen::Section;

@@ -11,10 +11,10 @@ mod webhooks;
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use inlay_cluster::{Client, Discovery, Install, Resource, installed_policies};
-use inlay_policy::Reference;
-use inlay_tools::fields::Fields;
-use inlay_tools::format;
+use inlay_kubernetes::Reference;
 use inlay_tools::install::Account;
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::format;
 use inlay_tools::policy::{Policy, is_inlay};
 use serde_json::Value;
 

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::{StreamExt, stream};
 use inlay_cluster::{Metadata, Resource, RuleMatch, SelectedObject};
+use inlay_kubernetes::Reference;
 use inlay_kubernetes::share::Recipient;
-use inlay_policy::{Receipt, Reference};
-use inlay_tools::format::counted;
+use inlay_policy::Receipt;
+use inlay_tools::output::format::counted;
 
 use super::Installed;
 use super::screen::Section;

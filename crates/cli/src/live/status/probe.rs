@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use inlay_cluster::{Error, Resource, Traced};
 use inlay_policy::settings::Rule;
 use inlay_policy::trace::{PolicyTrace, Subject};
-use inlay_tools::fields::{Fields, map_under};
 use inlay_tools::install::PROBE_NAME;
+use inlay_tools::objects::fields::{Fields, map_under};
 use inlay_tools::policy::Policy;
 use serde_json::{Map, Value, json};
 
@@ -15,9 +15,13 @@ use super::screen::Section;
 use super::{Installed, manifest, server_name};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const SAME_RELEASE: &str =
+    "use the module and the command of one release, and apply what inlay manifest writes";
 
 enum Answer {
     Traced(PolicyTrace),
+    /// Its trace cannot be read.
+    OtherRelease,
     /// The API server's words for a failed call of the policy's webhook.
     Failed(String),
     /// It was sent no request, or the request was refused for another reason.
@@ -41,15 +45,13 @@ pub async fn check(installed: &Installed, survey: &mut Survey, section: &mut Sec
                 );
                 match trace.version.as_str() {
                     VERSION => section.tell(format!("{name} answers, with version {VERSION}")),
-                    other => section.find(
-                        format!(
-                            "policy {name} runs {}, and this command is version {VERSION}",
-                            if other.is_empty() { "an earlier module".to_owned() } else { format!("version {other}") }
-                        ),
-                        "use the module and the command of one release, and apply what inlay manifest writes",
-                    ),
+                    other => section.find(format!("policy {name} runs version {other}, and this command is version {VERSION}"), SAME_RELEASE),
                 }
             }
+            Answer::OtherRelease => section.find(
+                format!("policy {name}, or one beside it, runs another release than this command"),
+                SAME_RELEASE,
+            ),
             Answer::Failed(words) => section.find(
                 format!("policy {name} does not answer: {words}"),
                 format!(
@@ -129,6 +131,7 @@ fn answer_of(policy: &Policy, reply: Result<Traced, Error>) -> Answer {
             let mut parts = traced.trace.into_iter().flat_map(|trace| trace.policies);
             parts.find(is_own).map_or(Answer::Unknown, Answer::Traced)
         }
+        Err(Error::OtherRelease) => Answer::OtherRelease,
         // A policy that is asked for a trace denies nothing, unless it cannot run.
         Err(error)
             if error

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use inlay_policy::Reference;
-use inlay_tools::fields::Fields;
-use inlay_tools::format::counted;
+use inlay_kubernetes::Reference;
 use inlay_tools::install::{Account, named_reads};
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::format::counted;
 use inlay_tools::policy::Policy;
 
 use super::objects::Survey;

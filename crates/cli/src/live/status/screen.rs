@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::builder::styling::AnsiColor;
-use inlay_tools::format::{counted, printable};
+use inlay_tools::output::format::{counted, printable};
 use serde_json::{Value, json};
 
 /// The findings of one section that fit on a screen, and the objects that one finding names.

@@ -1,8 +1,8 @@
 //! Whether each policy has a webhook, as the policy describes it and in the right order.
 
 use anyhow::Result;
-use inlay_tools::fields::Fields;
-use inlay_tools::format::counted;
+use inlay_tools::objects::fields::Fields;
+use inlay_tools::output::format::counted;
 use serde_json::Value;
 
 use super::screen::Section;

@@ -9,11 +9,11 @@ use inlay_kubernetes::wildcard::ANY;
 use inlay_policy::settings::creation::{CREATED_BY, MANAGER, UNFILLED, is_deletable};
 use serde_json::{Value, json};
 
-use crate::diagnostic::Diagnostic;
-use crate::fields::RBAC_GROUP;
 use crate::install::cel::quoted;
 use crate::install::rbac::{Access, Rbac};
-use crate::kinds::Kinds;
+use crate::objects::fields::RBAC_GROUP;
+use crate::objects::kinds::Kinds;
+use crate::output::diagnostic::Diagnostic;
 use crate::policy::LocatedRule;
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use inlay_kubernetes::wildcard::ANY;
 use serde_json::{Value, json};
 
-use crate::fields::Fields;
+use crate::objects::fields::Fields;
 use crate::policy::Policy;
 
 /// The annotation of a ClusterAdmissionPolicy that lists them.

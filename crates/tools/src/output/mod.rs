@@ -1,0 +1,4 @@
+//! Turns results and faults into text.
+
+pub mod diagnostic;
+pub mod format;

@@ -1,0 +1,194 @@
+//! The fields that a patch names, whether or not it had to change them.
+
+use inlay_budget::Budget;
+use inlay_json::Json;
+use inlay_patch::{ITEM_KEYS, PatchType, Schema, is_directive};
+use serde_json::{Map, Value};
+
+use crate::object::diff::MOST_CHILDREN;
+use crate::object::path;
+use crate::problem::Problem;
+
+/// Other parties add their own items to this list, and the patch's are merged with them.
+const FINALIZERS: &str = "/metadata/finalizers";
+
+/// The [paths](path) that a patch names.
+pub(super) struct Named {
+    pub all: Vec<String>,
+    /// Those of them for which it has a default, and the object a value of its own.
+    pub unused_defaults: Vec<String>,
+}
+
+/// What a patch `document` sets or removes in its `result`. Items that a JSON patch inserts
+/// or removes are left out: those always show as changes.
+pub(super) fn fields(
+    document: &Value,
+    (patch_type, schema): (PatchType, &Schema),
+    result: &Json,
+    budget: &Budget,
+) -> Result<Named, Problem> {
+    let mut walk = Walk {
+        merges_lists: matches!(
+            patch_type,
+            PatchType::Strategic | PatchType::Apply | PatchType::Defaults
+        ),
+        has_directives: patch_type == PatchType::Strategic,
+        is_defaults: patch_type == PatchType::Defaults,
+        schema,
+        found: Vec::new(),
+        unused_defaults: Vec::new(),
+        budget,
+    };
+    match document {
+        Value::Array(operations) => {
+            for operation in operations {
+                walk.operation(operation, result)?;
+            }
+        }
+        document => walk.value(String::new(), document, Some(result))?,
+    }
+    Ok(Named {
+        all: walk.found,
+        unused_defaults: walk.unused_defaults,
+    })
+}
+
+struct Walk<'b> {
+    merges_lists: bool,
+    has_directives: bool,
+    is_defaults: bool,
+    schema: &'b Schema,
+    found: Vec<String>,
+    unused_defaults: Vec<String>,
+    budget: &'b Budget,
+}
+
+impl Walk<'_> {
+    fn operation(&mut self, operation: &Value, result: &Json) -> Result<(), Problem> {
+        let text = |key| {
+            operation
+                .get(key)
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+        };
+        let (op, pointer) = (text("op"), text("path"));
+        let parent = path::parent(pointer).unwrap_or_default();
+        // Each operation follows its pointer, so past a point the changes alone have to do.
+        if op == "test" || self.found.len() > MOST_CHILDREN {
+            return Ok(());
+        }
+        let list = path::find(result, parent, self.budget)?;
+        if op != "replace" && list.is_some_and(|list| list.kind() == inlay_json::Kind::List) {
+            return Ok(());
+        }
+        let field = path::from_pointer(result, pointer, self.budget)?;
+        let value = operation.get("value").unwrap_or(&Value::Null);
+        self.value(field, value, path::find(result, pointer, self.budget)?)
+    }
+
+    /// The patch's depth is limited, and so is this recursion.
+    fn value(&mut self, at: String, value: &Value, result: Option<&Json>) -> Result<(), Problem> {
+        self.budget.allocate(at.len() + size_of::<String>())?;
+        match value {
+            Value::Object(members) if !self.names_whole(members) => {
+                self.members(&at, members, "", result)
+            }
+            Value::Array(items) if self.merges_lists && items.len() <= MOST_CHILDREN => {
+                self.items(at, items, result)
+            }
+            _ => self.whole(at, value, result),
+        }
+    }
+
+    fn whole(&mut self, at: String, value: &Value, result: Option<&Json>) -> Result<(), Problem> {
+        if self.is_defaults && !path::same(Some(&Json::from(value)), result, self.budget)? {
+            self.unused_defaults.push(at.clone());
+        }
+        self.found.push(at);
+        Ok(())
+    }
+
+    fn names_whole(&self, members: &Map<String, Value>) -> bool {
+        members.len() > MOST_CHILDREN
+            || (self.has_directives
+                && (members.contains_key("$patch") || members.contains_key("$retainKeys")))
+    }
+
+    fn members(
+        &mut self,
+        at: &str,
+        members: &Map<String, Value>,
+        item_key: &str,
+        result: Option<&Json>,
+    ) -> Result<(), Problem> {
+        for (key, member) in members.iter().filter(|(key, _)| *key != item_key) {
+            if !self.has_directives || !is_directive(key) {
+                let below = result.map(|it| it.get(key, self.budget)).transpose()?;
+                self.value(path::join(at, key), member, below.flatten())?;
+            } else if let Some(list) = key.strip_prefix("$deleteFromPrimitiveList/") {
+                self.by_digest(
+                    &path::join(at, list),
+                    member.as_array().map_or(&[], Vec::as_slice),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn items(&mut self, at: String, items: &[Value], result: Option<&Json>) -> Result<(), Problem> {
+        let budget = self.budget;
+        let merged = result.map(|list| list.items(budget)).transpose()?;
+        let merged = merged.flatten().unwrap_or_default();
+        // Only these few scalars can be keys, so the rest of each item is left out.
+        let heads: Vec<Json> = items
+            .iter()
+            .map(|item| Json::from(&scalars_of(item)))
+            .collect();
+        budget.allocate(heads.iter().map(|head| 4 * head.size() + 256).sum())?;
+        let Some(key) = path::item_key(&[&heads, merged], budget)?
+            .filter(|_| !items.is_empty() && self.schema.at_pointer(&at).has_keyed_items())
+        else {
+            if at == FINALIZERS {
+                return self.by_digest(&at, items);
+            }
+            return self.whole(at, &items.into(), result);
+        };
+        for (index, (item, head)) in items.iter().zip(&heads).enumerate() {
+            let step = path::step_by_key(head, key, budget)?;
+            // Keys are unique, and a patch often names the items in their order.
+            let in_result = match merged.get(index) {
+                Some(item) if path::step_by_key(item, key, budget)? == step => Some(item),
+                _ => {
+                    let found = path::select(merged, &step, budget)?;
+                    found.first().and_then(|&index| merged.get(index))
+                }
+            };
+            let at = path::join(&at, &step);
+            match item.as_object() {
+                Some(members) if members.len() > 1 && !self.names_whole(members) => {
+                    self.members(&at, members, key, in_result)?;
+                }
+                _ => self.found.push(at),
+            }
+        }
+        Ok(())
+    }
+
+    fn by_digest(&mut self, list: &str, items: &[Value]) -> Result<(), Problem> {
+        for item in items.iter().take(MOST_CHILDREN) {
+            let step = path::step_by_digest(&Json::from(item), self.budget)?;
+            self.found.push(path::join(list, &step));
+        }
+        Ok(())
+    }
+}
+
+fn scalars_of(item: &Value) -> Value {
+    let members = item.as_object().into_iter().flatten();
+    let scalars = members.filter(|(key, value)| {
+        (value.is_string() || value.is_number()) && ITEM_KEYS.contains(&key.as_str())
+    });
+    scalars
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
+}
