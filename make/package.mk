@@ -7,7 +7,7 @@ IMAGE ?= $(OCI_URL):v$(call annotation,version)
 PUSH_FLAGS ?=
 INLAY ?= $(OFFLINE_INLAY)
 
-.PHONY: artifacthub deny deploy image lint-workflows push push-tests set-oci-url
+.PHONY: artifacthub chart-schema deny deploy image lint-workflows push push-tests set-oci-url
 
 image: ## Print the module's OCI reference
 	@echo '$(IMAGE)'
@@ -44,9 +44,13 @@ artifacthub: ## Copy the rules, the kinds and the form into artifacthub-pkg.yml
 	} >artifacthub-pkg.yml.new
 	mv artifacthub-pkg.yml.new artifacthub-pkg.yml
 
+chart-schema: ## Write the chart's schema again from settings.schema.json
+	jq -f scripts/chart-schema.jq settings.schema.json >chart/values.schema.json
+
 lint-workflows: ## Check the GitHub workflows, and the shell in them
 	$(call require,actionlint shellcheck,actionlint shellcheck)
 	actionlint
+	shellcheck scripts/publish.sh
 
 deny: ## Check the licences and sources of all dependencies
 	$(call require,cargo-deny,cargo-deny)

@@ -63,7 +63,7 @@ jobs:
           environment-name: tools
           create-args: >-
             --channel conda-forge
-            bats-core etcd jq kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34
+            bats-core cosign=3 etcd jq kubernetes-client=1.34 kubernetes-helm=4 kubernetes-server=1.34
             kustomize openssl oras python
       - uses: kubewarden/github-actions/kwctl-installer@143b9e4b11ddc47370482267383586e6f1bc7efe # v7.0.1
         with:
@@ -77,7 +77,7 @@ jobs:
         run: make --keep-going test demo-wasm
       - name: kwctl and the registry
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
-        run: make --keep-going e2e-tests push-tests image-tests
+        run: make --keep-going e2e-tests push-tests image-tests release-tests
       - name: API server
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: make --keep-going cluster-tests
