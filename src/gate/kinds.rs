@@ -11,7 +11,7 @@ use crate::problem::Problem;
 use crate::settings::Lookups;
 use inlay_kubernetes::{ClusterError, GroupVersionKind, Reference, likely_plurals};
 
-/// The name in a get whose only purpose is to show the kind's scope.
+/// An object name for a GET whose only purpose is to learn whether a kind is namespaced.
 const PROBE_NAME: &str = "inlay-scope-probe";
 
 pub(super) struct Kinds<'a> {

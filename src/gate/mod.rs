@@ -42,7 +42,7 @@ pub(crate) struct Gate<'a> {
     budget: Budget,
     /// What templates have asked for, for the limit on reads.
     asked: BTreeSet<Reference>,
-    /// By user and read.
+    /// The answers to SubjectAccessReviews, by user and read.
     reviews: BTreeMap<(String, Reference), bool>,
     fingerprints: Fingerprints,
     /// The reads that were allowed since the last [`Gate::take_reads`], except a rule's own.
@@ -186,8 +186,8 @@ impl<'a> Gate<'a> {
         self.log.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
-    /// Takes out of a trace's `reads` those of a rule that the requester could not make. The
-    /// controller needs them all, to know what to watch.
+    /// Blanks each of a rule's traced reads that the requester may not make themselves. The
+    /// controller sees every read, because it must know what to watch.
     pub fn hide_from_requester(&mut self, reads: &mut Vec<trace::Read>) {
         let home = Reference::new("v1", "Namespace", "", self.request.home_namespace());
         for read in reads.iter_mut().filter(|it| it.access == Access::Rule) {
@@ -260,7 +260,7 @@ impl<'a> Gate<'a> {
             }
             return Ok(read);
         }
-        // With nothing to authorise, a get needs no scope: the host ignores a needless namespace.
+        // Rules get no access review, so a GET needs no scope: the host ignores a stray namespace.
         let namespaced = if matches!(rights, Rights::Administrator) && !read.is_list() {
             self.kinds.stated_scope(&read)
         } else {
@@ -299,7 +299,7 @@ impl<'a> Gate<'a> {
         })
     }
 
-    /// Fails unless the object's namespace has the source, or was given it.
+    /// Fails unless the source is shared with the object's namespace, or is a non-Secret in it.
     fn check_ceiling(&mut self, read: &Reference) -> Result<(), Problem> {
         let recipient = &self.request.recipient();
         match self.lookups.across_namespaces {

@@ -17,7 +17,7 @@ use crate::settings::Lookups;
 use crate::trace::Listed;
 use inlay_kubernetes::{AccessReview, Cluster, ClusterError, Extent, FieldMask, Reference};
 
-/// Checking a listed object, naming its kind and, later, freeing it.
+/// The cost of checking a listed object, setting its kind and, later, freeing it.
 const STEPS_PER_ITEM: usize = 24;
 /// The budget could not pay for reading a longer reply.
 const LARGEST_LIST: usize = 24 << 20;
@@ -39,7 +39,7 @@ pub(super) struct Reader<'a> {
     cluster: &'a mut dyn Cluster,
     lookups: &'a Lookups,
     budget: Budget,
-    /// Pays for taking in masked lists, so that a large cluster leaves templates their budget.
+    /// A separate budget for decoding masked lists, so that a big cluster cannot starve templates.
     intake: Budget,
     pub volume: Volume,
     answers: BTreeMap<Reference, Answer>,
@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
         &self.budget
     }
 
-    /// Like [`Reader::ask`], but what is absent is no error.
+    /// Like [`Reader::ask`], but a missing object or kind is not an error.
     pub fn fetch(&mut self, read: &Reference) -> Result<Answer, Problem> {
         Ok(match self.ask(read)? {
             Err(ClusterError::ObjectAbsent | ClusterError::KindAbsent) => Ok(Found::Nothing),
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Like [`Reader::ask`], but a list of more than `most_bytes` is left with the host.
+    /// Like [`Reader::ask`], but a list larger than `most_bytes` is not copied from the host.
     pub fn ask_within(&mut self, read: &Reference, most_bytes: usize) -> Result<Answer, Problem> {
         if let Some(answer) = self.answers.get(read) {
             return Ok(answer.clone());
@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
         self.lists.as_ref()?.get(read).copied()
     }
 
-    /// Whether the answer is at hand.
+    /// Whether the answer is already cached.
     pub fn knows(&self, read: &Reference) -> bool {
         self.answers.contains_key(read)
     }
@@ -165,7 +165,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// A CRD, or `None` if it is absent or CRDs are not granted. A passing failure refuses.
+    /// A CRD, or `None` if it is absent or CRDs are not granted. Any other failure is an error.
     pub fn crd(&mut self, plural: &str, group: &str) -> Result<Option<Json>, Problem> {
         let read = Reference::crd(plural, group);
         if read.fault().is_some() {
@@ -252,7 +252,7 @@ impl<'a> Reader<'a> {
         budget.steps(named.len() * named.len().max(1).ilog2() as usize)?;
         named.sort_unstable_by(|one, other| one.0.cmp(&other.0));
 
-        // The host leaves these two out of some items.
+        // The host leaves `apiVersion` and `kind` out of some items.
         let api_version = Json::from(&Value::from(read.api_version.as_str()));
         let kind = Json::from(&Value::from(read.kind.as_str()));
         let typed = named.iter().map(|(_, item)| {

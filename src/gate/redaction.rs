@@ -2,7 +2,7 @@
 
 use inlay_kubernetes::Reference;
 
-/// What may be shown of a read's apiVersion, kind, namespace and name, for each that is secret.
+/// Redacted forms of a read's apiVersion, kind, namespace and name; `None` if a part is public.
 #[derive(Clone, Default)]
 pub(crate) struct Redaction(pub [Option<String>; 4]);
 

@@ -5,7 +5,7 @@ use crate::problem::{Cause, Problem};
 use inlay_kubernetes::share::Recipient;
 use inlay_kubernetes::{ClusterError, Reference};
 
-/// Why the gate stays shut.
+/// Why a read is refused.
 pub(super) enum Refusal<'a> {
     NotListable,
     /// The read is new, and the requester's rights do not count, for this reason.

@@ -10,13 +10,13 @@ use super::redaction::Redaction;
 
 const FINGERPRINT_BYTES: usize = 8;
 
-/// What is public is open to both.
+/// Whose rights a template reads with. Public objects can be read with either.
 #[derive(Clone, Copy)]
 pub(crate) enum Rights<'r> {
     /// A rule's own text: whatever the policy is granted.
     Administrator,
-    /// What the object's namespace has or was given. The requester must be allowed to make each
-    /// read too, unless it is among these.
+    /// What is shared with the object's namespace, or is a non-Secret in it. The requester must be
+    /// allowed to make each read too, unless the read is among the given [`Reads`].
     Namespace(&'r Reads),
 }
 
@@ -38,7 +38,7 @@ impl Reads {
 /// Makes a read whose name is secret recognisable, but not guessable.
 #[derive(Default)]
 pub(super) struct Fingerprints {
-    /// The UIDs of the Secrets that have been read. Whoever may not read those does not know them.
+    /// The UIDs of the Secrets read so far. Only users who may read those Secrets know the UIDs.
     salt: BTreeSet<String>,
 }
 
@@ -52,7 +52,7 @@ impl Fingerprints {
         if redaction.is_empty() {
             return None;
         }
-        // With nothing to hide the name behind, only the public part of it counts.
+        // Without a salt the name could be guessed from its hash, so hash the redacted name.
         let read = match self.salt.is_empty() {
             true => &redaction.apply(read),
             false => read,

@@ -18,9 +18,9 @@ use crate::problem::Problem;
 
 /// A list up to this size costs less to read whole than the further calls would.
 const SMALL_LIST_BYTES: usize = 4 << 20;
-/// The metadata is read only if it is at most this fraction of the list.
+/// The metadata is read only if it is at least this many times smaller than the whole list.
 const LEAST_SAVING: usize = 4;
-/// The most objects that one request gets in place of lists.
+/// The most objects that one request fetches by name instead of listing them.
 const MOST_GETS: usize = 50;
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Selection {
         for (object, item) in selected {
             match reader.fetch(&object)? {
                 Ok(Found::Object(object)) => objects.push(as_listed(&object, item, budget)?),
-                // It has been deleted since.
+                // The object was deleted after the list was read.
                 Ok(_) => {}
                 // The policy server may be allowed to list the kind and not to get it.
                 Err(error) => {

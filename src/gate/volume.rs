@@ -13,12 +13,12 @@ const NOTABLE_BYTES: usize = 2 * MIB;
 pub(super) struct Volume {
     total: usize,
     largest: Option<Largest>,
-    /// Whether a list was read whole because its matches could not be got by name.
+    /// Whether a list was read whole because the policy server may not `get` the matching objects.
     lacks_gets: bool,
 }
 
 struct Largest {
-    /// As a message may name it.
+    /// The read, with its secret parts redacted.
     read: Reference,
     bytes: usize,
     is_masked: bool,
