@@ -53,7 +53,7 @@ fn is_as_stored(
         return Ok(true);
     }
     let (old_items, new_items) = (old_items.unwrap_or_default(), new_items.unwrap_or_default());
-    // Every item with the key counts, or a second one could bring a placeholder in.
+    // Compare every item with this key, or a duplicate item could bring a placeholder in.
     let (olds, news) = (
         path::select(old_items, step, budget)?,
         path::select(new_items, step, budget)?,

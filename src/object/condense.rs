@@ -10,8 +10,8 @@ use crate::problem::Problem;
 /// What a path takes in a JSON list besides its text: quotes and a comma.
 pub(crate) const OVERHEAD: usize = 3;
 
-/// The paths without those that others cover, within `most_bytes`. Beyond that, parents stand
-/// for their children.
+/// Drops the paths that lie below other paths. If the rest exceed `most_bytes`, parents replace
+/// their children.
 pub(crate) fn condense(
     all: &[String],
     most_bytes: usize,
@@ -22,7 +22,7 @@ pub(crate) fn condense(
     drop_covered(&mut paths, budget)?;
     if size(paths.iter().copied()) > most_bytes {
         let deepest = paths.iter().map(|path| depth(path)).max().unwrap_or(0);
-        // Large families go first, so that a few paths elsewhere stay exact.
+        // Collapse large groups of siblings first, so that a few paths elsewhere stay exact.
         for smallest_family in [most_bytes / 4, 0] {
             for level in (0..deepest).rev() {
                 collapse(&mut paths, level, (smallest_family, most_bytes), budget)?;
@@ -34,7 +34,7 @@ pub(crate) fn condense(
 
 fn drop_covered(paths: &mut BTreeSet<&str>, budget: &Budget) -> Result<(), Problem> {
     budget.scan(size(paths.iter().copied()))?;
-    // In sorted order, a text is followed by all that begin with it.
+    // In sorted order, the paths that start with a prefix come directly after that prefix.
     let mut prefixes: Vec<&str> = Vec::new();
     paths.retain(|path| {
         while prefixes.pop_if(|last| !path.starts_with(*last)).is_some() {}

@@ -21,13 +21,13 @@ pub(crate) struct Change {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ChangeKind {
     Added,
-    /// A new map, or a new list whose items have keys. What it holds follows.
+    /// A new map, or a new list whose items have keys. Its contents follow as further changes.
     AddedParent,
     Replaced,
     Removed,
 }
 
-/// A child's step, and what it was and is.
+/// A child's path step, its old value and its new value.
 type Pair<'j> = (String, Option<&'j Json>, Option<&'j Json>);
 
 pub(crate) fn between(
@@ -52,7 +52,7 @@ pub(crate) fn fields(before: &Json, after: &Json, budget: &Budget) -> Result<Vec
         .collect())
 }
 
-/// The two sides are known to differ.
+/// Adds the differences to `changes`. The caller has checked that `before` and `after` differ.
 fn compare(
     path: String,
     (before, after): (Option<&Json>, Option<&Json>),
@@ -89,7 +89,7 @@ fn compare(
     Ok(())
 }
 
-/// `None` if the change is not one of children that can be named.
+/// The children that differ, or `None` if the value counts as changed whole.
 fn changed_children<'j>(
     before: Option<&'j Json>,
     after: &'j Json,
@@ -107,7 +107,7 @@ fn changed_children<'j>(
     };
     let old = before.map(|old| old.items(budget)).transpose()?.flatten();
     let changed = changed_items(old, new, budget)?;
-    // With no changed item, the items have changed places.
+    // If the lists differ but no item does, the items were reordered.
     Ok(changed.filter(|changed| before.is_none() || !changed.is_empty()))
 }
 

@@ -1,4 +1,4 @@
-//! The digests by which receipts know a patch or a text.
+//! The digests that identify a patch or a text in a receipt.
 
 use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
@@ -16,7 +16,7 @@ pub(crate) fn of<'t>(texts: impl IntoIterator<Item = &'t str>) -> String {
     HEXLOWER.encode(hash.finalize().get(..BYTES).unwrap_or_default())
 }
 
-/// The first 48 bits of that.
+/// The first 48 bits of the digest that [`of`] gives.
 pub(crate) fn short<'t>(texts: impl IntoIterator<Item = &'t str>) -> String {
     let mut digest = of(texts);
     digest.truncate(SHORT_LENGTH);

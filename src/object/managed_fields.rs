@@ -21,11 +21,11 @@ pub(crate) struct Manager {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Ownership {
     None,
-    /// An atomic whole that holds it.
+    /// The manager owns an atomic value that contains the field.
     InWhole,
-    /// Something in it.
+    /// The manager owns something inside the field.
     Part,
-    /// It, as one of a set's values.
+    /// The manager owns the field as one value of a set.
     InSet,
     Whole,
 }
@@ -50,7 +50,7 @@ impl Manager {
         Ok(found.transpose()?.flatten().is_some())
     }
 
-    /// How much it owns of what is at `path` in `object`.
+    /// How much this manager owns of the field at `path` in `object`.
     pub fn ownership(
         &self,
         object: &Json,

@@ -219,7 +219,7 @@ pub(crate) fn with(
     Ok(result.unwrap_or_else(|| root.clone()))
 }
 
-/// `root` with what `other` has at `path`, and with all of an item on the way that `root` lacks.
+/// Copies the value at `path` from `other` to `root`. An item that `root` lacks is copied whole.
 pub(crate) fn copy_into(
     root: &Json,
     other: &Json,

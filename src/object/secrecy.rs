@@ -16,12 +16,12 @@ pub(crate) struct Secrets {
     redacted: String,
     /// Whether a key or a path was made from a Secret's data.
     pub has_keys: bool,
-    /// The hashes of the words of the two texts, sorted.
+    /// The sorted hashes of the words in `printed` and in `redacted`.
     words: OnceCell<[Vec<u64>; 2]>,
 }
 
 impl Secrets {
-    /// Takes a rendering that has secrets, as it is and with those redacted.
+    /// Records a template's output that holds secrets, both as printed and redacted.
     pub fn note(&mut self, printed: &str, redacted: &str) {
         self.printed.extend([printed, "\n"]);
         self.redacted.extend([redacted, "\n"]);
@@ -32,8 +32,8 @@ impl Secrets {
         !self.printed.is_empty()
     }
 
-    /// Whether `text` must not be shown. What the run wrote, `is_new`, may have been encoded or
-    /// joined on its way, so it is public only if all its words were printed in the open.
+    /// Whether `text` must not be shown. Text that the run wrote (`is_new`) may have been encoded
+    /// or joined, so it is public only if all its words appear in the redacted output.
     pub fn hides(&self, text: &str, is_new: bool) -> bool {
         if !self.is_any() || text.is_empty() {
             return false;
@@ -102,7 +102,7 @@ impl Secrets {
     }
 }
 
-/// YAML's and JSON's punctuation parts words.
+/// The hash of each word. Whitespace and the punctuation of YAML and JSON separate words.
 fn words(text: &str) -> impl Iterator<Item = u64> {
     let parts = text.split(|it: char| it.is_whitespace() || "\"',:[]{}".contains(it));
     let hasher = BuildHasherDefault::<DefaultHasher>::default();

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{path, registry_login};
 use crate::problem::Problem;
 
-/// Whether the field of a Secret at this JSON pointer may hold its data. kubectl keeps a copy.
+/// Whether this field of a Secret may hold its data. kubectl copies the data to an annotation.
 pub(crate) fn may_hold_data(pointer: &str) -> bool {
     !pointer.starts_with("/metadata/")
         || pointer == "/metadata/annotations"
@@ -27,7 +27,7 @@ fn encode(text: String) -> String {
     BASE64.encode(registry_login::close(text).as_bytes())
 }
 
-/// The text of a string, which `is_encoded` if it is a value of `data`.
+/// The text of a JSON string. Set `is_encoded` for a base64 value from a Secret's `data`.
 pub(crate) fn text_of<'j>(
     value: &'j Json,
     is_encoded: bool,
@@ -48,7 +48,8 @@ pub(crate) fn value_of(text: String, is_encoded: bool) -> Json {
     }))
 }
 
-/// The API server folds only after admission, which would let one patch overrule every later one.
+/// Moves `stringData` into `data`. The API server does so only after admission, which would let one
+/// patch's `stringData` override every later patch's `data`.
 pub(crate) fn fold_string_data(secret: Json, budget: &Budget) -> Result<Json, Problem> {
     let Some(strings) = secret.get("stringData", budget)? else {
         return Ok(secret);
@@ -75,7 +76,7 @@ pub(crate) fn fold_string_data(secret: Json, budget: &Budget) -> Result<Json, Pr
     path::with(&secret, "/data", data, budget)
 }
 
-/// The Secret with those of its values that are text in `stringData`.
+/// The Secret with its text values moved to `stringData`. Binary values stay in `data`.
 pub(crate) fn unfold_data(secret: &Json, budget: &Budget) -> Result<Json, Problem> {
     let secret = fold_string_data(secret.clone(), budget)?;
     let data = secret.get("data", budget)?.map(|data| data.members(budget));

@@ -1,4 +1,4 @@
-//! Keeps a Pod, or a pod template, among those that its workload selects.
+//! Keeps a Pod's or a pod template's labels matching its workload's selector.
 
 use std::borrow::Cow;
 
@@ -8,8 +8,8 @@ use inlay_json::{Json, Members};
 use super::{metadata, path};
 use crate::problem::Problem;
 
-/// `patched`, with each label at `labels` as it is in `before`, where that meets the `workload`'s
-/// selector and the patched one does not. Also gives the paths of those labels.
+/// Restores from `before` each label whose patched value would stop matching the `workload`'s
+/// selector. `labels` is the path of the label map. Also gives the restored labels' paths.
 pub(crate) fn keep_selected(
     workload: &Json,
     labels: &str,

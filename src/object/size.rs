@@ -53,7 +53,7 @@ fn size_in_request(object: &Json) -> usize {
         return object.size();
     }
     let text = object.text();
-    // Counting in bytes, a short run at a time, lets the compiler take many at once.
+    // Summing into a `u8`, a short chunk at a time, lets the compiler vectorise the loop.
     let in_run = |run: &[u8]| {
         let is_escaped = |byte: &u8| u8::from(matches!(byte, b'<' | b'>' | b'&'));
         usize::from(run.iter().map(is_escaped).sum::<u8>())

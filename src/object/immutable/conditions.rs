@@ -21,13 +21,13 @@ pub(super) enum Condition {
     Has(&'static str),
     /// The stored object has this text or boolean at this path.
     Was(&'static str, &'static str),
-    /// It has not.
+    /// The opposite of `Was`.
     WasNot(&'static str, &'static str),
     /// The result has this text at this path.
     Becomes(&'static str, &'static str),
-    /// It has not.
+    /// The opposite of `Becomes`.
     BecomesNot(&'static str, &'static str),
-    /// The result has the same in the field as at this path.
+    /// In the result, the field equals the value at this path.
     Equals(&'static str),
     /// The number does not grow, and stays set.
     Falls,
@@ -35,7 +35,7 @@ pub(super) enum Condition {
     Grows,
     /// The quantity is above the stored object's at this path.
     Exceeds(&'static str),
-    /// The map or list keeps all that it has. This member of an item may change.
+    /// The map or list loses nothing. Only the named field of an existing item may change.
     OnlyGains(&'static str),
     /// The list gains no item.
     OnlyLoses,

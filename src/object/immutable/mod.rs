@@ -53,7 +53,7 @@ pub(crate) fn keep(
         if !path::same(value.as_ref(), versions.patched, budget)? {
             patched = path::with(&patched, field, value, budget)?;
             kept.push(field.to_owned());
-            // A map that the patch made for this field alone goes with it.
+            // Also remove the parent map, if the patch added it only to hold this field.
             let parent = path::parent(field).unwrap_or_default();
             if path::find(&patched, parent, budget)?.is_some_and(|it| it.size() == "{}".len())
                 && path::find(given, parent, budget)?.is_none()

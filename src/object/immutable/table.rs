@@ -1,13 +1,13 @@
 //! The fields that the API server does not let an update change freely.
 //!
-//! `cluster-tests/immutable.bats` holds this table against the API server.
+//! `cluster-tests/immutable.bats` checks this table against the API server.
 
 use inlay_kubernetes::GroupVersionKind;
 
 use super::conditions::Condition::{self, *};
 
-/// A field, and all that must hold for it to change. A field below another is an exception to it.
-/// `*` is any item.
+/// A field, and the conditions that must all hold for it to change. An entry for a nested field
+/// overrides its parent's entry. `*` is any list item.
 type Field = (&'static str, &'static [Condition]);
 
 const NEVER: &[Condition] = &[Never];

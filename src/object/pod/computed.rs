@@ -59,7 +59,7 @@ pub(crate) fn unmount_token(
     Ok(Some(pod))
 }
 
-/// `pod` without the token's item in the `list` of what is at `holder`, if that has one.
+/// `pod` without the token's entry in `holder`'s `list`, or `None` if there is no token entry.
 fn without_token(
     pod: &Json,
     list: &str,

@@ -30,7 +30,7 @@ fn containers<'j>(pod: &'j Json, budget: &Budget) -> Result<&'j [Json], Problem>
     items_at(pod, ["spec", "ephemeralContainers"], budget)
 }
 
-/// The indexes of the debug containers of `pod` that the `stored` one has too.
+/// The indexes of the debug containers in `pod` that the `stored` Pod already has.
 pub(crate) fn earlier(
     stored: &Json,
     pod: &Json,

@@ -12,8 +12,8 @@ use inlay_json::Json;
 use super::metadata;
 use crate::problem::Problem;
 
-/// Whether the Pod only shows one that a kubelet runs from a file. Anyone may write the
-/// annotation, so it counts only from a node.
+/// Whether this is the mirror Pod of a static Pod. Anyone may write the annotation, so it counts
+/// only if the requester is a node.
 pub(crate) fn is_mirror(pod: &Json, requester: &str, budget: &Budget) -> Result<bool, Problem> {
     Ok(requester.starts_with("system:node:")
         && metadata::annotation(pod, "kubernetes.io/config.mirror", budget)?.is_some())

@@ -1,4 +1,4 @@
-//! The resources of a Pod as a whole, within which its containers' must stay.
+//! Pod-level resources, which the containers' resources must not exceed.
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Members};

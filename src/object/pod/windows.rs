@@ -1,6 +1,6 @@
 //! The security settings that the API server refuses in a Windows Pod.
 //!
-//! `cluster-tests/conflicts.bats` holds these lists against the API server.
+//! `cluster-tests/conflicts.bats` checks these lists against the API server.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -30,8 +30,8 @@ const LINUX_ONLY: [&str; 16] = [
     "sysctls",
 ];
 
-/// `filled` without the defaults that only Linux has, if the Pod's spec, which is at the JSON
-/// pointer `spec`, was `given` for Windows.
+/// `filled` without the Linux-only defaults, if `given` is for Windows. `spec` is the JSON pointer
+/// to the Pod's spec.
 pub(crate) fn without_linux_defaults(
     spec: &str,
     given: &Json,
