@@ -11,7 +11,7 @@ pub struct Annotations {
     pub enabled: bool,
     /// The key of the template.
     pub key: String,
-    /// Whether what only an earlier patch added is removed.
+    /// Whether to remove fields that an earlier patch added and the current patch does not.
     pub prune: bool,
 }
 
@@ -31,12 +31,12 @@ impl Annotations {
         format!("{}-type", self.key)
     }
 
-    /// The key whose change has the patch run again.
+    /// The key of the annotation that runs the patch again when its value changes.
     pub fn refresh_key(&self) -> String {
         format!("{}-refresh", self.key)
     }
 
-    /// The key whose new value has generated values made again.
+    /// The key of the annotation that renews generated values when it gets a new value.
     pub fn regenerate_key(&self) -> String {
         format!("{}-regenerate", self.key)
     }

@@ -92,7 +92,7 @@ impl Rule {
     }
 }
 
-/// On failure, gives the path too.
+/// Decodes `text`. An error comes with the path of the field that failed.
 fn decode<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, (String, serde_json::Error)> {
     let mut deserializer = serde_json::Deserializer::from_str(text);
     let decoded = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::target::{Candidate, Target};
 use crate::problem::Problem;
 
-/// Kubewarden sends no request from its own namespace. These are where its chart and Rancher put it.
+/// Where Kubewarden's chart and Rancher install it. It sends no request from its own namespace.
 pub const KUBEWARDEN_NAMESPACES: [&str; 2] = ["kubewarden", "cattle-kubewarden-system"];
 
 /// The label of a created object. Its value is the rule's name.
@@ -71,7 +71,7 @@ fn with_labels(object: &Reference, labels: Value) -> Value {
     json!({"apiVersion": object.api_version, "kind": object.kind, "metadata": metadata})
 }
 
-/// Whether Inlay ever deletes an object of this kind. These hold what no rule can bring back.
+/// Whether Inlay ever deletes objects of this kind. It spares kinds whose data no rule can restore.
 pub fn is_deletable(kind: &GroupVersionKind) -> bool {
     let kept = [
         ("", "Namespace"),

@@ -94,8 +94,8 @@ impl<R, T> Settings<R, T> {
             .map(|(_, pointer)| pointer)
     }
 
-    /// Whether the policy has no other work than to hold the controller to refreshes. Only one that
-    /// runs first can, since a later one sees the changes of those before it.
+    /// Whether this policy's only job is to check that the controller's updates are mere refreshes.
+    /// It must run first, since a later policy also sees the changes of earlier policies.
     pub(crate) fn only_guards_controller(&self) -> bool {
         self.controller.is_some() && !self.annotations.enabled && self.rules.is_empty()
     }
@@ -105,7 +105,7 @@ impl<R, T> Settings<R, T> {
     }
 }
 
-/// As the Kubernetes API's parameter of that name.
+/// Works like the Kubernetes API's `fieldValidation` parameter.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(variant_identifier, expecting = "Strict, Warn or Ignore")]
 pub enum FieldValidation {

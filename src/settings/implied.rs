@@ -1,4 +1,4 @@
-//! The further requests that reach a rule, because a user could otherwise get round it by them.
+//! Requests that a rule runs on without naming them, since they could be used to bypass the rule.
 
 use inlay_kubernetes::wildcard::ANY;
 use inlay_kubernetes::{GroupVersionKind, Operation};
@@ -25,14 +25,14 @@ const EVICTION: &str = "eviction";
 pub struct Implied {
     /// The kind whose resource is written.
     pub kind: GroupVersionKind,
-    /// It is empty for the object itself.
+    /// The subresource, which is empty for the object itself.
     pub subresource: &'static str,
     /// The request's operation.
     pub operation: Operation,
 }
 
 impl Implied {
-    /// Whether the request holds another object than the rule's, so that the policy must get that.
+    /// Whether the request holds a Scale or an Eviction, so the policy must get the parent object.
     pub fn reads_parent(&self) -> bool {
         [SCALE, EVICTION].contains(&self.subresource)
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::language::decoding::{maps, or_default};
 use inlay_kubernetes::{FieldMask, Reference};
 
-/// By default the host's deadline can fall at one second, and the budget's work takes a quarter.
+/// The host's default deadline can come after one second, and the budget's work takes 250 ms.
 const DEFAULT_TIMEOUT_MILLISECONDS: u32 = 750;
 
 /// Kubewarden gives a policy at most 30 seconds.
@@ -75,7 +75,7 @@ impl KindEntry {
         self.named_fields().map(FieldMask::new)
     }
 
-    /// A form gives an empty list for none, and to Kubewarden too that means all.
+    /// A UI form sends an empty list for an unset field. As in Kubewarden, that means all fields.
     pub(crate) fn named_fields(&self) -> Option<&[String]> {
         self.fields.as_deref().filter(|fields| !fields.is_empty())
     }
@@ -122,9 +122,9 @@ pub struct PublicEntry {
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(variant_identifier, expecting = "Always, ExceptSecrets or Never")]
 pub enum AcrossNamespaces {
-    /// Whatever the requester may read.
+    /// Whatever is shared with the object's namespace and the requester may read.
     Always,
-    /// The same, but no Secret.
+    /// Like `Always`, but no Secret.
     #[default]
     ExceptSecrets,
     /// Nothing.

@@ -66,7 +66,7 @@ pub struct Rule {
     pub validate: Option<String>,
 }
 
-/// The objects that a rule is for. What is empty matches all.
+/// The objects that a rule is for. An empty field matches every object.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a map")]
 #[non_exhaustive]

@@ -39,11 +39,11 @@ pub struct TargetKind {
 /// Whether a rule is for a kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Coverage {
-    /// It is not.
+    /// The rule is not for this kind.
     None,
-    /// It is for another version of the kind.
+    /// The rule is for another version of the kind.
     OtherVersion(TargetKind),
-    /// It is.
+    /// The rule is for this kind and version.
     Covered(TargetKind),
 }
 
