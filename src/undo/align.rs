@@ -14,7 +14,7 @@ const LARGEST_TABLE: usize = 100_000;
 /// For each old item, the index of the new one that it has become.
 pub(super) type Pairs = Vec<Option<usize>>;
 
-/// Pairs equal items in order, and then changed ones wherever as many came as went.
+/// Pairs equal items in order. Between them, pairs changed items if both lists have equally many.
 pub(super) fn by_order<T>(
     (old, new): (&[T], &[T]),
     is_equal: impl Fn(&T, &T) -> bool,
@@ -94,7 +94,7 @@ pub(super) fn items(
     budget: &Budget,
 ) -> Result<Pairs, Problem> {
     let Some(key) = key else {
-        // A limit that is met here fails the next charge.
+        // Errors can be ignored here: an exceeded limit also fails the budget's next charge.
         let is_equal = |one: &Json, other: &Json| one.equals(other, budget) == Ok(true);
         return by_order((old, new), is_equal, budget);
     };

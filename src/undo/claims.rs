@@ -1,4 +1,4 @@
-//! What an object's manifest holds, as far as the object tells.
+//! Which fields an object's manifest sets, judged by `managedFields` and last-applied.
 //!
 //! Whoever may write the object can also write this evidence, so it never decides rights, nor
 //! whether a patch runs. It only keeps an undo from contradicting the manifest.
@@ -27,8 +27,8 @@ struct Evidence {
 }
 
 impl Claims {
-    /// A manifest that holds the annotation `receipt_key` is an export. It has all that the patch
-    /// added, and so claims nothing.
+    /// A manifest with the annotation `receipt_key` was exported from a cluster. It includes what
+    /// the patch added, so it is ignored.
     pub fn new(object: &Json, receipt_key: &str, budget: &Budget) -> Self {
         Self {
             object: object.clone(),

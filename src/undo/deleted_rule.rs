@@ -54,8 +54,9 @@ pub fn take_back_rule(stored: &Json, rule: &str) -> Result<Option<TakenBack>, Pr
 
 /// `object` without what others have written into the additions, and the additions that had any.
 ///
-/// No policy has seen the edits since the rule went. But what admission adds has no manager, so a
-/// field that has one was edited, and an undo from this object takes it for the requester's.
+/// No policy has seen the edits made since the rule was deleted. But fields added at admission have
+/// no field manager, so a field with a manager was edited. An undo that is given the result as the
+/// stored object treats those fields as the requester's.
 fn without_edits(
     entry: &RuleEntry,
     object: &Json,
@@ -64,7 +65,7 @@ fn without_edits(
 ) -> Result<(Json, Vec<String>), Problem> {
     let mut editors = Vec::new();
     for manager in managers(object, budget)? {
-        // One that wrote the receipt has restored an export, with all that was added.
+        // A manager that owns the receipt has restored an export, additions included: not an edit.
         if !manager.owns_annotation(RULES_RECEIPT, budget)? {
             editors.push(manager);
         }

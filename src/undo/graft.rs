@@ -1,4 +1,4 @@
-//! Joins what a run adds again to the form in which the last run's addition was sent.
+//! Merges an addition that a run makes again with the version of it that the request sent.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use super::record::Change;
 use crate::object::path;
 use crate::problem::Problem;
 
-/// What to take from the sent form of an addition that is made again.
+/// Which parts of the sent version to keep when a run makes an addition again.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Carry {
     /// The values of the fields that both runs write.
@@ -94,7 +94,7 @@ pub(super) fn own_part(value: &Json, written: &Change, budget: &Budget) -> Resul
     })
 }
 
-/// Joins the sent form of an addition to its new one.
+/// Merges the sent version of an addition into the new version.
 pub(super) struct Graft<'b> {
     pub carry: Carry,
     /// The paths of what only the last run wrote, if that is carried over.
@@ -164,7 +164,7 @@ impl Graft<'_> {
         Ok(Json::list(&items, budget)?)
     }
 
-    /// What takes the place of `new`, if anything does.
+    /// The merged child, or `None` to leave `new` as it is.
     fn child(
         &mut self,
         new: Option<&Json>,

@@ -15,7 +15,7 @@ use crate::problem::Problem;
 pub(super) enum Located<T> {
     At(T),
     Gone,
-    /// Others have added values around it, and it cannot be told from those.
+    /// Others have added values around the recorded value, and it cannot be told apart from them.
     Lost,
 }
 
@@ -29,7 +29,7 @@ impl<T> Located<T> {
 }
 
 impl Position {
-    /// Among values of these `sizes`. Whatever runs after a patch may have added some.
+    /// Finds this position among values of these `sizes`. Later webhooks may have added values.
     pub fn among(&self, sizes: &[usize]) -> Located<usize> {
         let Some(more) = sizes.len().checked_sub(self.of) else {
             return Located::Gone;
@@ -65,7 +65,7 @@ impl<'j> Finder<'j> {
         })
     }
 
-    /// An added scalar is known by its digest alone. Anything else may have been changed since.
+    /// Finds an added scalar by digest alone. Other items may have changed, so use position too.
     pub fn find(
         &mut self,
         position: &Position,

@@ -1,4 +1,4 @@
-//! Finds the places of a record in an object.
+//! Finds the fields of an object that a record describes.
 
 use std::collections::BTreeSet;
 

@@ -50,7 +50,7 @@ impl Mode {
         }
     }
 
-    /// Whether the two are of the same field of a rule.
+    /// Whether both modes come from the same field of a rule: `patch`, `defaults` or `replace`.
     pub fn is_same_step(self, other: Self) -> bool {
         let is_patch = |mode| matches!(mode, Self::Merge | Self::Json);
         self == other || (is_patch(self) && is_patch(other))
@@ -79,7 +79,7 @@ pub(super) enum Before {
     #[default]
     Same,
     Nothing,
-    /// Nothing, and the run set a list of this many items as a whole.
+    /// There was no list, and the run added a whole list of this many items.
     NoList(usize),
     Replaced {
         was: Value,
@@ -114,7 +114,7 @@ pub(super) struct Position {
     pub size: usize,
     /// The field that names the item.
     pub key: Option<String>,
-    /// As a path has it. There is none of a secret value.
+    /// The item's digest, written as a path step. A secret value has none.
     pub digest: Option<String>,
 }
 
@@ -214,7 +214,7 @@ impl Record {
     }
 }
 
-/// The length of a scalar's text. The API server fills defaults into maps, so theirs says nothing.
+/// The length of a scalar's text. Maps and lists give 0, as the API server adds defaults to them.
 pub(super) fn size(value: &Json) -> usize {
     match value.kind() {
         inlay_json::Kind::Object | inlay_json::Kind::List => 0,

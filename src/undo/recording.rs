@@ -35,16 +35,16 @@ pub(crate) struct Recorder<'r> {
     pub is_secret_object: bool,
     /// Whether defaults fill this list item by item.
     pub has_keyed_items: FieldTest<'r>,
-    /// Without it, only what was added and the tokens that were replaced are recorded.
+    /// If `None`, only additions and replaced tokens are recorded.
     pub earlier_values: Option<EarlierValues<'r>>,
     pub budget: &'r Budget,
 }
 
 /// Decides which overwritten and removed values are kept.
 pub(crate) struct EarlierValues<'r> {
-    /// What the patch's own text holds is no secret.
+    /// Text that appears in the patch itself is not secret.
     pub patch_text: &'r str,
-    /// Nor is what the last record holds.
+    /// Text that the last record already holds is not secret either.
     pub last_record: Option<&'r Record>,
     /// Whether the value comes from a manifest, and so is not left from an earlier run.
     pub is_manifests: FieldTest<'r>,
@@ -60,7 +60,7 @@ struct Walk<'w> {
     tokens: Vec<&'w str>,
     texts: BTreeMap<&'w str, &'w str>,
     known: BTreeSet<&'w str>,
-    /// To the value that is being compared.
+    /// The JSON pointer to the value that is being compared.
     pointer: String,
     depth: usize,
     has_left_out: bool,
@@ -69,7 +69,7 @@ struct Walk<'w> {
 type Within = Vec<(Step, Change)>;
 
 impl Recorder<'_> {
-    /// Also tells whether the run did more than the record can undo.
+    /// Records the run, and tells whether the run did more than the record can undo.
     pub fn record(&self, before: &Json, after: &Json) -> Result<(Record, bool), Problem> {
         let pairs = self.tokens.iter();
         let texts: BTreeMap<&str, &str> = pairs.map(|(token, text)| (&**token, &**text)).collect();
@@ -114,7 +114,7 @@ impl Walk<'_> {
         result
     }
 
-    /// The two are known to differ, unless they are maps.
+    /// The caller has checked that `before` and `after` differ, unless they are maps.
     fn change(&mut self, before: Option<&Json>, after: &Json) -> Result<Option<Change>, Problem> {
         let budget = self.run.budget;
         let before = before.filter(|before| before.kind() != Kind::Null);
@@ -239,7 +239,7 @@ impl Walk<'_> {
             };
             list.within.extend(removed.map(|it| (step, it)));
         }
-        // What takes the place of a list that is not recorded cannot be taken back.
+        // The removed items were not recorded, so the items that replaced them cannot be undone.
         if key.is_none() && earlier.len() < old.len() && self.run.earlier_values.is_none() {
             return Ok(());
         }
@@ -253,7 +253,7 @@ impl Walk<'_> {
                 continue;
             };
             if change.is_added() {
-                // An item's key goes only with the item.
+                // An undo removes an item's key only by removing the whole item.
                 let is_key =
                     |step: &Step| matches!(step, Step::Named(name) if Some(&**name) == key);
                 change.within.retain(|(step, _)| !is_key(step));

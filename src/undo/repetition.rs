@@ -1,7 +1,7 @@
 //! Keeps a patch from doing its work twice where its last run could not be undone.
 //!
-//! That is so on an object with no receipt or an older one, and for a template that depends on
-//! history.
+//! A run cannot be undone if the object has no receipt or an older one, or if the template depends
+//! on history.
 
 use inlay_budget::{Budget, Limit, MAX_NESTING};
 use inlay_json::Json;
@@ -17,9 +17,9 @@ use crate::problem::Problem;
 pub(crate) enum Past {
     /// The patch may never have run.
     Unknown,
-    /// It has run, and would have done then all that it does now.
+    /// The patch has run, and that run would have done all that this one does.
     Run,
-    /// It has run, and does different things at different times.
+    /// The patch has run, and does different things at different times.
     History,
 }
 

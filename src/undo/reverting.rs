@@ -17,7 +17,7 @@ use super::undone::{Action, Taken, Undone};
 use crate::object::{path, secret};
 use crate::problem::Problem;
 
-/// Others write into these maps without the policy's seeing it, so they never go as a whole.
+/// Others write into these maps unseen by the policy, so an undo never removes one whole.
 const SHARED_MAPS: [&str; 3] = ["/metadata", "/labels", "/annotations"];
 /// What no undo may change, whatever a record says.
 const IDENTITY: [&str; 5] = [
@@ -62,7 +62,7 @@ pub(super) struct Walk<'w, 'r> {
 }
 
 impl Record {
-    /// Undoes the run in `sent`, wherever that is as `stored`.
+    /// Undoes the run in `sent`, wherever `sent` still has the `stored` value.
     pub fn undo<'r>(
         &'r self,
         (stored, sent): (&Json, &Json),
@@ -112,7 +112,7 @@ impl<'r> Walk<'_, 'r> {
             _ if !path::same(stored, sent, self.budget)? => None,
             (Before::Removed { was, .. }, None) => Some(Json::from(was)),
             (Before::Replaced { was, became, .. }, _) => {
-                // It may have been written while the policy was away.
+                // The stored value may have been written while the policy was down.
                 let text = stored.and_then(Json::as_str).unwrap_or_default();
                 let is_own = became.as_ref().is_none_or(|became| text.contains(became));
                 if let (Some(token), Some(stored), true) = (was.as_str(), stored, is_own)
@@ -161,7 +161,7 @@ impl<'r> Walk<'_, 'r> {
             last.and_then(|it| edits.get(it))
                 .is_some_and(|(start, _, is)| at + token.len() <= start + is.len())
         };
-        // A run leaves no token of its object, so this text was written while the policy was away.
+        // A run replaces every token, so a leftover one was written while the policy was down.
         if !token::find_all(&text, &self.tokens).iter().all(is_inserted) {
             return Ok(None);
         }

@@ -139,8 +139,8 @@ impl<'r> Walk<'_, 'r> {
         Ok(false)
     }
 
-    /// A removed item comes back at its index, unless the requester has brought it or has put
-    /// another there.
+    /// Puts each removed item back at its index, unless the request already has that item or has
+    /// put another item there.
     fn restore_removed(
         &mut self,
         change: &'r Change,
@@ -157,7 +157,7 @@ impl<'r> Walk<'_, 'r> {
             let (item, index) = (Json::from(was), at.unwrap_or_default().min(slots.len()));
             budget.allocate(item.size() + size_of::<Taken<'_>>())?;
             let is_filled = matches!(slots.get(index), Some(Some(slot)) if slot.is_new);
-            // The list may have been written whole while the policy was away.
+            // The whole list may have been rewritten while the policy was down.
             let is_whole = matches!(step, Step::Placed(it) if length >= it.of);
             let is_there = |slot: &Slot| slot.item.equals(&item, budget) == Ok(true);
             if is_whole && slots.iter().flatten().any(is_there) {
@@ -196,7 +196,7 @@ fn is_same_item(
     }
 }
 
-/// A list without keys may repeat an item, so there only a new one counts.
+/// Whether `slots` has `item`. A list without keys may repeat items, so there only new ones count.
 fn has_item(
     slots: &[Option<Slot>],
     item: &Json,

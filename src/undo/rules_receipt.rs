@@ -32,7 +32,7 @@ pub(crate) struct RuleEntry {
 }
 
 impl RulesReceipt {
-    /// One that cannot be read counts as empty.
+    /// The object's receipt. A receipt that cannot be decoded counts as empty.
     pub fn of(object: &Json, budget: &Budget) -> Result<Self, Problem> {
         let Some(text) = annotation(object, RULES_RECEIPT, budget)? else {
             return Ok(Self::default());
@@ -61,8 +61,8 @@ impl RulesReceipt {
 }
 
 impl RuleEntry {
-    /// Takes the rule's additions out of both the stored object and the sent one, and gives what
-    /// that did to the second, in the order of the rule's templates. Its tokens stay replaced.
+    /// Removes the rule's additions from both `stored` and `sent`; replaced tokens stay replaced.
+    /// Returns what was undone in `sent`, in the order of the rule's templates.
     pub fn undo_additions(
         &self,
         (stored, sent): (&mut Json, &mut Json),

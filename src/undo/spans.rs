@@ -19,9 +19,9 @@ pub(super) struct Spans {
     /// Whether the field holds the text in base64, as a Secret's do.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub base64: bool,
-    /// That of the run's text, in bytes.
+    /// The length in bytes of the text that the run left.
     length: usize,
-    /// What was there, what the run put in its place, and the offsets of that.
+    /// The old text, the text that replaced it, and the offsets of each replacement.
     spans: Vec<(String, Inserted, Vec<usize>)>,
 }
 
@@ -29,19 +29,19 @@ pub(super) struct Spans {
 #[serde(untagged)]
 enum Inserted {
     Text(String),
-    /// Of a text that is secret or long.
+    /// Only the length is kept of a secret or long text.
     Length(usize),
 }
 
-/// One changed part: its offset in the new text, what was there, and what is.
+/// One changed part: its offset in the new text, its old content and its new content.
 pub(super) type Edit<'t> = (usize, &'t str, &'t str);
 
-/// What a text that was changed after the run has to do with that run.
+/// The result of searching a text, which may have changed since, for the run's edits.
 pub(super) enum Found<'t> {
     Edits(Vec<Edit<'t>>),
-    /// It holds nothing of the run's.
+    /// The text holds none of the run's edits.
     Nothing,
-    /// It may hold the run's texts, but where is not known.
+    /// The text may hold the run's edits, but they cannot be located.
     Unknown,
 }
 
@@ -147,8 +147,8 @@ pub(super) fn undo(text: &str, edits: &[Edit<'_>], budget: &Budget) -> Result<St
 
 /// The edits by which `before` became `after`, if only its tokens were replaced.
 ///
-/// `texts` are the likely ones. An immutable field keeps an earlier text, and each item of a
-/// `forEach` has its own, so any text that fits between the same surroundings will do.
+/// `texts` has each token's likely replacement. An immutable field keeps an earlier one, and each
+/// item of a `forEach` has its own, so any text between the same surroundings is accepted.
 pub(super) fn of_tokens<'t>(
     (before, after): (&str, &'t str),
     tokens: &[&'t str],

@@ -18,7 +18,7 @@ pub(crate) struct Undone<'r> {
     /// Whether the run printed anything that was made from a Secret.
     is_secret: bool,
     pub(super) taken: Vec<Taken<'r>>,
-    /// The text that each restored token had. There is none if it had several.
+    /// The text that had replaced each restored token, or `None` if the token had several texts.
     texts: BTreeMap<String, Option<String>>,
     /// The tokens whose texts could not be found again.
     pub lost_tokens: BTreeSet<String>,
@@ -47,7 +47,7 @@ pub(super) enum Action<'r> {
         sent: Option<Json>,
         earlier: Json,
     },
-    /// The path has its token again.
+    /// A key in the path was renamed back to the form that holds its token.
     Renamed,
     /// The list was sent with these items, of which those at the indexes `own` were added.
     Ordered {
@@ -128,7 +128,7 @@ impl<'r> Undone<'r> {
         all.map(|taken| taken.path.as_str())
     }
 
-    /// Those of them that may have held something of a Secret.
+    /// The undone paths that may have held a Secret's data.
     pub fn secret_fields(&self) -> impl Iterator<Item = &str> {
         self.fields().filter(|_| self.is_secret)
     }
@@ -164,7 +164,7 @@ impl<'r> Undone<'r> {
         Ok(result)
     }
 
-    /// `result` with what others had put into the additions that it has again.
+    /// `result`, with others' edits restored inside the additions that the new run made again.
     pub fn with_others_work(&self, result: Json, budget: &Budget) -> Result<Json, Problem> {
         let mut result = self.carry(result, Carry::Others, &mut Vec::new(), budget)?;
         for taken in &self.taken {
@@ -182,8 +182,9 @@ impl<'r> Undone<'r> {
         Ok(result)
     }
 
-    /// `result` with the sent values again wherever the new run, which names `named`, has left the
-    /// undone ones. Also gives the additions that are back, each with whether its path is secret.
+    /// Restores the sent values in `result` wherever the new run left the undo's work untouched.
+    /// `named` has the paths that the new run names. Also gives the restored additions, each with
+    /// whether its path is secret.
     pub fn put_back(
         &self,
         result: Json,
