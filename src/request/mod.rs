@@ -23,7 +23,7 @@ pub(crate) struct Request<'a> {
     /// The kind's plural.
     pub resource: &'a str,
     pub subresource: &'a str,
-    /// For a Namespace, its own name.
+    /// The request's namespace. For a Namespace, this is its own name.
     pub namespace: &'a str,
     pub requester: Requester,
     /// Whether it comes from Inlay's own controller.

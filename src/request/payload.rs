@@ -143,8 +143,8 @@ pub(crate) fn may_hold(json: &RawValue, word: &str) -> bool {
     holds(json.get().as_bytes(), word.as_bytes()) || holds(json.get().as_bytes(), b"\\u")
 }
 
-/// Tests eight places at a time for the word's first and last bytes. In wasm, the library's search
-/// takes a fifth of a request that has no annotation.
+/// Tests eight offsets at a time for the word's first and last bytes. In wasm, the standard
+/// library's search takes a fifth of the time of a request that has no annotation.
 fn holds(text: &[u8], word: &[u8]) -> bool {
     const ONES: u64 = u64::MAX / 0xff;
     let (Some(&first), Some(&last)) = (word.first(), word.last()) else {
