@@ -49,7 +49,7 @@ pub struct DryRun {
     pub reference: Reference,
     /// As it is stored, without the metadata that every write changes.
     pub before: Value,
-    /// As it would be stored, likewise.
+    /// As it would be stored, also without that metadata.
     pub after: Value,
     /// It is absent if no policy saw the write.
     pub trace: Option<Trace>,
@@ -58,7 +58,7 @@ pub struct DryRun {
 }
 
 impl Traced {
-    /// Fails for a trace that it cannot read, since only that tells which values are secret.
+    /// Fails if the trace cannot be parsed, since only the trace tells which values are secret.
     pub(crate) fn new(
         Reply {
             mut object,
@@ -99,7 +99,7 @@ impl Resource {
         self.trace_at(client, object, None).await
     }
 
-    /// Asks what admission would do to a stored object, and reads that to compare it with.
+    /// Asks what admission would do to a stored object, and gets the stored object for comparison.
     pub async fn dry_run(&self, client: &Client, object: &Reference) -> Result<DryRun, Error> {
         retry_on_conflict(|| async {
             let stored: DynamicObject = self.get(client, &object.namespace, &object.name).await?;
@@ -124,7 +124,7 @@ impl Resource {
         object: &Reference,
         version: Option<&str>,
     ) -> Result<Traced, Error> {
-        // A trace that someone has stored on the object must not pass for the policy's.
+        // Clear any trace that was stored on the object, so it is not mistaken for the policy's.
         let mut patch = json!({"annotations": {trace::ANNOTATION: null}});
         if let (Some(patch), Some(version)) = (patch.as_object_mut(), version) {
             patch.insert("resourceVersion".into(), version.into());
@@ -196,7 +196,7 @@ pub(crate) fn managed_by(manager: &str) -> PatchParams {
     }
 }
 
-/// Repeats work that fails since the object changed under it.
+/// Retries `work` when it fails with a conflict.
 pub(crate) async fn retry_on_conflict<T, F>(work: impl Fn() -> F) -> Result<T, Error>
 where
     F: Future<Output = Result<T, Error>>,
@@ -207,7 +207,8 @@ where
     work.retry(at_once).when(Error::is_conflict).await
 }
 
-/// The trace's annotation alone moves a Deployment's generation, so that is left out too.
+/// The object without the trace and the metadata that writes change. That includes `generation`,
+/// which the trace's annotation alone increases on a Deployment.
 pub(crate) fn content(mut object: DynamicObject) -> Value {
     object.annotations_mut().remove(trace::ANNOTATION);
     let metadata = &mut object.metadata;

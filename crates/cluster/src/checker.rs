@@ -18,7 +18,7 @@ use crate::rollout::{Restart, Workload, list_one};
 use crate::state::{Failure, Outcome, Report};
 use crate::witness::Witness;
 
-/// The waits for a list that the policy server has yet to catch up with.
+/// The pauses between retries while the policy server's copy of a list is behind.
 const CATCH_UP: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 
 /// Checks and refreshes the objects of one install.
@@ -31,7 +31,7 @@ pub struct Checker {
 }
 
 impl Checker {
-    /// For a person, who may read the objects.
+    /// A checker for a CLI user, who may read the objects.
     pub fn new(client: Client, install: Install) -> Self {
         Self {
             witness: Witness::new(client.clone()),
@@ -41,7 +41,7 @@ impl Checker {
         }
     }
 
-    /// For the controller, which gets no object and writes only for the rules of `followed`.
+    /// A checker for the controller, which gets no object and writes only for `followed` rules.
     pub fn for_controller(client: Client, followed: Install, unfollowed: BTreeSet<String>) -> Self {
         Self {
             unfollowed: Some(unfollowed),
@@ -76,7 +76,7 @@ impl Checker {
             .await
     }
 
-    /// The same, but a write that replaces running Pods is made only if `may_restart` says so.
+    /// Like [`Self::refresh`], but a write that replaces running Pods needs `may_restart` to agree.
     pub async fn refresh_paced(
         &self,
         resource: &Resource,
@@ -131,7 +131,7 @@ impl Checker {
             Err(error) => return Ok(report.failed(error)),
             Ok(written) => written,
         };
-        // A real write has no trace. Unless it did what a sound dry run did, ask again.
+        // A real write has no trace, so check again unless it matches a successful dry run.
         if !report.failures.is_empty() || report.after != Some(content(written.object.clone())) {
             let again = self.check(resource, object).await;
             report.failures = again.failures;
@@ -181,7 +181,7 @@ impl Checker {
         Ok(report)
     }
 
-    /// A dry run, and why its lists cannot be trusted. A write would then store old values.
+    /// A dry run, and a failure if its lists may be out of date: a write would store old values.
     async fn trace_with_fresh_lists(
         &self,
         resource: &Resource,
@@ -239,7 +239,7 @@ impl Checker {
             let step = trace.steps().find(|step| rule_name(step) == Some(name));
             let is_expected = match step.map(|step| step.reason) {
                 None if rule.has_to_take_back(object, &recorded) => Ok(true),
-                // These two may be about the requester, and say nothing of the object.
+                // These reasons may depend on the requester, so check the object itself.
                 None | Some(Reason::Excluded | Reason::NotFollowed) => {
                     self.is_for(&rule, resource, object).await
                 }
@@ -276,8 +276,9 @@ impl Checker {
         })
     }
 
-    /// A policy that does not know its controller runs every rule for it. One that does runs an
-    /// unfollowed rule only on what a followed patch changes.
+    /// Fails a refresh that would bring in an unfollowed rule's change. A policy that does not name
+    /// the controller runs every rule for it. A policy that does name it runs an unfollowed rule
+    /// only on what a followed patch changes.
     fn unfollowed_change(&self, trace: &Trace) -> Option<Failure> {
         let unfollowed = self.unfollowed.as_ref()?;
         let changers = trace.steps().filter(|step| !step.changed.is_empty());

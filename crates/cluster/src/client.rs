@@ -22,8 +22,8 @@ use crate::proxy::apply_no_proxy;
 
 /// A little more than the API server gives a request.
 const TIMEOUT: Duration = Duration::from_secs(70);
-/// kube's default retries a 503 for minutes. These end after about a second, unless the server
-/// asks for longer pauses with `Retry-After`.
+/// kube's default retries a 503 for minutes. These retries end after about a second, unless the
+/// server asks for longer pauses with `Retry-After`.
 const RETRIES: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);
@@ -42,7 +42,7 @@ pub struct ConnectOptions {
     pub as_groups: Vec<String>,
     /// The most requests to send in a second.
     pub requests_per_second: Option<NonZeroU32>,
-    /// The longest silence of the API server, for a client that does not watch.
+    /// How long to wait for the API server's reply. Only for a client that does not watch.
     pub patience: Option<Duration>,
 }
 
@@ -79,7 +79,7 @@ impl ConnectOptions {
         config.default_retry = false;
         apply_no_proxy(&mut config);
         if let Some(patience) = self.patience {
-            // This one is for a reply that stalls half way. It also runs while a connection idles.
+            // This catches a reply that stalls half way. It also runs while a connection is idle.
             config.read_timeout = Some(patience * 6);
         }
         if self.as_user.is_some() {
@@ -158,7 +158,7 @@ impl Client {
         }
     }
 
-    /// Sends a write by itself, since kube's `Api` drops the `Warning` headers.
+    /// Sends a write without kube's `Api`, which drops the `Warning` headers.
     pub(crate) async fn write(
         &self,
         request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
@@ -194,8 +194,8 @@ async fn within<T>(
         .map_err(timed_out)?
 }
 
-/// kube takes each line of a refused watch for a failure of its own, and backs off after each. An
-/// API server that is starting indents its errors, which would stop a watch for minutes.
+/// kube treats each line of a watch's error as a separate failure, and backs off after each. A
+/// starting API server pretty-prints its errors, which would stop a watch for minutes.
 fn with_error_on_one_line(response: Response<Box<DynBody>>) -> Response<Box<DynBody>> {
     if response.status().is_success() {
         return response;

@@ -1,4 +1,4 @@
-//! The objects that a rule creates: making one, telling one, and deleting one.
+//! Creates, recognises and deletes the objects of rules with `create`.
 
 use inlay_kubernetes::Reference;
 use inlay_policy::settings::creation::{self, CREATED_BY, MANAGER, UNFILLED};
@@ -14,7 +14,7 @@ use crate::state::{Failure, Outcome, Report};
 
 /// The name of the rule that created the object, if one did.
 ///
-/// Anyone can copy the label. The API server then records the copier as its owner.
+/// Anyone can copy the label, so it counts only if Inlay's field manager owns it.
 pub fn creator(object: &impl Object) -> Option<&str> {
     let pointer = format!("/f:metadata/f:labels/f:{}", CREATED_BY.replace('/', "~1"));
     let is_owned = object.managed_fields().iter().any(|entry| {
@@ -30,7 +30,7 @@ pub fn creator(object: &impl Object) -> Option<&str> {
 impl Resource {
     /// Has admission make the rule's object, or says why it does not. `None` if the object exists.
     ///
-    /// It is an apply, since RBAC can limit that to one name, and cannot limit a plain create.
+    /// It uses server-side apply, since RBAC can limit an apply to one name, but not a create.
     pub async fn create_for(
         &self,
         client: &Client,
@@ -114,10 +114,10 @@ impl Resource {
     }
 }
 
-/// No trace comes back for a kind that is not valid when empty, so the error has to tell.
+/// A kind that is invalid when empty returns no trace, so the cause is read from the error.
 fn failure_of(error: Error, rule: &str) -> Failure {
     let message = error.to_string();
-    // The policy's own words quote no value.
+    // The policy's own messages never quote a value, so they are safe to show.
     let refusal = message.split_once(" denied the request: ").map(|cut| cut.1);
     match refusal.filter(|it| it.starts_with(&format!("rule \"{rule}\""))) {
         Some(refusal) => Failure::Policy(refusal.to_owned()),

@@ -74,7 +74,7 @@ impl Discovery {
         first.ok_or_else(|| Error::UnknownKind(name.to_owned()))
     }
 
-    /// As [`find`](Self::find), but only the core group may hide another group's kind.
+    /// Like [`find`](Self::find), but fails if several groups match and none is the core group.
     pub fn find_unambiguous(&self, name: &str) -> Result<&Arc<Resource>, Error> {
         match self.matching(name).as_slice() {
             several @ [first, _, ..] if !first.group().is_empty() => Err(Error::AmbiguousKind {
@@ -122,7 +122,7 @@ impl Discovery {
         Err(Error::ObjectName { given, expected })
     }
 
-    /// A full name comes before a short one, and a whole group before the start of one.
+    /// Prefers a full name to a short name, and an exact group to a group's prefix.
     fn matching(&self, text: &str) -> Vec<&Arc<Resource>> {
         let (name, group) = text.split_once('.').unwrap_or((text, ""));
         let is_group = |each: &Resource| {

@@ -1,4 +1,4 @@
-//! Why a request or a name led nowhere.
+//! Why a request to the API server failed, or a name could not be resolved.
 
 use std::error::Error as StdError;
 
@@ -64,7 +64,7 @@ impl Error {
         self.code() == Some(StatusCode::NOT_FOUND)
     }
 
-    /// Whether the caller lacks the right. A webhook's denial with the same code has no such reason.
+    /// Whether the caller lacks the right. A webhook's 403 lacks the reason `Forbidden`.
     pub fn is_forbidden(&self) -> bool {
         matches!(self, Self::Api(status) if status.reason == reason::FORBIDDEN)
     }
@@ -74,7 +74,7 @@ impl Error {
         matches!(self, Self::Api(status) if status.is_conflict())
     }
 
-    /// The same without the words of a validation or a webhook, which may quote a Secret's value.
+    /// The message without any text from validation or a webhook, which may quote a Secret's value.
     pub fn without_values(&self) -> String {
         let Self::Api(status) = self else {
             return self.to_string();
@@ -120,7 +120,7 @@ pub(crate) fn root_cause<'e>(error: &'e (dyn StdError + 'static)) -> &'e (dyn St
     error.source().map_or(error, root_cause)
 }
 
-/// Only a client's error comes with words that stand by themselves.
+/// A 4xx message is clear by itself. A 5xx message needs its status code.
 fn describe(status: &Status) -> String {
     match (status.message.trim(), status.code) {
         ("", code) => format!("the API server answered {code}"),

@@ -31,20 +31,20 @@ pub struct RuleForKind<'a> {
     target: Target<'a>,
     kind: TargetKind,
     served: GroupVersionKind,
-    /// If not, the rule runs only where the API server converts the object for it.
+    /// Whether the rule names this version. Otherwise it runs only on a converted object.
     is_for_version: bool,
 }
 
 /// Whether a rule is for an object, as far as the object's metadata tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RuleMatch {
-    /// None is.
+    /// No rule is for the object.
     No,
-    /// One is, if a policy is sent the object, which is not to be expected.
+    /// A rule is for the object, but its policy is unlikely to be sent the object.
     IfSent,
     /// That depends on more than the object's metadata, or the rules are not known.
     Maybe,
-    /// One is.
+    /// A rule is for the object.
     Yes,
 }
 
@@ -101,8 +101,8 @@ impl Install {
         rules.any(|rule| rule.name == name)
     }
 
-    /// The keys of each patch that the object carries and a policy should run. A receipt shows that
-    /// one did, so the object does not drop out of sight when that policy goes.
+    /// The annotation keys of each patch on the object that a policy should run. A patch with a
+    /// receipt counts even if annotations are now disabled, so that the object is still reported.
     pub fn patches_of<'a, O: Object>(
         &'a self,
         resource: &Resource,
@@ -176,7 +176,7 @@ impl RuleForKind<'_> {
     fn matches(&self, resource: &Resource, object: &impl Object) -> RuleMatch {
         let (kind, name) = (resource.group_version_kind(), resource.reference_to(object));
         let candidate = Candidate {
-            // In an admission request, a Namespace is in itself.
+            // In an admission request, a Namespace's `namespace` is its own name.
             namespace: if kind.is("", "Namespace") {
                 &name.name
             } else {
@@ -208,7 +208,7 @@ impl RuleForKind<'_> {
         }
     }
 
-    /// Whether the rule must run on this whole object, if it selects its namespace.
+    /// Whether the rule must run on this object or its pod template. Ignores `namespaceSelector`.
     pub(crate) fn selects_whole(&self, resource: &Resource, object: &DynamicObject) -> bool {
         let selects_template = |pointer: &String| {
             let template = object.data.pointer(pointer).filter(|it| it.is_object());
@@ -234,7 +234,7 @@ impl RuleForKind<'_> {
             && !self.kind.leaves_to_controller(&self.served, controller_kind(object))
     }
 
-    /// In doubt the selectors match, so that the object is not passed over.
+    /// If the selectors cannot be evaluated they match, so that the object is not skipped.
     fn selects(&self, metadata: &Value) -> bool {
         let mismatch = |object| self.target.selector_mismatch(&object, &Budget::new()).ok();
         with_metadata(metadata)

@@ -161,8 +161,8 @@ impl Live {
                     .push(FailedRequest::CrdForbidden(wanted.clone()));
                 Err(ClusterError::Forbidden)
             }
-            // This is not kept, so that each object that needs the read reports the failure.
-            // Nor is it `Forbidden`, which the policy blames on the policy server's account.
+            // The error is not cached, so that each object that needs the read reports it. It is
+            // never `Forbidden`, which the policy would blame on the policy server's account.
             Err(error) => {
                 let failure = ClusterError::Failed(error.to_string());
                 self.failed_requests
@@ -193,7 +193,7 @@ impl Live {
         Ok(Ok(json!(self.runtime.block_on(object)?)))
     }
 
-    /// Sends a review, which is put as a create but stores nothing.
+    /// Sends a review. It is a `create` request, but stores nothing.
     fn create<K>(&self, review: &K) -> Result<K, Error>
     where
         K: kube::Resource<DynamicType = ()> + Clone + std::fmt::Debug,
@@ -238,7 +238,7 @@ impl Cluster for Live {
             review.spec.user = Some(asked.user.to_owned());
             review.spec.groups = Some(asked.groups.to_vec());
             let status = self.create(&review).map(|review| review.status);
-            // If the caller may not read the source, that ends the read whether it is shared or not.
+            // A caller who may not read the source is refused later, whether it is shared or not.
             let is_denied = || matches!(of_caller(), Ok(Some(status)) if !status.allowed);
             if is_by_caller && status.as_ref().is_err_and(Error::is_forbidden) && is_denied() {
                 return Ok(true);

@@ -22,7 +22,7 @@ pub struct Place {
     pub presence: Presence,
 }
 
-/// How a rule's object stands.
+/// The state of a rule's object in one namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
     /// The rule selects the namespace, which lacks the object.
@@ -33,7 +33,7 @@ pub enum Presence {
     Foreign,
     /// The rule has created it and no longer selects it, so the controller is to delete it.
     Unwanted,
-    /// The same, of a kind that Inlay never deletes.
+    /// Like `Unwanted`, but of a kind that Inlay never deletes.
     Kept,
 }
 

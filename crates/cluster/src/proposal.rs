@@ -1,6 +1,6 @@
-//! Asks the API server what it makes of an object that other settings have patched.
+//! Asks the API server how it treats an object that was patched under proposed settings.
 //!
-//! These are dry runs in which the installed policies stand aside, since they would patch it back.
+//! The installed policies skip these dry runs, since they would undo the proposed changes.
 
 use inlay_kubernetes::Reference;
 use inlay_policy::trace::{self, STAND_ASIDE, TRACE_MANAGER};

@@ -4,7 +4,7 @@ use http::Uri;
 use hyper_util::client::proxy::matcher::Matcher;
 use kube::Config;
 
-/// As with kubectl, the variable has no say about a kubeconfig's own `proxy-url`.
+/// As in kubectl, `NO_PROXY` does not apply to a kubeconfig's own `proxy-url`.
 pub(crate) fn apply_no_proxy(config: &mut Config) {
     let variable = |names: [&str; 2]| {
         let mut values = names

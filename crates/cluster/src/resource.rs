@@ -104,7 +104,7 @@ impl Resource {
         &self.api.kind
     }
 
-    /// The three together.
+    /// The group, version and kind.
     pub fn group_version_kind(&self) -> GroupVersionKind {
         GroupVersionKind::new(&self.api.api_version, self.kind())
     }
@@ -242,7 +242,7 @@ impl Resource {
         Ok(self.list_at(client, namespace, params, keep).await?.0)
     }
 
-    /// The same, with the list's resourceVersion.
+    /// Like [`Self::list`], but also gives the list's resourceVersion.
     pub(crate) async fn list_at<K: Object, T>(
         &self,
         client: &Client,

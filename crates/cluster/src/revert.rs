@@ -55,7 +55,7 @@ impl Resource {
             return Ok(report);
         }
         if creator(&stored) == Some(rule) {
-            // Such an object is all the rule's, so to take that back would empty it.
+            // The rule made the whole object, so taking back its additions would leave it empty.
             if !self.may_delete(&stored, rule) {
                 let words = "the rule created it, but Inlay deletes nothing of this kind; it stays as it is";
                 report.warnings.push(words.to_owned());

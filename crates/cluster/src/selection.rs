@@ -84,7 +84,7 @@ pub struct Found {
     pub sources: Vec<Reference>,
 }
 
-/// An object that is wanted, or of which only a trace can tell.
+/// An object that is wanted, or that needs a dry run's trace to decide.
 enum Listed {
     Wanted(SelectedObject),
     NeedsTrace(SelectedObject),
@@ -99,7 +99,7 @@ struct Search<'a> {
     client: &'a Client,
     install: &'a Install,
     sources: Vec<Reference>,
-    /// If it is given, it takes in further objects, and no dry run confirms a candidate.
+    /// Selects additional objects. If it is set, no dry run confirms a candidate.
     also: Option<&'a dyn Fn(&Reference) -> bool>,
 }
 
@@ -110,7 +110,7 @@ impl Selection {
     }
 
     /// Every object that may be wanted, for policies that need not be the installed ones. `also`
-    /// takes in further objects, and is asked about whole kinds too.
+    /// selects additional objects, and is asked about whole kinds too.
     pub async fn candidates(
         &self,
         checker: &Checker,
@@ -303,8 +303,8 @@ impl Search<'_> {
         }
     }
 
-    /// A rule's reads are stored nowhere, so a dry run has to show them. An object of which that
-    /// cannot tell is kept, so that its failure is reported.
+    /// A rule's reads are not stored, so a dry run has to show them. If the dry run is
+    /// inconclusive, the object is kept, so that its failure is reported.
     async fn confirm(&self, candidate: Listed) -> Option<SelectedObject> {
         let target = match candidate {
             Listed::Wanted(target) => return Some(target),
@@ -341,7 +341,7 @@ impl Search<'_> {
         }
     }
 
-    /// Whether a read, which may be a list, takes in a source at any version.
+    /// Whether a read, which may be a list, includes a source at any version.
     fn covers_a_source(&self, read: &Reference) -> bool {
         self.sources.iter().any(|source| {
             (read.group(), &read.kind) == (source.group(), &source.kind)

@@ -36,7 +36,7 @@ pub enum Outcome {
     Changed,
     /// It stays as it is.
     Unchanged,
-    /// No policy is sent it.
+    /// The API server sends the object to no policy.
     NotSent,
     /// It no longer exists.
     Gone,

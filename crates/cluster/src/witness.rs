@@ -1,4 +1,4 @@
-//! Reads from the API server what a trace is compared with, once for many objects.
+//! Caches the lists and Namespace labels that traces are checked against.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -39,7 +39,7 @@ struct OfKind {
 
 pub(crate) struct Witness {
     client: Client,
-    /// An answer that is under way when its kind changes goes into a map that has been dropped.
+    /// A read that is in flight when its kind changes is cached in a dropped map, and so discarded.
     kinds: RefCell<BTreeMap<String, Rc<RefCell<OfKind>>>>,
 }
 
@@ -70,7 +70,7 @@ impl Witness {
     }
 
     /// Whether the policy server's copy of a list has every change from before the check began.
-    /// `seen` is what this check has read already, so that a list that never rests can pass.
+    /// `seen` has this check's earlier snapshots, so that a constantly changing list can pass.
     pub async fn is_current(
         &self,
         list: &Reference,
@@ -107,8 +107,8 @@ impl Witness {
 }
 
 impl Snapshot {
-    /// A watcher takes changes in order. So a copy with a later item has all that came before, and
-    /// one with the same newest item can lack only deletions.
+    /// Whether `copy` has every change of this snapshot. Watches keep order, so a copy with a later
+    /// item has them all, and a copy with the same newest item can lack only deletions.
     fn is_in(&self, copy: Listed) -> bool {
         copy.newest > self.version
             || (copy.newest == self.items.newest && copy.count <= self.items.count)

@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use super::workload::{Restart, Workload};
 
-/// Seconds since 1970. They mean the same to the next process.
+/// Seconds since 1970, so that a stored time stays valid after a restart.
 pub type Time = u64;
-/// What a write brings, such as a source's new value. Writes that share one are of one change.
+/// The reasons for a write, such as a changed source. Writes that share a cause are one change.
 pub type Causes = BTreeSet<String>;
 
-/// A write that has not shown after this many seconds was not stored.
+/// A write that is not visible after this many seconds is assumed to have failed.
 const LONGEST_WRITE: u64 = 90;
 
 /// What a write may do now.
@@ -22,7 +22,7 @@ const LONGEST_WRITE: u64 = 90;
 pub enum Turn {
     /// It may be made.
     Go,
-    /// Every place is taken.
+    /// The most rollouts allowed for this change are already under way.
     Wait,
     /// A rollout of the same change has failed.
     Held,
@@ -59,11 +59,11 @@ pub struct Rollout {
     pub since: Time,
     template: u32,
     progress: u64,
-    /// A verdict on an earlier rollout, which the status may still show.
+    /// When an earlier rollout missed its deadline, which the status may still show.
     missed_deadline: Option<String>,
 }
 
-/// The rollouts that hold a place.
+/// The rollouts that hold a place. Each change has a limited number of places.
 #[derive(Clone, Debug)]
 pub struct Pacer {
     places: NonZeroUsize,
@@ -104,8 +104,8 @@ impl Pacer {
 
     /// Gives the workload a place, if it needs one and it is its turn.
     ///
-    /// One that has a place keeps it and never waits. So a corrected source reaches the workloads
-    /// that it broke first, and the rest go on only as those become available.
+    /// A workload that has a place keeps it and never waits. So a corrected source first reaches
+    /// the workloads that it broke, and the rest follow only as the broken ones become available.
     pub fn admit(
         &mut self,
         (object, plural): (&Reference, &str),
@@ -115,7 +115,7 @@ impl Pacer {
     ) -> Turn {
         let is_own = |it: &Rollout| it.uid == restart.uid;
         if let Some(own) = self.rollouts.iter().find(|it| is_own(it)) {
-            // Its place is no way round the hold of another change.
+            // Having a place does not let the workload bypass another change's hold.
             let further = &causes - &own.causes;
             let mut others = self.rollouts.iter().filter(|it| it.has_failed());
             if !own.has_failed()
@@ -145,11 +145,11 @@ impl Pacer {
         Turn::Go
     }
 
-    /// Takes in the workload as it was stored after `rollout` was copied from here.
+    /// Updates `rollout` from its `stored` workload, which was read after `rollout` was cloned.
     pub fn observe(&mut self, rollout: &Rollout, stored: Option<&Value>, now: Time) {
         let workload = stored.and_then(Workload::of);
         let workload = workload.filter(|it| it.uid() == rollout.uid);
-        // If it has been admitted again meanwhile, what was read is out of date.
+        // If the workload was admitted again meanwhile, `stored` is out of date.
         (self.rollouts).retain_mut(|it| it != rollout || it.advance(workload, now));
     }
 }
@@ -165,7 +165,7 @@ impl Rollout {
         !self.causes.is_disjoint(causes)
     }
 
-    /// Tells whether it still holds its place.
+    /// Updates the phase, and tells whether the rollout still holds its place.
     fn advance(&mut self, workload: Option<Workload<'_>>, now: Time) -> bool {
         let Some(workload) = workload else {
             // To delete a broken workload does not make its change any safer for the rest.

@@ -124,7 +124,7 @@ impl<'a> Workload<'a> {
             && self.available() >= self.desired().max(all)
     }
 
-    /// It grows as a rollout goes on.
+    /// A count that grows as a rollout goes on.
     pub(super) fn progress(self) -> u64 {
         self.updated().saturating_add(self.available())
     }
