@@ -19,7 +19,7 @@ impl Backoff {
         )
     }
 
-    /// The wait after so many earlier failures. An object keeps only that count.
+    /// The wait after `repeats` earlier failures. Objects store only that count, not a timer.
     pub fn wait(&self, repeats: u32) -> Duration {
         self.0
             .build()

@@ -1,4 +1,4 @@
-//! One check of one object, in the terms of the index. [`Checker`] works out the object's state.
+//! Checks one object with [`Checker`], and converts the report into a result for the index.
 
 use hyper::StatusCode;
 use inlay_cluster::rollout::{Causes, Restart, Workload};
@@ -70,8 +70,8 @@ pub fn checked(report: &Report, checker: &Checker, job: &Job<Facts>) -> Checked 
     }
 }
 
-/// The sources that were seen to change. After downtime or with new settings that is not known, so
-/// it is each rule that changes the object and all that those read.
+/// Why the write is needed: the sources that were seen to change. After downtime or new settings
+/// those are unknown, so the causes are the rules that change the object and the sources read.
 fn causes_of(report: &Report, pacing: &Pacing<'_>, job: &Job<Facts>) -> Causes {
     let object = &job.key.0;
     let mut causes = pacing.causes_of(object);
@@ -134,7 +134,7 @@ fn reads_of(report: &Report, checker: &Checker, job: &Job<Facts>) -> Reads {
     reads.needs_dry_run |= reads.has_hidden || reads.allowed.iter().any(Reference::is_list);
     // Only a dry run shows whether the write has to wait for its turn.
     reads.needs_dry_run |= report.after.as_ref().and_then(Workload::of).is_some();
-    // Its labels decide about the object, though no template reads them.
+    // The Namespace's labels decide whether a rule applies, though no template reads them.
     let namespace = &job.key.0.namespace;
     if job.observed.facts.selects_namespace && !namespace.is_empty() {
         let namespace = Reference::new("v1", "Namespace", "", namespace);

@@ -17,7 +17,7 @@ pub enum Sight {
 pub struct Coverage(BTreeMap<Reference, Sight>);
 
 impl Coverage {
-    /// Tells whether that is news.
+    /// Records the scope's state, and tells whether the state has changed.
     pub fn set(&mut self, scope: &Reference, sight: Option<Sight>) -> bool {
         let before = match sight {
             Some(sight) => self.0.insert(scope.clone(), sight),

@@ -36,8 +36,8 @@ impl Warning {
     }
 }
 
-/// The Event's name comes from its words, the object's state and the half hour, so a restart does not repeat it.
-/// kube's `Recorder` names each Event by the time, and merges those that differ only in words.
+/// Names the Event by its text, the object's state and the half hour, so a restart does not repeat
+/// it. kube's `Recorder` names Events by the time, and merges Events that differ only in text.
 pub async fn publish(
     client: &Client,
     instance: &str,

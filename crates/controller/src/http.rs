@@ -19,7 +19,7 @@ const CONNECTION_LIFE: Duration = Duration::from_secs(10);
 pub async fn serve(listener: TcpListener, metrics: Metrics) {
     loop {
         let Ok((stream, _)) = listener.accept().await else {
-            // Such as too many open files, which passes.
+            // The error is probably temporary, such as too many open files.
             sleep(Duration::from_secs(1)).await;
             continue;
         };

@@ -88,7 +88,7 @@ impl Election {
                 error = error.last().map(ToString::to_string),
                 "cannot use the Lease"
             );
-            // A new one makes the Lease again, if it has been deleted.
+            // A new `LeaseManager` recreates the Lease, if it has been deleted.
             self.lease = None;
             self.metrics.set_fault(Fault::Lease, true);
             false
@@ -109,8 +109,8 @@ impl Election {
             }
         };
         let mut changed = std::pin::pin!(lease.changed());
-        // A standby that is well hears nothing. So no failure for as long as a request may take is
-        // the only sign that the Lease works.
+        // A healthy standby gets no event. So the only sign that the Lease works is that no error
+        // comes within a request's timeout.
         let quiet = timeout(
             patience(Duration::from_secs(self.lease_seconds)) + RETRY,
             &mut changed,

@@ -19,7 +19,7 @@ pub struct Ledger {
     api: Api<Lease>,
 }
 
-/// A later failure of the same workload has another name, so it is not resumed in advance.
+/// The name includes the time, so that resuming one failure does not resume a later one.
 fn name_of(failed: &Rollout) -> String {
     format!("{}@{}", failed.uid, failed.since)
 }
@@ -46,7 +46,7 @@ impl Entries {
 }
 
 impl Ledger {
-    /// That of the controller whose account is in this namespace.
+    /// The ledger of the controller whose service account is in this namespace.
     pub fn new(client: &Client, namespace: &str) -> Self {
         Self {
             api: Api::namespaced(client.kube(), namespace),
@@ -54,7 +54,7 @@ impl Ledger {
         }
     }
 
-    /// One that is absent, or was spoilt by hand, is empty.
+    /// Reads the Lease. A missing Lease or an unparsable annotation counts as empty.
     pub async fn read(&self) -> Result<Entries, Error> {
         let lease = self.client.call(self.api.get_opt(ROLLOUTS_LEASE_NAME));
         let lease = lease.await?.unwrap_or_default();
@@ -65,7 +65,7 @@ impl Ledger {
         })
     }
 
-    /// Lets the changes go on that these rollouts hold. `read` is where they were found.
+    /// Resumes the changes that the `failed` rollouts hold. `read` is the ledger they came from.
     pub async fn resume(&self, read: &Entries, failed: &[&Rollout]) -> Result<(), Error> {
         let earlier = read.rollouts.iter().filter(|it| read.is_resumed(it));
         let names = Vec::from_iter(earlier.chain(failed.iter().copied()).map(name_of));

@@ -20,7 +20,7 @@ use crate::ledger::Ledger;
 
 /// How often the workloads that roll out are read.
 const POLL: Duration = Duration::from_secs(1);
-/// One poll in this many reads the failed ones too.
+/// One poll in this many also reads the workloads whose rollouts failed.
 const FAILED_TURN: u64 = 5;
 const READS_AT_ONCE: usize = 8;
 const ERROR_PAUSE: Duration = Duration::from_secs(5);
@@ -39,7 +39,7 @@ struct Waiter {
 #[derive(Debug, Default)]
 pub struct RolloutCounts {
     pub rolling: usize,
-    /// Those that are held are among them.
+    /// Includes the workloads that are held.
     pub waiting: usize,
     pub held: usize,
 }
@@ -109,7 +109,7 @@ impl<'a> Pacing<'a> {
         self.waiters.borrow_mut().remove(object);
     }
 
-    /// A deleted workload cannot show whether a change corrects anything, so any lifts its hold.
+    /// A deleted workload cannot show that a fix works, so any change of its source lifts its hold.
     pub fn source_changed(&self, source: &Reference) {
         let is_cause = |it: &Rollout| {
             let mut scopes = crate::scope::enclosing(source).into_iter();
@@ -118,7 +118,7 @@ impl<'a> Pacing<'a> {
         (self.pacer.borrow_mut()).retain(|it| it.phase != Phase::Deleted || !is_cause(it));
     }
 
-    /// Drops the failures that hold nothing. It is for when every object has had its check.
+    /// Drops the failed rollouts that nothing waits on. Call it only once every object is checked.
     pub fn drop_idle_holds(&self) {
         let waiters = self.waiters.borrow();
         let holds = |it: &Rollout| waiters.values().any(|waiter| it.is_part_of(&waiter.causes));

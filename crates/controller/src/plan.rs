@@ -111,12 +111,12 @@ impl FollowPlan {
     }
 }
 
-/// A watch cannot select by a pattern, so for one it takes in every name.
+/// The name to watch. A watch cannot select by a wildcard, so a pattern becomes "": every name.
 pub fn literal(pattern: &str) -> &str {
     if pattern.contains(ANY) { "" } else { pattern }
 }
 
-/// A kind with a generation changes that with its spec, so its status may change unnoticed.
+/// Uses `generation` where the kind has one, so that a change of only the status is ignored.
 pub fn fingerprint(object: &impl Object) -> Fingerprint {
     let (metadata, mut hasher) = (object.meta(), DefaultHasher::new());
     metadata.uid.hash(&mut hasher);

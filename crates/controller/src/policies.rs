@@ -26,7 +26,7 @@ use crate::watch::explain;
 
 const RETRY: Backoff = Backoff::from_secs(1, 16);
 const FILE_POLL: Duration = Duration::from_secs(2);
-/// A file does not show when the policy server has taken in its settings. This mostly covers that.
+/// A guess at how long the policy server takes to load new settings, which files do not show.
 const ROLLOUT: Duration = Duration::from_secs(60);
 
 /// The current plan, if any policy names this controller.
@@ -85,7 +85,7 @@ pub async fn follow_cluster(client: &Client, user: &str, plans: &Plans, metrics:
                 publish(Policy::from_objects(manifests), user, plans, metrics);
             }
         }
-        // Only a new list tells that a watch works again.
+        // Start the watch over after a pause, since only a new list shows that it works again.
         failures = if began.elapsed() > ROLLOUT {
             0
         } else {

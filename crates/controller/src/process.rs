@@ -58,7 +58,7 @@ pub enum Error {
     /// The files of settings are faulty.
     #[error(transparent)]
     Settings(#[from] Diagnostics),
-    /// The policy would take this user's writes for anyone's, and run every rule.
+    /// The user is not the settings' controller, so the policy would run every rule on its writes.
     #[error(
         "the controller runs as {0}, which is not the controller.serviceAccount of the settings"
     )]
@@ -73,7 +73,7 @@ pub enum Error {
 
 /// Logs to standard error, one JSON object a line.
 pub fn log_as_json() {
-    // kube logs a reply that it cannot decode, which may hold a Secret.
+    // Log only this crate: kube logs replies that it cannot decode, which may hold a Secret.
     let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
     let json = tracing_subscriber::fmt::layer().json().flatten_event(true);
     let json = json.with_target(false).with_writer(std::io::stderr);
@@ -133,7 +133,7 @@ async fn work(options: &Options, election: &mut Option<Election>) -> Result<(), 
             let _ = plans.changed().await;
         }
     };
-    // Its requests must not wait behind others, nor for ever.
+    // The election has its own client, so its requests skip the rate limit and time out sooner.
     let client = Client::connect(&ConnectOptions {
         patience: Some(leader::patience(options.lease)),
         ..options.connect.clone()

@@ -35,7 +35,7 @@ const NOT_SEEN_REPEATS: u32 = 3;
 
 /// What stays the same from plan to plan.
 pub struct Context {
-    /// Its rate is limited.
+    /// This client is rate-limited.
     pub client: Client,
     pub instance: String,
     pub resync: Duration,
@@ -102,7 +102,7 @@ pub async fn follow(context: &Context, plan: &FollowPlan) {
             Some(event) = events.recv() => session.observe(event),
             Some(done) = session.running.next() => session.finish(done),
             Some((scopes, unknown)) = target_scopes.next() => {
-                // None is ever dropped, since an API server that is starting may leave kinds out.
+                // Targets are never dropped, since a starting API server may leave kinds out.
                 targets.extend(scopes);
                 (are_targets_new, unknown_apis) = (true, unknown);
             }
@@ -169,7 +169,7 @@ impl<'a> Session<'a> {
             } => {
                 let sight = is_forbidden.then_some(Sight::Forbidden);
                 if self.coverage.set(&scope, sight) && is_forbidden {
-                    // A check is what tells an object's owner.
+                    // Check the readers now: a check publishes the Event that warns their owners.
                     for key in self.index.readers_of(&scope) {
                         self.index.check_by(&key, now);
                     }

@@ -67,7 +67,7 @@ impl Watcher {
         }
     }
 
-    /// It fails only if the session is over, which also ends the caller.
+    /// Ignores a failure: it means that the session is over, which also ends the caller.
     pub async fn send(&self, event: Event) {
         let _ = self.events.send(event).await;
     }
@@ -94,7 +94,7 @@ impl Watcher {
                 is_forbidden,
             })
             .await;
-            // A list may be allowed where a watch is not, and each list has its readers checked.
+            // Wait until a watch is allowed. A list alone may pass, and would recheck every reader.
             loop {
                 let backoff = if is_forbidden { FORBIDDEN } else { UNAVAILABLE };
                 sleep(backoff.wait(failures)).await;
@@ -125,7 +125,7 @@ impl Watcher {
         }
     }
 
-    /// A poll ends after its list, and gives a digest of that. `known` is that of the last one.
+    /// If polled, returns a digest of the list. `known` is the digest from the last poll.
     async fn list_and_watch(
         &self,
         resource: &Arc<Resource>,
@@ -135,7 +135,7 @@ impl Watcher {
     ) -> Result<u64, Error> {
         let mut config = watcher::Config::default().page_size(PAGE_SIZE);
         if !scope.is_list() {
-            // RBAC takes this selector for the name, so a grant by name allows the watch.
+            // RBAC reads the name from this selector, so `resourceNames` can allow the watch.
             let name = scope.name.replace('\\', r"\\").replace(',', r"\,");
             config = config.fields(&format!("metadata.name={}", name.replace('=', r"\=")));
         }
@@ -192,7 +192,7 @@ impl Watcher {
     }
 }
 
-/// Why a watch failed. `None` is the routine expiry of its place in the history.
+/// Why a watch failed. `None` is the routine expiry of its resourceVersion.
 pub fn explain(client: &Client, error: watcher::Error) -> Option<Error> {
     match error {
         watcher::Error::InitialListFailed(error)

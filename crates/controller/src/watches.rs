@@ -80,7 +80,7 @@ impl KindWatch {
         let mut is_absent = false;
         while self.wanted.has_changed().is_ok() {
             let found = Resource::discover(&self.watcher.client, &self.kind).await;
-            // While a kind is absent, the watch of the CRDs stands for its own.
+            // An absent kind counts as watched, since the watch of CRDs will show when it appears.
             match (is_absent, matches!(found, Ok(None))) {
                 (false, true) => self.watcher.send(Event::Began(self.kind.clone())).await,
                 (true, false) => self.watcher.send(Event::Ended(self.kind.clone())).await,
@@ -166,7 +166,7 @@ impl KindWatch {
         scopes
     }
 
-    /// With no answer the narrower watch is used, which is never wrong.
+    /// If the access review fails, this is false: the narrower watch is always safe to use.
     async fn may_watch(
         &self,
         resource: &Resource,

@@ -18,7 +18,7 @@ pub struct Maker<'a> {
     pub resource: Arc<Resource>,
 }
 
-/// The rules whose kinds are served, and how many others there are. It ends when there is none.
+/// Yields the rules whose kinds are served, and a count of the rest. Ends once all are served.
 pub fn makers<'a>(
     client: &'a Client,
     install: &'a Install,

@@ -1,6 +1,6 @@
 //! Knows which objects of the rules with `create` are missing, and which are no longer wanted.
 //!
-//! Such an object goes into the index like any other, so it is queued, retried and reported alike.
+//! These objects go into the index like any other, and are queued, retried and reported alike.
 
 mod kinds;
 mod task;
@@ -21,7 +21,7 @@ use crate::watch::Event;
 pub use kinds::{Maker, makers};
 pub use task::Task;
 
-/// What the index has in place of the fingerprint of such an object.
+/// Stand-in fingerprints in the index, for an object to create and for an object to delete.
 const MISSING: Fingerprint = 0;
 const UNWANTED: Fingerprint = 1;
 
@@ -125,7 +125,7 @@ impl<'a> Copies<'a> {
         self.touched.push(String::new());
     }
 
-    /// Has the index take up what is to be created or deleted, and drop what no longer is.
+    /// Queues the objects to create or delete, and drops those that no longer need either.
     pub fn queue(&mut self, index: &mut Index<Facts>, coverage: &Coverage) {
         let now = Instant::now();
         for home in std::mem::take(&mut self.touched) {

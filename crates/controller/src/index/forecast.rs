@@ -1,4 +1,4 @@
-//! Tells when a dry run can be saved, because the last readers of the same change were all stale.
+//! Predicts when a dry run can be skipped: recent readers of the same change all needed a write.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 /// How many readers in a row must have needed a write.
 const EVIDENCE: u32 = 8;
-/// Another webhook may change every write, which then proves nothing. So dry runs go on.
+/// One check in this many keeps its dry run, since another webhook may make every write a change.
 const SAMPLE: u32 = 64;
 
 /// For each change, named by its time, how many readers in a row it has made stale.

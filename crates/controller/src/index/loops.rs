@@ -8,14 +8,14 @@ use super::Key;
 
 /// Writes that are further apart than this have nothing to do with each other.
 const QUIET: Duration = Duration::from_secs(60);
-/// Objects that read each other and come to rest do so within this many rounds.
+/// Objects that read each other and do converge take at most this many rounds.
 const MOST_ROUNDS: usize = 4;
-/// A loop that passes through another controller looks like a source that never rests.
+/// Limits writes in a row, since a loop through another controller just looks like a busy source.
 const LONGEST_STREAK: u32 = 20;
 const FIRST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 
-/// Our own writes that led to one another, in order. A loop that is longer shows as a streak.
+/// Our own writes that caused one another, in order. A longer loop is caught as a streak.
 pub type Chain = Vec<Key>;
 const LONGEST_CHAIN: usize = 64;
 
@@ -23,7 +23,7 @@ const LONGEST_CHAIN: usize = 64;
 #[derive(Default)]
 pub struct LoopDetector {
     last_write: Option<Instant>,
-    /// It ends in the last write.
+    /// The writes that led to the last write, which is the final item.
     chain: Chain,
     streak: u32,
     pause: Duration,

@@ -33,7 +33,7 @@ const FAILED: Backoff = Backoff::from_secs(5, 600);
 const NOT_SEEN: Backoff = Backoff::from_secs(2, 120);
 /// A source whose name the trace hides cannot be watched, so its readers are polled.
 const POLL: Duration = Duration::from_secs(60);
-/// One that waits for its turn is woken, so this only renews what is known of it.
+/// A workload is woken when its turn comes, so this recheck only keeps its state fresh.
 const WAITING: Duration = Duration::from_secs(300);
 
 /// A digest of whatever in an object can change what admission does to it.
@@ -53,7 +53,7 @@ pub struct Job<F> {
     pub observed: Observed<F>,
     /// Whether to write at once. The dry run then follows when nothing is more pressing.
     pub writes_first: bool,
-    /// The sources that have changed since its last check, unless more than that may be new.
+    /// The sources that changed since the last check, or `None` if something else may have too.
     pub changed: Option<Vec<Arc<Reference>>>,
     started: Instant,
     class: Class,
@@ -79,7 +79,7 @@ pub struct Reads {
     pub needs_dry_run: bool,
 }
 
-/// Of several failures, the last in this order counts.
+/// If a check has several failures, the state that is declared last wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Current,
@@ -112,7 +112,7 @@ pub struct Counts {
     pub stale: usize,
     pub failing: usize,
     pub slowed: usize,
-    /// Those of which no check has told yet whether they need a write.
+    /// The objects not yet known to need a write or not.
     pub undecided: usize,
 }
 
@@ -124,7 +124,7 @@ struct Entry<F> {
     ticket: Option<Ticket>,
     /// The first change of a source that no check has yet followed.
     stale_since: Option<Instant>,
-    /// Whether it has changed, or a watch has begun, since its last check began.
+    /// Whether the object has changed, or a watch has begun, since its last check began.
     is_in_doubt: bool,
     /// `None` before the first check.
     state: Option<State>,
@@ -183,7 +183,7 @@ impl<F: Clone> Index<F> {
         self.entries.contains_key(key)
     }
 
-    /// Any object was created, changed or deleted.
+    /// Schedules the readers of `object`, which was created, changed or deleted.
     pub fn source_changed(&mut self, object: &Reference, now: Instant) {
         for key in self.sources.record_change(object, now) {
             let Some(entry) = self.entries.get_mut(&key) else {
@@ -194,7 +194,7 @@ impl<F: Clone> Index<F> {
                 true => Class::Metered,
                 false => Class::Prompt,
             };
-            // It keeps its place in the line, so that every reader has its turn.
+            // A queued reader keeps its place in the line, so that every reader has its turn.
             let waiting = entry.ticket.map(|ticket| ticket.due);
             let due = waiting.map_or(now + DEBOUNCE, |due| due.min(now + DEBOUNCE));
             if entry
@@ -354,13 +354,13 @@ impl<F: Clone> Index<F> {
         longest.unwrap_or(entry.loops.chain(now)).to_vec()
     }
 
-    /// Between half the period and all of it, so that the periodic pass is no burst.
+    /// Between half the resync period and all of it, so that periodic checks are spread out.
     fn resync_of(&self, key: &Key) -> Duration {
         let share = self.entries.hasher().hash_one(key) % 1000;
         self.resync.mul_f64(0.5 + share as f64 / 2000.0)
     }
 
-    /// Only ever brings a check forward. For one that is running, `finish` plans the next.
+    /// Only ever brings a check forward. If a check is running, `finish` schedules the next.
     fn schedule(&mut self, key: &Key, class: Class, at: Instant) {
         let entry = self.entries.get_mut(key);
         let Some(entry) = entry.filter(|_| !self.running.contains(key)) else {

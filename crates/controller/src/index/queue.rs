@@ -8,9 +8,9 @@ use tokio::time::Instant;
 
 /// One turn in this many goes to routine work first, so that a stream of changes cannot starve it.
 const ROUTINE_TURN: u64 = 16;
-/// What a metered check that finds nothing to write costs its namespace.
+/// The time charged to a namespace for a metered check that finds nothing to write.
 const IDLE_CHECK_COST: Duration = Duration::from_millis(200);
-/// How much a namespace may run up before its metered checks wait.
+/// How much charged time a namespace may owe before its metered checks wait.
 const CREDIT: Duration = Duration::from_secs(10);
 /// A source that changes again within this time is restless.
 pub const REST: Duration = Duration::from_secs(60);
@@ -18,9 +18,9 @@ pub const REST: Duration = Duration::from_secs(60);
 /// Why an object is checked, from the most pressing to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
-    /// It or its source has changed.
+    /// The object or one of its sources has changed.
     Prompt,
-    /// Its source is restless, and may well change in nothing that is read.
+    /// The object's source changes often, probably in fields that no template reads.
     Metered,
     /// It is new to the controller, is tried again, or has its periodic check.
     Routine,
@@ -37,9 +37,9 @@ pub struct Ticket {
 struct Lane<T> {
     waiting: BTreeMap<Ticket, T>,
     running: usize,
-    /// When its idle checks are paid for.
+    /// When the namespace will have paid off the time charged for its idle checks.
     paid_at: Instant,
-    /// When its sources will have come to rest. What is left is then checked at full speed.
+    /// When the namespace's sources count as quiet again, and metering ends.
     metered_until: Instant,
 }
 
@@ -56,7 +56,7 @@ pub struct Queue<T> {
 }
 
 impl<T> Queue<T> {
-    /// A quarter of the places is kept from any one namespace, whose templates may be slow.
+    /// One namespace may use only three quarters of `concurrency`, since its templates may be slow.
     pub fn new(concurrency: usize, now: Instant) -> Self {
         Self {
             lanes: BTreeMap::new(),
@@ -125,7 +125,7 @@ impl<T> Queue<T> {
         Some((lane.waiting.remove(&ticket)?, ticket.class))
     }
 
-    /// Charges a metered check that found nothing. One that wrote shows that the change is real.
+    /// Charges a metered check that wrote nothing. A write shows a real change, and earns a refund.
     pub fn finish(&mut self, namespace: &str, class: Class, has_written: bool, now: Instant) {
         let Some(lane) = self.lanes.get_mut(namespace) else {
             return;

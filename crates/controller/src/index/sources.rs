@@ -43,7 +43,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Replaces what the object reads. Objects that read one source share its name.
+    /// Replaces what the object reads. All readers of a source share one `Arc` of its name.
     pub fn set_reads(&mut self, key: &Key, held: &mut Vec<Arc<Reference>>, reads: Vec<Reference>) {
         for old in held.drain(..).filter(|old| !reads.contains(old)) {
             let readers = self.readers.get_mut(&old);
@@ -126,7 +126,7 @@ impl Sources {
         self.changed.get(read).or_else(cluster_scoped).copied()
     }
 
-    /// Whether all of the reads that have changed since then keep changing.
+    /// Whether every read that has changed after `since` is restless.
     pub fn are_restless(&self, reads: &[Arc<Reference>], since: Instant) -> bool {
         let mut changes = reads.iter().filter_map(|read| self.last_change(read));
         changes.all(|change| change.at < since || change.is_restless)

@@ -84,7 +84,7 @@ impl Simulation {
         self.index.source_changed(object, self.now);
     }
 
-    /// Changes nothing that is read.
+    /// Changes the object without making its readers stale.
     fn touch(&mut self, name: &str) {
         self.show(&named(name));
     }
