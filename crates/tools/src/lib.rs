@@ -13,7 +13,7 @@
 //!
 //! The other modules serve several of them.
 
-// In the order of their layers: each module imports only from those above it, and a test holds that.
+// In layer order: each module imports only from those above it, which a test checks.
 pub mod output;
 
 pub mod objects;

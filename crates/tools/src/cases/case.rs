@@ -98,7 +98,7 @@ pub(super) fn run(document: &Document, files: &mut Files<'_>) -> Result<Vec<Stri
     Ok(mismatches)
 }
 
-/// What rules create in an admitted Namespace. The refusal of one counts as the case's own.
+/// The objects that rules create in an admitted Namespace. If one is refused, so is the case's.
 fn create(
     request: &Request,
     admission: &mut Admission,

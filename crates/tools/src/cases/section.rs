@@ -13,8 +13,8 @@ use crate::simulate::{Authorizer, Simulator};
 /// A map in a case file.
 pub(super) struct Section<'a>(pub &'a Document);
 
-/// The files that cases name. Each is read once, so that all cases can share standard input, and so
-/// that a case does not pay for the length of a file.
+/// The files that cases name. Each is read once, so that all cases can share standard input, and a
+/// large file is not parsed again for each case.
 pub(super) struct Files<'a> {
     reader: &'a mut Reader,
     folder: PathBuf,
@@ -59,7 +59,7 @@ impl<'a> Section<'a> {
         Ok(documents)
     }
 
-    /// The same, for a key that holds Kubernetes objects.
+    /// Like [`Self::documents`], for a key that holds Kubernetes objects.
     pub fn objects(&self, key: &str, files: &mut Files<'_>) -> Result<Vec<Rc<Objects>>> {
         let entries = self.0.child(key).map_or(Vec::new(), Document::flatten);
         let sources = entries.into_iter().map(|entry| match entry.value.as_str() {

@@ -31,13 +31,13 @@ pub struct Report {
 pub enum Outcome {
     /// The result is the expected one.
     Passed,
-    /// It is not.
+    /// The result is not the expected one.
     Failed,
     /// The case is faulty, or a file of it cannot be read.
     CouldNotRun,
 }
 
-/// Runs the files named, and every `NAME.test.yaml` of the folders named, one at each step.
+/// Runs the files named, and every `NAME.test.yaml` in the folders named, lazily, file by file.
 pub fn run<'a>(paths: &'a [PathBuf], reader: &'a mut Reader) -> impl Iterator<Item = Suite> + 'a {
     let mut inputs = Files::new(reader);
     let found = paths.iter().flat_map(|path| {

@@ -132,11 +132,11 @@ fn check_annotation(
     Vec::from_iter(finding)
 }
 
-/// Which of Inlay's keys another key is a slip for.
+/// The Inlay annotation key that `key` is probably a misspelling of.
 fn meant_key(key: &str, keys: &Annotations) -> Option<String> {
     let (patch, patch_type) = (keys.key.as_str(), keys.type_key());
     let near = inlay_suggest::nearest(key, [patch_type.as_str(), patch]);
-    // With a short key, a near one is as likely to be another program's.
+    // If Inlay's key has no prefix, a similar key may well be another program's.
     let near = near.filter(|_| patch.contains('/')).map(str::to_owned);
     let suffix = key
         .strip_prefix(patch)

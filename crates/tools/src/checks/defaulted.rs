@@ -10,11 +10,11 @@ use inlay_yaml::{Content, Node};
 use crate::templates::outline::{Outline, member, text_of};
 
 /// A field on each line, after its owner: a kind, any `container`, or any Pod or pod `template`.
-/// `cluster-tests/defaulted.bats` holds the list to a real API server.
+/// `cluster-tests/defaulted.bats` checks the list against a real API server.
 const DEFAULTED: &str = include_str!("defaulted.txt");
 const POD_TEMPLATES: [&str; 2] = ["spec.template.", "spec.jobTemplate.spec.template."];
 const CONTAINER_LISTS: [&str; 2] = ["spec.containers.", "spec.initContainers."];
-/// A container or a probe with one of these keys can be added whole, and then its fields count.
+/// A container or probe with one of these keys can be added whole, so its defaults do apply.
 const SIGNS_OF_A_WHOLE: [&str; 5] = ["image", "exec", "grpc", "httpGet", "tcpSocket"];
 
 /// What some `defaults` are for.
@@ -23,7 +23,7 @@ pub(super) struct Subject<'a> {
     pub kinds: &'a [GroupVersionKind],
     /// The rule's `forEach`.
     pub for_each: Option<&'a str>,
-    /// Whether the Pod may be a template, which lacks what only Pods are given.
+    /// Whether the rule also runs on pod templates, which lack the defaults that only Pods get.
     pub is_also_template: bool,
 }
 

@@ -26,7 +26,7 @@ struct Fullest(Option<Schema>);
 /// Why the rule's `forEach` matches nothing. `objects` may hold the CRDs of its kinds.
 pub(super) fn never_matches(rule: &LocatedRule<'_>, objects: &[&Document]) -> Option<String> {
     let expression = rule.rule.for_each.as_deref()?;
-    // A descent would never end, and a subresource may have a kind of its own.
+    // Recursive descent (`..`) would never end, and a subresource may have a kind of its own.
     if expression.contains("..") || !rule.target.subresource().is_empty() {
         return None;
     }
@@ -89,7 +89,7 @@ fn with_every_item(path: &str) -> String {
 }
 
 impl Fullest {
-    /// What is under a place that expects `container`. Under any other known place there is nothing.
+    /// The child that `step` gives, or `None` if the schema rules out a `container` or that child.
     fn step(&self, container: Expects, step: impl Fn(&Schema) -> Option<Schema>) -> Option<Self> {
         let Some(schema) = self
             .0

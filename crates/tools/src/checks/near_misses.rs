@@ -12,7 +12,7 @@ use crate::objects::fields::Fields;
 use crate::output::diagnostic::Diagnostic;
 use crate::templates::outline::{Outline, text_of};
 
-/// `template` prints the tokens. Those that it computes are not known.
+/// Checks the tokens that `template` spells out. Computed tokens cannot be known here.
 pub(crate) fn near_misses(
     template: &str,
     object: &Document,

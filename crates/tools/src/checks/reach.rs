@@ -42,12 +42,12 @@ pub(super) fn cannot_exist(kind: &GroupVersionKind) -> Option<String> {
         .map(|fault| fault.to_string())
 }
 
-/// The same for a rule's target, whose parts may be wildcards.
+/// Like [`cannot_exist`], for a rule's target, whose parts may be wildcards.
 pub(super) fn cannot_match(pattern: &GroupVersionKind) -> Option<String> {
     if pattern.kind == ANY {
         None
     } else if pattern.group == ANY {
-        // Some CRD may have any kind, but a plural or a name in lower case is a slip.
+        // A CRD may have any kind, but a built-in kind's plural or lower-case name is a typo.
         let mut known = built_in_kinds().map(|(_, kind, resource)| (kind, resource.plural));
         let (meant, _) = known.find(|(kind, plural)| {
             [*plural, &kind.to_ascii_lowercase()].contains(&pattern.kind.as_str())

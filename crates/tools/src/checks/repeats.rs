@@ -1,4 +1,4 @@
-//! Finds appends that no condition guards. Where no receipt takes the item back, each run adds it again.
+//! Finds unguarded appends. Unless a receipt takes the item back, each run adds it again.
 
 use std::ops::Range;
 
@@ -65,7 +65,8 @@ pub(super) fn in_functions(template: &Template, outline: &Outline<'_>) -> Vec<Ra
     appends.collect()
 }
 
-/// A definition counts as guarded, since its caller may be. So does a loop that skips items.
+/// Whether a block guards the offset. A definition counts, since its caller may be guarded. A
+/// `range` counts only if the template skips items with `continue` or `break`.
 fn is_guarded(outline: &Outline<'_>, offset: usize) -> bool {
     let skips_items = || {
         outline

@@ -30,7 +30,7 @@ pub(super) struct Usage<'a> {
     /// Whether it may be run on its own result, with nothing taken back first.
     pub runs_again: bool,
     pub runs_on_update: bool,
-    /// The settings, if it runs for a controller and so reads only what they make public.
+    /// The lookup settings, if a controller creates the object and so only public reads work.
     pub only_public: Option<&'a Lookups>,
     /// `None` if the settings were not given, so that any definition may exist.
     pub definitions: Option<&'a Definitions>,
@@ -127,7 +127,7 @@ fn doubts(template: &Template, outline: &Outline<'_>, usage: Usage<'_>) -> Found
             (span, format!("{field} is not set yet when an object is created; guard this with an if, or use the name"))
         }));
     }
-    // Nothing is taken back of a template that depends on history.
+    // A template that calls `request` or `oldObject` is never undone, so it meets its own output.
     let mut of_history = ["request", "oldObject"].iter();
     let runs_again = usage.runs_again
         || (usage.runs_on_update && of_history.any(|name| !template.calls(name).is_empty()));

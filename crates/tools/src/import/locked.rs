@@ -11,7 +11,7 @@ use crate::output::format;
 
 /// The operator never changes this back, whatever `excludedPaths` says.
 const ALWAYS_EXCLUDED: &str = ".spec.replicas";
-/// The name is a label's value, and a number may follow it.
+/// A rule's name must fit a label value (63 characters), with room for a numeric suffix.
 const LONGEST_NAME: usize = 58;
 
 /// The rule, and what does not carry over. After an error there is no rule.
@@ -73,7 +73,7 @@ pub fn convert(name: &str, entry: &Document, kinds: &Kinds) -> (Value, Vec<Diagn
     (rule, findings)
 }
 
-/// The rule's name, unless another has it.
+/// The rule's name, before any suffix that makes it unique.
 pub fn name(locker: &Value, entry: &Value) -> String {
     let (kind, name) = (
         entry.text("/object/kind"),

@@ -28,8 +28,8 @@ fn parses(text: &str) -> bool {
     parse_template(text, &Budget::new()).is_ok()
 }
 
-/// The text before it, the definition, and the text after it. The parser tells a true `define`
-/// from one in a string or a comment, and which `end` is its own.
+/// Splits the template around its first `define`. The parser is used to skip a `define` in a string
+/// or a comment, and to find the matching `end`.
 fn first_definition(template: &str) -> Option<(&str, &str, &str)> {
     template.match_indices("{{").find_map(|(start, _)| {
         let (before, rest) = template.split_at_checked(start)?;

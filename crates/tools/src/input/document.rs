@@ -72,7 +72,7 @@ impl Document {
         fields.any(|field| self.value.get(field).is_some())
     }
 
-    /// Itself or, if it is a list of either sort, its items.
+    /// The document itself or, if it is an array or a Kubernetes List, its items.
     pub fn flatten(self) -> Vec<Self> {
         let kind = self.value.text("/kind");
         let has_items = self.value.get("items").is_some_and(Value::is_array);

@@ -96,7 +96,7 @@ pub(crate) fn instance(
     object.insert("kind".into(), kind.into());
     let mut object = Value::Object(object);
     if let Some(metadata) = map_under(&mut object, "metadata") {
-        // Only the controllers of Deployments, DaemonSets and Jobs leave the name to the API server.
+        // Every controller but a StatefulSet's leaves a Pod's name to the API server.
         if kind == "Pod" && !workload.is("apps", "StatefulSet") {
             metadata.remove("name");
             metadata.insert(

@@ -17,7 +17,7 @@ pub(crate) struct Objects {
     by_kind: BTreeMap<GroupVersionKind, Vec<usize>>,
     /// The CRDs, and one object of each kind that names a namespace.
     describing: Vec<usize>,
-    /// Whether they stand in a case itself, and so replace their namesakes in its files.
+    /// Whether the objects are inline in a case, and so override same-named objects from files.
     pub overrides: bool,
 }
 
@@ -48,7 +48,7 @@ impl Objects {
         &self.all
     }
 
-    /// Those from which the plurals and scopes of kinds are learnt.
+    /// The objects from which the plurals and scopes of kinds are learnt.
     pub fn describing(&self) -> impl Iterator<Item = &Document> {
         self.at(&self.describing)
     }

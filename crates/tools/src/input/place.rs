@@ -10,7 +10,7 @@ use inlay_yaml::{Content, Node, Scalar, Style};
 use super::files::File;
 use crate::output::diagnostic::{Excerpt, Location};
 
-/// The text that one request's budget covers, however dense it is, unless aliases multiply it.
+/// One request's budget can parse this much YAML, however dense, unless aliases multiply it.
 const BYTES_PER_BUDGET: usize = 128 * 1024;
 
 pub(super) fn budget_for(text: &str) -> Budget {
@@ -40,7 +40,7 @@ struct Reached<'a> {
 }
 
 impl Place {
-    /// The document in a span of a file. Without its tree, that is read if a position is asked for.
+    /// The document in a span of a file. With no `tree`, the span is parsed when it is needed.
     pub(super) fn new(file: &Arc<File>, span: Range<usize>, tree: Option<Node>) -> Self {
         let (file, tree) = (
             Arc::clone(file),

@@ -1,6 +1,6 @@
-//! Writes the `matchConditions` that keep from a policy what it would leave alone.
+//! Writes the `matchConditions` that spare a policy the requests it would not act on.
 //!
-//! They say in CEL what the policy's `Target` decides. `cluster-tests/narrow.bats` holds the two together.
+//! They repeat in CEL what `Target` decides. `cluster-tests/narrow.bats` checks that both agree.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,14 +38,14 @@ pub(super) fn annotated(keys: &Annotations) -> Value {
     condition("annotated", &sides.join(" || "))
 }
 
-/// Under a wildcard, the policy's own access reviews would come back to it and wait for each other.
+/// Leaves out access reviews. Under a wildcard, the policy's own reviews would deadlock it.
 pub(super) fn not_a_review() -> Value {
     let expression =
         "!(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io'])";
     condition("not-a-review", expression)
 }
 
-/// Requests that a `namespaceSelector` has a say in.
+/// Requests that a `namespaceSelector` applies to.
 pub(super) fn in_a_namespace() -> Value {
     condition(
         "in-a-namespace",
@@ -117,7 +117,7 @@ pub(super) fn clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
     clauses.chain(implied_clauses(rule, kinds)).collect()
 }
 
-/// Dropping a label takes an object out of such a rule only for the writes after that one.
+/// Whether the rule also runs if only the stored object matches, as when a label is dropped.
 fn runs_if_stored_matches(rule: &LocatedRule<'_>, target: &TargetKind) -> bool {
     rule.rule.validate.is_some() || overlaps(&target.kind, "", "Pod")
 }
@@ -156,7 +156,7 @@ fn implied_clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
     clauses.collect()
 }
 
-/// The updates in which a rule may have something to take back. No selector has a say in them.
+/// The updates in which a rule may have something to take back, whatever its selectors say.
 pub(super) fn receipt_clauses(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Clause> {
     let selectors = [&rule.labels, &rule.annotations, &rule.namespace_labels];
     if selectors.iter().all(|selector| selector.0.is_empty()) {
@@ -360,7 +360,7 @@ fn selector_tests(rule: &LocatedRule<'_>, target: &TargetKind, object: &str) -> 
     tests
 }
 
-/// Whether no controller owns it, where a rule leaves such an object to its controller.
+/// Leaves out objects that a controller owns, if the rule leaves those to their controller.
 fn owner_tests(target: &TargetKind) -> Clause {
     let mut tests = Clause::new();
     if target.pod_template.is_some() && target.leaves_to_controller(&target.kind, Some(ANY)) {

@@ -23,7 +23,7 @@ pub(super) enum Templates {
     Known,
     /// Also ones yet to be written, for which the settings name kinds and public objects.
     Future,
-    /// The same, on objects of every kind.
+    /// Like `Future`, on objects of every kind.
     FutureOnAnyKind,
 }
 
@@ -261,7 +261,7 @@ impl<'a> Grants<'a> {
         (!names.is_empty()).then_some(crds)
     }
 
-    /// Only a cluster-scoped kind can be got with no namespace. Otherwise the policy finds out.
+    /// The stated scope, or a guess: a GET with no namespace implies a cluster-scoped kind.
     fn scope(&mut self, kind: &GroupVersionKind, reads: &[Read]) -> Option<bool> {
         if let Some(stated) = self.kinds.stated_scope(kind) {
             return Some(stated);

@@ -67,7 +67,7 @@ fn known_prefix<'a>(
     Some(known.join("."))
 }
 
-/// An entry of `lookups.kinds`, as YAML, for each listed kind whose own has no `fields`.
+/// A YAML entry of `lookups.kinds` for each listed kind that has no `fields` in the settings.
 pub(super) fn suggestions<'a>(
     listed: impl Iterator<Item = (&'a GroupVersionKind, &'a BTreeSet<String>)>,
     policy: &Policy,

@@ -37,9 +37,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// The account that was named, or else that of the PolicyServer among `objects`, or else the
-    /// chart's. Whatever is assumed comes with a message. An object in a folder may be a tenant's,
-    /// and must not choose who gets the rights.
+    /// The account that was named, or else the PolicyServer's, or else the chart's. An assumed
+    /// account comes with a message. A PolicyServer in a folder of `objects` is ignored: it may be
+    /// a tenant's, and must not choose who gets the rights.
     pub(super) fn account(
         &self,
         cluster: &[Document],

@@ -13,7 +13,7 @@ const KUBELETS: &str = "system:nodes";
 const WHILE_DOWN: &str = "while the policy server is down";
 const FAIL_OPEN: &str = "set `failurePolicy: Ignore` in the spec of its ClusterAdmissionPolicy";
 
-/// Selectors on the object spare no rule a warning: Nodes and system Pods have labels too.
+/// A rule with an object selector is warned of too, since Nodes and system Pods have labels.
 pub(super) fn warnings(rule: &LocatedRule<'_>, kinds: &Kinds) -> Vec<Diagnostic> {
     let messages = [
         system_namespaces(rule, kinds),
@@ -63,9 +63,9 @@ fn system_namespaces(rule: &LocatedRule<'_>, kinds: &Kinds) -> Option<String> {
     })
 }
 
-/// Whether the rule is for some name in a namespace, or with an empty one outside any.
+/// Whether the rule matches some object in `namespace`, which is empty for cluster scope.
 fn covers(rule: &LocatedRule<'_>, namespace: &str) -> bool {
-    // A pattern matches itself.
+    // A name pattern matches its own text, so it serves as a sample name.
     let name = &rule.rule.target_object_ref.name;
     rule.target
         .name_mismatch(&Candidate {
@@ -76,7 +76,7 @@ fn covers(rule: &LocatedRule<'_>, namespace: &str) -> bool {
         .is_none()
 }
 
-/// Such a rule would keep an administrator from repairing the policy server.
+/// Warns of a rule on Kubewarden's resources, which would block repairs of the policy server.
 fn own_policies(rule: &LocatedRule<'_>) -> Option<String> {
     let is_for_them = ["ClusterAdmissionPolicy", "PolicyServer"]
         .iter()

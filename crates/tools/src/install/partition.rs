@@ -35,15 +35,15 @@ pub(super) struct Member<'a> {
     pub receipt_clauses: Vec<Clause>,
     /// Its position in the settings.
     index: usize,
-    /// The part of its `namespaceSelector` that the clauses do not make needless.
+    /// The part of the rule's `namespaceSelector` that the clauses do not already cover.
     selector: Selector,
 }
 
 impl Member<'_> {
-    /// Whether a write may go ahead without it. A check's `invalid` refuses under any `failurePolicy`.
+    /// Whether a write may skip the rule. A check's `invalid` refuses under any `failurePolicy`.
     pub fn may_be_skipped(&self) -> bool {
         let rule = self.rule.rule;
-        // `kubectl replace` would drop a generated value.
+        // A rule that generates values must run, or `kubectl replace` would drop those values.
         rule.mode == RuleMode::Warn
             || (rule.failure_policy == FailurePolicy::Ignore
                 && rule.validate.is_none()
@@ -164,7 +164,7 @@ fn parts_of<'a>(families: Vec<Vec<&'a Member<'a>>>, round: usize, kinds: &Kinds)
     let regional = by_region
         .into_iter()
         .map(|(region, members)| (region, members, receipts));
-    // It holds every rule, or a receipt that is written by hand would be a way round the rest.
+    // This policy has every rule, or a forged receipt would bypass the rules that it lacks.
     let for_receipts = is_split.then(|| (Region::default(), all, Receipts::Only));
     let parts = regional
         .chain(for_receipts)
@@ -280,7 +280,7 @@ fn regions<'a>(family: Vec<&'a Member<'a>>, kinds: &Kinds) -> Vec<(Region, Vec<&
     regions.collect()
 }
 
-/// The selectors of the rules that are for something which no rule with a wider selector is for.
+/// The selectors of the rules that match some request which no rule with a wider selector matches.
 /// The narrowest come first.
 fn needed_selectors<'a>(family: &[&'a Member<'a>]) -> Vec<&'a Selector> {
     let mut by_selector = BTreeMap::<&Selector, BTreeSet<&Clause>>::new();

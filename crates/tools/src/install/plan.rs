@@ -22,7 +22,7 @@ use crate::output::diagnostic::{Diagnostic, Diagnostics, Result, Severity};
 use crate::output::format::yaml_documents;
 use crate::policy::{LocatedRule, Policy, Sources, settings_in};
 
-/// The label that tells the objects of one install, so that those of an earlier plan can be pruned.
+/// The label that marks the objects of one install, so that leftover objects can be pruned.
 const INSTALL_LABEL: &str = "app.kubernetes.io/part-of";
 
 /// What to apply, and what to know before applying it.
@@ -262,7 +262,7 @@ impl Plan {
     }
 }
 
-/// A name is a template's text, and a line break in it would end the comment.
+/// Escapes line breaks, which would end a YAML comment. A name from a template may hold any text.
 fn on_one_line(text: &str) -> String {
     let escape = |c: char| match c {
         ' '..='~' => c.to_string(),

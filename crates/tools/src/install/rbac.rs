@@ -112,7 +112,7 @@ impl Rbac {
         });
     }
 
-    /// Allows a watch of whatever the other may read.
+    /// Allows `list` and `watch` on whatever `reads` allows.
     pub fn allow_watching(&mut self, reads: &Self) {
         self.0.extend(reads.0.iter().map(|grant| Grant {
             access: Access::List,
@@ -151,7 +151,7 @@ impl Rbac {
         self.objects_for(name, &subject)
     }
 
-    /// The same, for any subject of a binding.
+    /// Like [`Self::objects`], for any subject of a binding.
     pub fn objects_for(&self, name: &str, subject: &Value) -> Vec<Value> {
         let rights = self.rights();
         let roles = rights.chunk_by(|one, other| one.namespace == other.namespace);

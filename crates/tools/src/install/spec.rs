@@ -86,7 +86,7 @@ impl SpecWriter<'_> {
         let namespaced = rules().filter(|rule| !ignores_namespace_selectors(rule, self.kinds));
         let mut namespaces = Selector::covering(namespaced.map(|rule| {
             let mut selector = named_namespaces(rule);
-            // A webhook judges a Namespace by its new labels alone, and a check also by its old ones.
+            // A webhook selects a Namespace by its new labels alone, but a check uses the old too.
             let checks_namespaces = rule.rule.validate.is_some()
                 && rule.kinds.iter().all(|each| each.kind.is("", "Namespace"));
             if part.receipts != Receipts::Only && !checks_namespaces {

@@ -99,7 +99,7 @@ impl Selector {
         widened.unwrap_or_default()
     }
 
-    /// As a webhook has it, unless it is empty. Kubewarden's controller would drop `matchLabels`.
+    /// As `matchExpressions`, or `None` if empty. Kubewarden's controller would drop `matchLabels`.
     pub fn to_json(&self) -> Option<Value> {
         let mut requirements = Vec::from_iter(&self.0);
         requirements.sort_by_key(|each| each.key == NAMESPACE_NAME_LABEL);
@@ -107,7 +107,7 @@ impl Selector {
         (!expressions.is_empty()).then(|| json!({"matchExpressions": expressions}))
     }
 
-    /// Tries no value, each value that is named, and one that is not.
+    /// Whether the key can meet its requirements: tries it absent, each named value, and another.
     fn allows_some_value_of(&self, key: &str) -> bool {
         const UNNAMED: &str = "\0";
         let on_key = || self.0.iter().filter(|each| each.key == key);

@@ -50,7 +50,7 @@ pub struct Location {
 pub(crate) struct Excerpt {
     pub text: String,
     pub underlined: Range<usize>,
-    /// Its number in the template, if the file spells it differently.
+    /// The line's number in the template, if the text is the template's and not the file's.
     pub template_line: Option<usize>,
 }
 

@@ -48,7 +48,7 @@ pub(super) fn used_by(rule: &Rule, definitions: &str) -> Vec<&'static str> {
     used
 }
 
-/// Each with the offset of its action.
+/// Each word of the template's actions, with the offset of its action.
 fn operands<'a>(outline: &Outline<'a>) -> impl Iterator<Item = (usize, &'a str)> {
     outline.actions.iter().flat_map(|action| {
         let words = action

@@ -36,8 +36,8 @@ impl Sources {
         })
     }
 
-    /// The same for an install, where settings are the administrator's word. A folder may be a
-    /// tenant's, so the settings in it are left out.
+    /// Like [`Self::read`], for an install, whose settings must be the administrator's. A folder
+    /// may be a tenant's, so the settings in it are left out.
     pub fn read_for_install(
         reader: &mut Reader,
         files: &[PathBuf],
@@ -79,7 +79,7 @@ impl Sources {
 
     fn find(reader: &mut Reader, files: &[PathBuf]) -> Result<Self> {
         let mut documents = reader.read(files)?;
-        // A shell's wildcard names a chart's values along with everything else.
+        // Treat a chart's values as found in a folder, since a shell's wildcard names them too.
         for document in &mut documents {
             document.is_from_folder |= files::is_values_of_chart(Path::new(document.place.file()));
         }
@@ -126,7 +126,7 @@ fn is_settings(document: &Document) -> bool {
     let has_known_key = SETTINGS_KEYS
         .iter()
         .any(|key| document.value.get(key).is_some());
-    // Many a chart's values have these two keys too.
+    // Helm values often have `templates` and `controller` too, so look at their content.
     let has_known_value = document.value.text("/templates").contains("define")
         || document
             .value

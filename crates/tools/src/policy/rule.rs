@@ -17,9 +17,9 @@ pub(crate) struct LocatedRule<'a> {
     pub rule: &'a Rule,
     pub target: Target<'a>,
     pub kinds: Vec<TargetKind>,
-    /// The further requests that must reach it, or a user could get round it by them.
+    /// The further requests that must reach the rule, since they could be used to bypass it.
     pub implied: Vec<Implied>,
-    /// The parts of a Pod whose change can matter to it, if such a request is an update of one.
+    /// The Pod fields whose change matters to the rule, if an implied request updates a Pod.
     pub pod_fields: BTreeSet<&'static str>,
     /// The rule as it is written.
     pub json: &'a Value,

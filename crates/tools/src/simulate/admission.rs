@@ -25,7 +25,7 @@ pub struct Admission {
 pub struct Finding {
     /// Its words and its place.
     pub diagnostic: Diagnostic,
-    /// Its sort.
+    /// What caused the problem.
     pub cause: Cause,
 }
 
@@ -51,8 +51,8 @@ impl Finding {
     }
 }
 
-/// Adds those of `steps` that do not run. A rule may be in several policies, and is then kept once,
-/// where it ran if it did.
+/// Adds the `steps` that did not run to the trace. A rule that is in several policies is listed
+/// only where it ran, or once if it ran nowhere.
 pub(crate) fn add_idle_steps(trace: &mut Trace, mut steps: Vec<Step>) {
     steps.retain(|step| !step.ran() && step.failure.is_none());
     let mut idle = PolicyTrace::default();

@@ -16,7 +16,7 @@ use crate::output::diagnostic::{Diagnostic, Diagnostics, Result};
 /// The rights that some Roles, ClusterRoles and bindings give.
 pub struct Authorizer {
     bindings: Vec<Binding>,
-    /// Whether no binding is a share, so that the shares of an install are taken for granted.
+    /// Whether every share counts as granted, which is so if no binding is a share.
     assumes_shares: bool,
 }
 

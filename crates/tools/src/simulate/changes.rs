@@ -10,7 +10,7 @@ use crate::objects::fields::Fields;
 use crate::output::format::{printable, yaml};
 use crate::policy::Policy;
 
-/// Enough for the way to a field. Only a long text or a list without names has more.
+/// Enough to show a field's parent keys. Only long texts and lists without names need more.
 const CONTEXT_LINES: usize = 12;
 
 /// The JSON merge patch that makes `after` of `before`.
@@ -105,7 +105,7 @@ fn drop_what_is_equal(before: &mut Value, after: &mut Value) {
     }
 }
 
-/// Where one side has nothing left under a key, the other's lines are enough.
+/// Drops a key that is empty on one side, since the other side's lines show the change.
 fn drop_emptied(before: &mut Map<String, Value>, after: &mut Map<String, Value>) {
     let is_empty = |value: &Value| match value {
         Value::Object(map) => map.is_empty(),

@@ -86,7 +86,7 @@ impl Edit {
     }
 }
 
-/// A manifest that no longer has labels takes only its own from the object.
+/// The merge patch from `earlier` to `manifest`. It keeps the labels and annotations of others.
 fn removals(earlier: &Value, manifest: &Value) -> Value {
     let mut manifest = manifest.clone();
     for field in ["labels", "annotations"] {
@@ -99,14 +99,14 @@ fn removals(earlier: &Value, manifest: &Value) -> Value {
 }
 
 impl Overlay {
-    /// Sets an object's edit, and tells whether that is news.
+    /// Sets an object's edit, and tells whether the edit has changed.
     pub fn set(&mut self, object: &Reference, edit: Edit) -> bool {
         let is_new = self.get(object) != Some(&edit);
         self.0.insert(identity(object), edit);
         is_new
     }
 
-    /// Leaves an object as the cluster has it, and tells whether that is news.
+    /// Removes an object's edit, and tells whether there was one.
     pub fn unset(&mut self, object: &Reference) -> bool {
         self.0.remove(&identity(object)).is_some()
     }
@@ -121,7 +121,7 @@ impl Overlay {
         !self.within(read).is_empty()
     }
 
-    /// The edits that a read takes in. One of a cluster-scoped kind may name a needless namespace.
+    /// The edits that a read includes. A cluster-scoped read may name a needless namespace.
     pub(crate) fn within(&self, read: &Reference) -> Vec<(&Reference, &Edit)> {
         let mut key = identity(read);
         if read.is_list() {
@@ -155,7 +155,7 @@ impl<'a> Overlaid<'a> {
     }
 }
 
-/// What is absent is no error where an edit may bring it.
+/// A missing object or kind is `None` and not an error, since an edit may add it.
 fn parsed(answer: Result<String, ClusterError>) -> Result<Option<Value>, ClusterError> {
     match answer {
         Err(ClusterError::ObjectAbsent | ClusterError::KindAbsent) => Ok(None),

@@ -43,8 +43,8 @@ impl Request {
         }
     }
 
-    /// Makes it a write of a subresource. One such as `status` exists only on a stored object, so
-    /// if none is given, that is taken to be the same as the sent one.
+    /// Makes this a write of a subresource. A subresource such as `status` needs a stored object,
+    /// so the sent object serves as the stored one if none was given.
     pub fn aim_at(&mut self, subresource: Subresource) {
         let is_update = subresource::only_operation(&subresource.name) != Some(Operation::Create);
         if is_update && matches!(self.action, Action::Create) {

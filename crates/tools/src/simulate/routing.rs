@@ -63,8 +63,8 @@ fn resource(payload: &Payload<'_>) -> String {
     resource_path(&payload.plural, payload.request.subresource_name())
 }
 
-/// Whether the webhook's `namespaceSelector` matches. If `read_namespace` finds nothing the answer
-/// is yes, so that a rule with a selector can report that.
+/// Whether the webhook's `namespaceSelector` matches. A missing Namespace matches, so that a rule
+/// with a selector can report it as missing.
 pub(super) fn is_in_selected_namespace(
     payload: &Payload<'_>,
     policy: &Policy,

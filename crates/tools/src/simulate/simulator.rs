@@ -33,7 +33,7 @@ pub struct Simulator {
     pub seed: Option<u64>,
     /// The namespace that the user gave for objects that name none.
     given_namespace: Option<String>,
-    /// They hold the Namespaces and CRDs that are applied before the rest.
+    /// The inputs, for the Namespaces and CRDs that are applied before the other objects.
     inputs: Vec<Rc<Objects>>,
     labels_namespaces: bool,
 }
@@ -52,7 +52,7 @@ impl Simulator {
         Self::of_sources(policies, given_namespace, vec![first.into()], described)
     }
 
-    /// The same for objects that many simulators share. Kinds are learnt from `described` alone.
+    /// Like [`Self::new`], for inputs that simulators share. Kinds come from `described` alone.
     pub(crate) fn of_sources<'a>(
         policies: Vec<Policy>,
         given_namespace: Option<String>,
@@ -80,8 +80,8 @@ impl Simulator {
         stored.rfind(|object| object.reference() == *wanted)
     }
 
-    /// Makes an object what a webhook is sent. One of unknown scope is put in a namespace only if
-    /// the user gave one.
+    /// Prepares an object as the API server does for a webhook. An object of unknown scope is put
+    /// in a namespace only if the user gave a namespace.
     pub fn prepare(&self, object: &mut Value) {
         self.decode(object, self.given_namespace.is_some());
     }

@@ -56,7 +56,7 @@ pub(crate) fn lookups(template: Template, definitions: &Definitions) -> Vec<Look
     found
 }
 
-/// The template with the object's namespace and name as literals, so that reads named after them are known.
+/// The template with the object's namespace and name as literals, so that more reads are known.
 pub(crate) fn with_own_names(source: &str, object: &Value) -> String {
     let (outline, mut text, mut copied) = (Outline::of(source), String::new(), 0);
     for action in &outline.actions {
@@ -119,7 +119,7 @@ fn reachable_calls(template: &Template, function: &str) -> Vec<(Call, bool)> {
 }
 
 impl Lookup {
-    /// For an object of this namespace, in which `configDigest` reads.
+    /// Sets the namespace of a `configDigest` read, which is always the object's own.
     pub fn in_namespace(mut self, namespace: Option<&str>) -> Self {
         if let Some(read) = self
             .read

@@ -1,7 +1,7 @@
-//! What the controller's account may do for the rules with `create`, and what holds it to that.
+//! The controller's RBAC for the rules with `create`, and the guard that limits its use.
 //!
-//! The guard is a ValidatingAdmissionPolicy, since Kubewarden is sent nothing from its own
-//! namespace, where a Secret of the account's own making could be any account's token.
+//! The guard is a ValidatingAdmissionPolicy, since Kubewarden sees no request in its own namespace.
+//! There the controller could otherwise create a token Secret for any service account.
 
 use std::collections::BTreeSet;
 

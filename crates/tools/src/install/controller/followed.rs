@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::objects::fields::Fields;
 use crate::policy::Policy;
 
-/// The annotation of a ClusterAdmissionPolicy that lists them.
+/// The ClusterAdmissionPolicy annotation that lists the followed resources and namespaces.
 pub(super) const ANNOTATION: &str = "inlay/followed-annotations";
 
 /// Namespaces by `PLURAL.GROUP`. Either part may be `*`, and the empty namespace is every one.
@@ -16,7 +16,7 @@ pub(super) const ANNOTATION: &str = "inlay/followed-annotations";
 pub struct FollowedAnnotations(BTreeMap<String, BTreeSet<String>>);
 
 impl FollowedAnnotations {
-    /// As `inlay manifest` wrote them. Other policies are followed wherever they are sent objects.
+    /// Reads the annotation from `inlay manifest`. Without it, follows whatever the webhooks match.
     pub fn of(policies: &[&Policy]) -> Self {
         let manifests = policies.iter().filter_map(|it| it.manifest.as_ref());
         let texts = manifests.filter_map(|it| it.value.annotation(ANNOTATION)?.as_str());

@@ -1,7 +1,7 @@
 //! The policy that lets the controller's account do no more than refresh.
 //!
-//! It is a policy of its own, whose name sorts first: a later one could not tell the account's
-//! changes from those of an earlier policy, and is not sent the objects that have no patch.
+//! It is a separate policy, whose name sorts first. A later policy could not tell the account's
+//! changes from an earlier policy's, and is not sent the objects that have no patch.
 
 use std::collections::BTreeSet;
 
@@ -27,7 +27,7 @@ pub(super) fn policy_object(
     options: &Options,
 ) -> Value {
     let rule = |group: &str, resource: &str, operation: &str| json!({"apiGroups": [group], "apiVersions": [ANY], "resources": [resource], "operations": [operation]});
-    // RBAC's wildcard takes in subresources.
+    // In RBAC `*` includes subresources, but a webhook needs `*/*` for that.
     let updates = patched
         .iter()
         .map(|(group, plural)| rule(group, if plural == ANY { "*/*" } else { plural }, "UPDATE"));

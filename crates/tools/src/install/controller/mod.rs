@@ -28,7 +28,7 @@ pub use guard::PROBE_NAME;
 
 /// The controller takes the Lease of this name, in its account's namespace.
 pub const LEASE_NAME: &str = "inlay-controller";
-/// It records its rollouts in the Lease of this name, beside the other.
+/// The controller records its rollouts in the Lease of this name, in the same namespace.
 pub const ROLLOUTS_LEASE_NAME: &str = "inlay-rollouts";
 const ROUTE_GROUP: &str = "route.openshift.io";
 
@@ -65,7 +65,7 @@ impl<'a> Controller<'a> {
             Access::List,
             None,
         );
-        // It notices the kinds that come and go.
+        // The controller watches CRDs to notice the kinds that come and go.
         rbac.allow(
             "",
             "apiextensions.k8s.io",
@@ -130,8 +130,8 @@ impl<'a> Controller<'a> {
                 own.targets
                     .keys()
                     .for_each(|kind| self.follow_kind(kind, namespace));
-                // A namespace that is known only at admission is mostly the object's own. If it is
-                // not, the controller reports that it may not watch.
+                // A namespace that is known only at admission is usually the object's own. If not,
+                // the controller reports that it may not watch the source.
                 known.reads.extend(own.reads.iter().map(|read| Read {
                     namespace: read.namespace.clone().or(Some(namespace.to_owned())),
                     ..read.clone()
@@ -192,7 +192,7 @@ impl<'a> Controller<'a> {
         for access in [Access::List, Access::Patch] {
             self.rbac.allow(namespace, group, &plural, access, name);
         }
-        // Whoever may edit a Route may do this too, and a change of its certificate needs it.
+        // Changing a Route's certificate needs this right, which every Route editor has.
         if kind.is(ROUTE_GROUP, "Route") {
             self.rbac
                 .allow(namespace, group, "routes/custom-host", Access::Create, None);

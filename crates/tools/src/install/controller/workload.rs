@@ -1,4 +1,4 @@
-//! The controller's Deployment, and what has Prometheus watch over it.
+//! The controller's Deployment, PodMonitor and PrometheusRule.
 
 use serde_json::{Value, json};
 
@@ -53,7 +53,7 @@ pub(super) fn deployment(name: &str, account: &Account, options: &Options) -> Va
 
 /// A PodMonitor and a PrometheusRule, for the Prometheus Operator.
 pub(super) fn alerts(name: &str, account: &Account, options: &Options) -> [Value; 2] {
-    // The operator names a PodMonitor's job after it.
+    // The Prometheus Operator names the job after the PodMonitor.
     let job = format!("{{job=\"{}/{name}\"}}", account.namespace);
     let alert = |alert: &str, expr: String, wait: &str, summary: &str, description: &str| {
         json!({

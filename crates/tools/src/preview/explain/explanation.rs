@@ -30,7 +30,7 @@ impl Explanation {
         }
     }
 
-    /// That of the dry run of a refresh. `expected` tells of the rules whose policy was not sent it.
+    /// Explains a refresh's dry run. `expected` has the rules whose policy was not sent the object.
     pub fn of_stored(title: String, object: Value, mut trace: Trace, expected: Vec<Step>) -> Self {
         add_idle_steps(&mut trace, expected);
         Self {
@@ -39,7 +39,7 @@ impl Explanation {
         }
     }
 
-    /// That of a previewed object, and then those of what a controller makes from it.
+    /// Explains a previewed object, and then each object that a controller makes from it.
     pub fn of_preview(result: Previewed) -> Vec<Self> {
         let own = Self::new(
             result.title,

@@ -13,7 +13,7 @@ use crate::simulate::changes::{changed_fields, without_bookkeeping};
 
 const MASK: &str = "***";
 
-/// For each object that differs, a heading and the changed fields. One that is now refused has none.
+/// A heading and the changed fields of each object that differs, unless it is now refused.
 pub(super) fn changes(earlier: &Rendering, now: &Rendering, policies: &[&Policy]) -> Vec<String> {
     let (mut earlier, mut changes) = (by_name(earlier), Vec::new());
     for (name, object) in by_name(now) {

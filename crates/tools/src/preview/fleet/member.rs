@@ -42,7 +42,7 @@ pub struct ObjectPreview {
 struct Member<'a> {
     fleet: &'a Fleet,
     objects: Rc<Objects>,
-    /// Files that are written by hand have none, and are taken to be the whole cluster.
+    /// `None` for hand-written files, which are taken to be the whole cluster.
     index: Option<Index>,
 }
 

@@ -12,8 +12,8 @@ use crate::objects::fields::Fields;
 use crate::objects::kinds::Kinds;
 use crate::output::diagnostic::Diagnostic;
 
-/// What was asked of the cluster. Without it, a source that nobody has recorded would pass for one
-/// that does not exist.
+/// The reads that were recorded. Without them, a source that was never recorded would look like a
+/// source that does not exist.
 #[derive(Default, Deserialize, Serialize)]
 pub struct Index {
     /// The UID of the namespace `kube-system`, which tells one cluster from another.
@@ -49,7 +49,7 @@ impl Index {
     }
 }
 
-/// Those of a cluster's roles and bindings that share something, or let someone make one of `reads`.
+/// The roles and bindings that share a source, or that let someone make one of `reads`.
 pub fn deciding_access<'a>(
     rbac: &'a [Value],
     reads: &BTreeSet<Reference>,

@@ -35,7 +35,7 @@ pub(super) struct Admitted {
     pub is_secret: bool,
 }
 
-/// Admits manifests as a preview of a fleet does, so that `cluster` is asked all that one asks.
+/// Admits manifests as a fleet preview does, so that `cluster` sees every read of such a preview.
 pub fn admit_all(
     simulator: &Simulator,
     requests: &[Request],

@@ -11,9 +11,9 @@ use serde::Serialize;
 pub enum Effect {
     /// The policy or the API server would refuse its next write.
     Refused,
-    /// They would refuse its next Pods.
+    /// The policy or the API server would refuse its next Pods.
     PodsRefused,
-    /// They would refuse an object that a rule is to create.
+    /// The policy or the API server would refuse an object that a rule is to create.
     NotCreated,
     /// A patch fails or meets an immutable field, and the write passes without it.
     Fails,
@@ -37,7 +37,7 @@ pub enum Effect {
     KeepsLeftovers,
     /// Its next write, or its next Pods, get a warning that they do not get today.
     Warned,
-    /// A rule would create it, and somebody else has.
+    /// A rule would create it, but somebody else has already done so.
     MadeByAnother,
 }
 

@@ -42,7 +42,7 @@ fn escaped(text: &str) -> String {
     text.replace('\n', " ")
 }
 
-/// The fence is longer than any in the text, which is an object's and may be a tenant's.
+/// Uses a fence longer than any in the text, which comes from an object and may be a tenant's.
 fn fenced(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);

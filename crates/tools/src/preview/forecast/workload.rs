@@ -139,7 +139,7 @@ fn reference_to(owner: &Value) -> Value {
     })
 }
 
-/// A Job that is yet to be made has none, and borrows its CronJob's.
+/// The object's UID. A Job that is yet to be made has none, and borrows its CronJob's.
 fn uid_of(object: &Value) -> &str {
     match object.text("/metadata/uid") {
         "" => object.text("/metadata/ownerReferences/0/uid"),
