@@ -54,7 +54,7 @@ impl EachCluster {
         let mut paths = Vec::new();
         for pattern in &self.each_cluster {
             let found = find_clusters(pattern)?;
-            // The shell has made manifests of all the matches but the first, and those would pass.
+            // An unquoted pattern makes the shell pass all matches but the first as manifests.
             let path = Path::new(pattern);
             let folder = path.parent().filter(|it| *it != Path::new(""));
             let is_sibling = |file: &&PathBuf| folder.is_some() && file.parent() == folder;

@@ -70,7 +70,7 @@ impl Inlay {
 }
 
 fn completions(shell: Shell) -> Result<Status> {
-    // The generator panics if it cannot write.
+    // Write to a buffer, since the generator panics if it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Inlay::command(), "inlay", &mut script);
     terminal::print(&String::from_utf8(script)?)?;

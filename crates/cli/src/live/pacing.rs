@@ -38,7 +38,7 @@ pub struct Pacing<'a> {
     selected: &'a Selected,
     waits: bool,
     pacer: RefCell<Pacer>,
-    /// No place is given out until all that needs none, as a broken workload, has been written.
+    /// False during the first pass, so that writes which need no place, such as fixes, go first.
     is_open: Cell<bool>,
     /// The restarted workloads that were not healthy before.
     unhealthy: RefCell<BTreeSet<Reference>>,
@@ -130,7 +130,7 @@ impl Pacing<'_> {
         failed.map(|it| it.object.clone()).collect()
     }
 
-    /// It ends, since a rollout that makes no progress fails.
+    /// Polls while `test` holds. This always ends, since a rollout that makes no progress fails.
     async fn poll_while(&self, test: impl Fn(&Pacer) -> bool) -> Result<()> {
         let mut answered = Instant::now();
         while test(&self.pacer.borrow()) {

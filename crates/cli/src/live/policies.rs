@@ -38,8 +38,8 @@ impl Installed {
     }
 }
 
-/// The installed policies answer every dry run. So a search by other settings would look like a
-/// plan for those, and miss what they change.
+/// Fails if the given rules are not the installed ones. The installed policies answer every dry
+/// run, so the result would look like a plan for the given settings, yet miss their changes.
 pub fn check_are_installed(given: &[Policy], listed: Result<Vec<Value>, Error>) -> Result<()> {
     const PLAN: &str = "inlay plan --settings shows what new settings would do";
     let Installed::Found(installed) = Installed::from_list(listed)? else {

@@ -51,7 +51,7 @@ impl Resume {
         for namespace in BTreeSet::from_iter(controllers.map(|it| it.account().namespace)) {
             let ledger = Ledger::new(&client, &namespace);
             let entries = ledger.read().await.context("cannot read the holds")?;
-            // Each failure of a change holds it, so they go together.
+            // Every failed rollout of a change holds that change, so resume them together.
             let is_meant = |hold: &&Rollout| {
                 let mut all = entries.holds().filter(|it| it.is_part_of(&hold.causes));
                 all.any(|it| named.as_ref().is_none_or(|named| it.object == *named))

@@ -10,13 +10,13 @@ use serde_json::Value;
 const MASK: &str = "***";
 /// A Secret's own values. Tools keep copies of its data in its annotations.
 const OF_A_SECRET: [&str; 3] = ["/data", "/stringData", "/metadata/annotations"];
-/// A shorter value is found in other texts by chance, and hiding it there would tell what it is.
+/// A shorter value appears in other texts by chance, and masking it there would reveal it.
 const SHORTEST_COPY: usize = 4;
 
 /// The secret parts of one object, before and after a write.
 pub struct Secrets {
     pointers: BTreeSet<String>,
-    /// The longest come first, so that none is left in pieces.
+    /// The secret values, longest first, so that no value is masked only in part.
     texts: Vec<String>,
 }
 

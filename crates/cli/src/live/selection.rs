@@ -248,7 +248,7 @@ impl Selected {
         self.run_on(&self.targets, &work, show).await
     }
 
-    /// The same for some of them. One that waits for its turn has its findings shown later.
+    /// Like [`Self::run`], for some targets. A waiting workload's findings are shown later.
     pub async fn run_on(
         &self,
         targets: &[SelectedObject],
@@ -304,7 +304,7 @@ impl Selected {
         all.map(|finding| finding.about(&title)).collect()
     }
 
-    /// A refused dry run has no trace, so the templates' text tells whether a Secret has a part.
+    /// Whether an error may be quoted. A refusal has no trace, so search templates for Secrets.
     async fn may_quote(&self, target: &SelectedObject) -> bool {
         let policies = self.policies.as_ref();
         let Some(policies) =

@@ -78,7 +78,7 @@ impl Sources<'_> {
         described
     }
 
-    /// [`Live`] blocks on a runtime of its own, which the thread of another runtime may not do.
+    /// Uses a new thread, since [`Live`] blocks on its own runtime, which an async thread may not.
     fn ask<T: Send>(
         &mut self,
         question: impl FnOnce(&mut Live) -> Result<T, ClusterError> + Send,

@@ -55,7 +55,7 @@ impl Planner<'_> {
         }
         for stored in all.iter_mut() {
             if let Some(mut new) = news.remove(&stored.name) {
-                // What a write would do to it no longer matters.
+                // The object will be deleted, so the effects of a write no longer matter.
                 if new
                     .consequences
                     .iter()
@@ -75,7 +75,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// The selected ones, with the labels that they would have.
+    /// The selected namespaces, with the labels that they would have.
     async fn namespaces(&self, selection: &Selection, given: &[Document]) -> Result<Namespaces> {
         let listed = live_namespaces(self.client).await;
         let mut all = listed.context("cannot list the namespaces in which rules create objects")?;

@@ -35,11 +35,11 @@ const SET_BY_SERVER: [&str; 4] = [
 struct Stored<'a> {
     resource: &'a Resource,
     object: Value,
-    /// Of every admission so far. They tell which fields are made from Secrets.
+    /// The traces of every admission so far. They tell which fields are made from Secrets.
     traces: Trace,
 }
 
-/// When a write happens: the effect if it changes the object, and if it restarts it.
+/// The two effects that a write can have: a plain change, and a rollout.
 type When = (Effect, Effect);
 const NOW: When = (Effect::ChangesNow, Effect::RollsOutNow);
 const LATER: When = (Effect::ChangesAtNextWrite, Effect::RollsOutAtNextWrite);
@@ -94,7 +94,7 @@ impl Planner<'_> {
         };
         if let Some((sent, user)) = first_write {
             let now = update(Side::New, (&object, &sent), &user, planned)?;
-            // What stops the controller's write stops the next one too, and is told there.
+            // A refusal of the controller's write also hits the next write, and is reported there.
             if sent != object {
                 planned
                     .consequences

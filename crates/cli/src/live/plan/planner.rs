@@ -97,12 +97,12 @@ impl Planner<'_> {
         )
     }
 
-    /// Whether the new settings have the rule in the words of the installed ones.
+    /// Whether the rule is written the same in the new settings and in the installed ones.
     pub fn is_same_rule(&self, name: &str) -> bool {
         Policy::rule_in(&self.installed.policies, name) == Policy::rule_in(&self.new.policies, name)
     }
 
-    /// The new ones, and then the installed ones.
+    /// The new policies, and then the installed ones.
     pub fn policies(&self) -> impl Iterator<Item = &Policy> {
         self.new.policies.iter().chain(&self.installed.policies)
     }

@@ -82,7 +82,7 @@ impl Planner<'_> {
             let remark = "the installed settings refuse its Pods";
             consequence.messages.push(remark.into());
         }
-        // That the Pods follow a changed template goes without saying.
+        // Do not report Pod changes that merely follow a reported change of the template.
         let is_told = |by: &Subject| {
             let mut told = planned.consequences.iter();
             told.any(|it| it.effect <= Effect::ChangesNow && it.by.contains(by))
@@ -132,7 +132,7 @@ impl Planner<'_> {
 
     async fn ask_about_pod(&self, pod: &Value) -> Verdict {
         let mut nameless = pod.clone();
-        // A StatefulSet's Pod of this name exists.
+        // Use `generateName`, since a StatefulSet's Pod of this name already exists.
         if let Some(metadata) = nameless.map_mut("/metadata")
             && let Some(name) = metadata.remove("name")
         {
@@ -147,8 +147,8 @@ impl Planner<'_> {
         })
     }
 
-    /// The subjects that set a field in which the two Pods differ. Where several do, those that
-    /// run in the same words on both are taken to be bystanders.
+    /// The rules and annotations that set a field in which the two Pods differ. Those that are
+    /// unchanged and run on both Pods are left out, unless no other is left.
     fn differing(&self, today: (&Value, &Trace), next: (&Value, &Trace)) -> Vec<Subject> {
         let sets_a_difference = |step: &Step| {
             let mut fields = step.changed.iter();

@@ -154,7 +154,7 @@ impl<'a> Recorder<'a> {
     }
 }
 
-/// Only the group of a CRD must have a dot. The few built-in kinds with one are found to have none.
+/// The kind's CRD, if it may have one. A CRD's group has a dot; built-in kinds' CRDs are not found.
 fn crd_of(object: &Reference, simulator: &Simulator) -> Option<Reference> {
     let plural = simulator.kinds.plural(&object.group_version_kind());
     let crd = Reference::crd(&plural, object.group());

@@ -1,4 +1,4 @@
-//! The annotated objects, and whether each has a receipt and the shares that it reads by.
+//! The annotated objects, and whether each has a receipt and the shares that its reads need.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -64,7 +64,7 @@ pub async fn check(installed: &Installed, survey: &mut Survey, section: &mut Sec
     }
     for policy in untried {
         let name = policy.name();
-        // One server has all of its policies or does not start, so another's answer stands for it.
+        // A policy server loads all its policies or none, so any policy's answer counts.
         match answering_servers.contains(server_name(policy)) {
             true => section.tell(format!("{name} was reached by no dry run; its policy server answers")),
             false => section.find(
@@ -144,7 +144,7 @@ fn answer_of(policy: &Policy, reply: Result<Traced, Error>) -> Answer {
     }
 }
 
-/// A ConfigMap with an empty patch or, for rules, the least object that each of the first is for.
+/// Objects to probe with: a ConfigMap, and a minimal match for each of the first rules.
 async fn made_up<'a>(installed: &'a Installed, policy: &Policy) -> Vec<(&'a Resource, Value)> {
     let settings = &policy.settings;
     let mut objects = Vec::new();

@@ -15,7 +15,7 @@ use super::{Installed, manifest, server_name};
 
 const CURE: &str = "give inlay manifest every manifest that has a patch, and apply what it writes";
 
-/// `namespace` is Kubewarden's, if the webhooks tell.
+/// `namespace` is Kubewarden's namespace, if the webhooks show it.
 pub async fn check(
     installed: &Installed,
     survey: &Survey,
