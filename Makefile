@@ -53,6 +53,7 @@ e2e-tests: annotated-policy.wasm $(if $(KWCTL),,testhost) ## Test the annotated 
 cluster-tests: programs annotated-policy.wasm ## Test the module as the webhook of a throw-away API server
 	$(call require,bats etcd helm jq kube-apiserver kube-controller-manager kubectl kustomize openssl python3,bats-core etcd jq kubernetes-client kubernetes-helm kubernetes-server kustomize openssl python)
 	bats --print-output-on-failure cluster-tests
+	bats --print-output-on-failure --setup-suite-file cluster-tests/setup_suite.bash cluster-tests/upgrade
 
 lint: wasm-target ## Check formatting, and run clippy natively and for wasm
 	for manifest in $(MANIFESTS); do cargo fmt --all --check --manifest-path $$manifest || exit; done

@@ -24,12 +24,16 @@ become_available() {
 }
 
 start_pods() {
+  ready_pods "$@"
+  [[ $(kubectl -n "$1" rollout status "deployment/$2" --watch=false) == *"successfully rolled out"* ]]
+}
+
+ready_pods() {
   local pod
   for pod in $(kubectl -n "$1" get pods -l "app=$2" --field-selector status.phase=Pending -o name); do
     kubectl -n "$1" patch "$pod" --subresource status \
       -p '{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}'
   done
-  [[ $(kubectl -n "$1" rollout status "deployment/$2" --watch=false) == *"successfully rolled out"* ]]
 }
 
 # miss_deadline NAMESPACE NAME has Kubernetes report the rollout under way as failed.
@@ -93,6 +97,8 @@ teardown_file() {
   kubectl -n inlay delete lease inlay-rollouts --ignore-not-found
   kubectl delete deployments --all -n "$NS"
   kubectl delete deployments --all -n "$BY_HAND"
+  kubectl delete deployments,statefulsets,daemonsets --all -n paced-kinds
+  kubectl delete node paced --ignore-not-found
 }
 
 @test "the restart recipe restarts nothing when it arrives, nor when a source's metadata changes" {
@@ -174,6 +180,41 @@ teardown_file() {
   become_available "$BY_HAND" b
   kill -0 $!
   become_available "$BY_HAND" c
+  wait $!
+}
+
+# finish KIND/NAME makes the Pods of a StatefulSet or a DaemonSet in paced-kinds ready.
+finish() {
+  ready_pods paced-kinds "${1#*/}"
+  [[ $(kubectl -n paced-kinds rollout status "$1" --watch=false) =~ complete|successfully ]]
+}
+
+renewed() { kubectl -n paced-kinds get "$1" -o json | jq -r '.items[] | select(.spec.template.metadata.annotations.value == "new") | "\(.kind)/\(.metadata.name)"'; }
+
+@test "StatefulSets and DaemonSets take turns too, and a paused Deployment takes no place" {
+  namespace paced-kinds
+  set_key paced-kinds config old
+  kubectl create -f - <<<'{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "paced", "labels": {"paced": "yes"}}, "spec": {}}'
+  kubectl patch node paced -p '{"spec": {"taints": null}}'
+  for each in StatefulSet/a DaemonSet/b StatefulSet/c Deployment/paused; do
+    kubectl -n paced-kinds create deployment "${each#*/}" --image web --dry-run=client -o json | jq --arg kind "${each%/*}" '
+      .kind = $kind | del(.status, .spec.strategy, .spec.replicas) | .spec.template.spec.nodeSelector.paced = "yes"' |
+      as admin create -f -
+  done
+  become_available paced-kinds paused
+  kubectl -n paced-kinds rollout pause deployment/paused
+  for each in statefulset/a daemonset/b statefulset/c; do eventually finish "$each"; done
+  set_key paced-kinds config new
+
+  "$INLAY" refresh --rule paced-kinds --max-rollouts 1 --wait >refresh.log 2>&1 3>&- &
+  eventually count_is 1 renewed deployments
+  for count in 1 2 3; do
+    eventually count_is "$count" renewed statefulsets,daemonsets
+    sleep 1
+    count_is "$count" renewed statefulsets,daemonsets
+    kill -0 $!
+    for each in $(renewed statefulsets,daemonsets); do eventually finish "$each"; done
+  done
   wait $!
 }
 

@@ -12,6 +12,7 @@ use super::tokens;
 use crate::object::condense::condense;
 use crate::object::metadata::{self, with_annotation};
 use crate::object::path;
+use crate::object::trail::same_at_each;
 use crate::patching::{self};
 use crate::problem::Problem;
 use crate::render::Context;
@@ -41,22 +42,15 @@ impl AnnotationRun<'_> {
         let (request, mode) = (context.request, self.patch.mode());
         let past = self.unrecorded_past(start, *has_history);
         let is_first_run = request.stored.is_none() && self.patch.receipt_text.is_none();
-        let is_manifests = |pointer: &str| {
-            let field = path::from_pointer(after, pointer, budget).unwrap_or_default();
+        let is_manifests = |field: &str| {
             is_first_run
-                || claims.has_applied(&request.sent, &field) == Ok(true)
-                || claims.has_last_applied(&request.sent, &field) == Ok(true)
+                || claims.has_applied(&request.sent, field) == Ok(true)
+                || claims.has_last_applied(&request.sent, field) == Ok(true)
         };
-        let may_be_patched = |pointer: &str| {
-            let is_recorded = past.is_none() && self.past.stored_patch_is_same == Some(true);
-            let is_as_stored = |stored| {
-                let field = path::from_pointer(after, pointer, budget)?;
-                path::same_at(&field, stored, before, budget)
-            };
-            start
-                .stored
-                .as_ref()
-                .is_some_and(|it| !is_recorded && is_as_stored(it) != Ok(false))
+        let is_recorded = past.is_none() && self.past.stored_patch_is_same == Some(true);
+        let unrecorded = start.stored.as_ref().filter(|_| !is_recorded);
+        let may_be_patched = |field: &str| {
+            unrecorded.is_some_and(|it| path::same_at(field, it, before, budget) != Ok(false))
         };
         let earlier_values = EarlierValues {
             may_be_patched: &may_be_patched,
@@ -64,7 +58,7 @@ impl AnnotationRun<'_> {
             last_record: self.past.stored.as_ref().map(|it| &it.undo),
             is_manifests: &is_manifests,
             is_undone: past.is_none(),
-            is_read: &|pointer| seen.has(pointer),
+            is_read: &|field| seen.has(field),
         };
         let schema = context.schema_so_far();
         let recorder = Recorder {
@@ -72,7 +66,7 @@ impl AnnotationRun<'_> {
             tokens: &effects.tokens,
             secrets: &effects.secrets,
             is_secret_object: request.kind.is("", "Secret"),
-            has_keyed_items: &|pointer| schema.at_pointer(pointer).has_keyed_items(),
+            has_keyed_items: &|field| schema.at_pointer(field).has_keyed_items(),
             earlier_values: Some(earlier_values).filter(|_| !has_history),
             budget,
         };
@@ -83,16 +77,12 @@ impl AnnotationRun<'_> {
             after
         };
         receipt.undo = recorder.record(before, recorded)?.0;
-        let mut paths = Vec::new();
-        for field in effects
-            .named
-            .iter()
-            .filter(|_| !matches!(mode, Mode::Defaults | Mode::Replace))
-        {
-            if *has_history || path::same_at(field, before, after, budget)? {
-                paths.push(effects.secrets.shown(field).to_owned());
-            }
-        }
+        let named = match mode {
+            Mode::Defaults | Mode::Replace => Vec::new(),
+            _ if *has_history => effects.named.iter().collect(),
+            _ => same_at_each(&effects.named, before, after, budget)?,
+        };
+        let mut paths = Vec::from_iter(named.iter().map(|it| effects.secrets.shown(it).to_owned()));
         if let Some(last) = self.last().filter(|_| *has_history) {
             receipt.undo = last.undo.followed_by(std::mem::take(&mut receipt.undo));
             paths.extend_from_slice(&last.paths);
@@ -133,10 +123,10 @@ impl AnnotationRun<'_> {
         let settings = request.settings;
         let keys = &settings.annotations;
         let is_kept = |key: &str| {
-            path::same_at(
-                &path::join("/metadata/annotations", key),
-                &request.sent,
-                result,
+            let place = ["metadata", "annotations", key];
+            path::same(
+                request.sent.at(place, budget)?,
+                result.at(place, budget)?,
                 budget,
             )
         };

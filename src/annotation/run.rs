@@ -63,7 +63,7 @@ impl<'e> AnnotationRun<'e> {
         let mut receipt = Receipt::default();
 
         let start = self.undo(request, &rules, &claims, undoing)?;
-        let mut outcome = self.patch(context, &start, budget)?;
+        let mut outcome = self.patch(context, &start, (budget, recording))?;
         receipt.generated = self.keep_earlier_work(request, &start, &mut outcome, recording)?;
         let result = self.with_others_work(request, &start, &outcome, &mut receipt, recording)?;
         let result = self.hold_immutable(request, &mut outcome, result, recording)?;
@@ -99,7 +99,7 @@ impl<'e> AnnotationRun<'e> {
         &mut self,
         context: &mut Context<'_>,
         start: &Start<'_>,
-        budget: &Budget,
+        (budget, recording): (&Budget, &Budget),
     ) -> Result<Outcome, Problem> {
         let keys = &context.request.settings.annotations;
         let patch_type = annotation_patch_type(&self.patch.type_name)
@@ -141,7 +141,7 @@ impl<'e> AnnotationRun<'e> {
         tokens::check_none_is_secret(&effects)?;
         tokens::check_none_is_in_text(&effects)?;
         Ok(Outcome {
-            seen: Seen::new(dot, &renderer.calls, (&before, &after)),
+            seen: Seen::new(dot, &renderer.calls, &before, recording),
             has_history: renderer.calls.has_used_history
                 || self.last().is_some_and(|it| it.history),
             before,

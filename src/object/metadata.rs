@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
-use serde_json::Value;
 
 use super::path;
 use crate::problem::Problem;
@@ -74,7 +73,7 @@ pub(crate) fn with_annotation(
     if annotation(object, key, budget)?.as_deref() == value {
         return Ok(object.clone());
     }
-    let value = value.map(|text| Json::from(&Value::from(text)));
+    let value = value.map(Json::string);
     let object = path::with(object, &path::join(ANNOTATIONS, key), value, budget)?;
     // The API server sends no empty map.
     match field(&object, "annotations", budget)?.is_some_and(|all| all.size() == "{}".len()) {

@@ -15,3 +15,4 @@ pub(crate) mod secrecy;
 pub(crate) mod secret;
 pub(crate) mod selector;
 pub(crate) mod size;
+pub(crate) mod trail;

@@ -4,7 +4,6 @@
 //! that digest, or an index. Other webhooks insert items, so an index is the last resort.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 use data_encoding::HEXLOWER;
 use inlay_budget::Budget;
@@ -16,7 +15,7 @@ use sha2::{Digest, Sha256};
 use crate::problem::Problem;
 
 /// A longer value would crowd the other paths out of a receipt.
-const LONGEST_KEY_VALUE: usize = 255;
+pub(crate) const LONGEST_KEY_VALUE: usize = 255;
 const DIGEST_BYTES: usize = 6;
 
 pub(crate) fn join(path: &str, step: &str) -> String {
@@ -83,12 +82,9 @@ pub(crate) fn item_key(
 ) -> Result<Option<&'static str>, Problem> {
     'keys: for key in ITEM_KEYS {
         for items in lists {
-            let mut seen = BTreeSet::new();
-            for item in *items {
-                budget.steps(4)?;
-                if !key_value(item, key, budget)?.is_some_and(|value| seen.insert(value)) {
-                    continue 'keys;
-                }
+            let values = items.iter().map(|item| key_value(item, key, budget));
+            if !are_distinct(values, budget)? {
+                continue 'keys;
             }
         }
         return Ok(Some(key));
@@ -96,7 +92,32 @@ pub(crate) fn item_key(
     Ok(None)
 }
 
-fn key_value<'j>(
+/// Whether each item of a list has a value for a key, and no two have the same.
+pub(crate) fn are_distinct<'v>(
+    values: impl Iterator<Item = Result<Option<Cow<'v, str>>, Problem>>,
+    budget: &Budget,
+) -> Result<bool, Problem> {
+    let mut all = Vec::new();
+    for value in values {
+        budget.steps(4)?;
+        match value? {
+            // Names mostly differ at their ends, and a number is quicker to sort by than a text.
+            Some(value) => all.push((
+                value
+                    .bytes()
+                    .rev()
+                    .take(8)
+                    .fold(0, |end, it| end << 8 | u64::from(it)),
+                value,
+            )),
+            None => return Ok(false),
+        }
+    }
+    all.sort_unstable();
+    Ok(all.is_sorted_by(|one, next| one != next))
+}
+
+pub(crate) fn key_value<'j>(
     item: &'j Json,
     key: &str,
     budget: &Budget,
@@ -111,34 +132,57 @@ fn key_value<'j>(
 
 pub(crate) fn step_by_key(item: &Json, key: &str, budget: &Budget) -> Result<String, Problem> {
     let value = key_value(item, key, budget)?.unwrap_or_default();
-    Ok([key, "=", &value].concat())
+    let mut step = String::with_capacity(key.len() + 1 + value.len());
+    step.push_str(key);
+    step.push('=');
+    Ok(step + &value)
 }
 
 pub(crate) fn step_by_digest(item: &Json, budget: &Budget) -> Result<String, Problem> {
     budget.steps(16 + item.size() / 2)?;
     // Written anew, so that spacing, escapes and the order of keys do not count.
-    let hash = Sha256::digest(item.to_value(budget)?.to_string());
+    let hash = match item.as_str() {
+        Some(text) => Sha256::digest(&*Json::string(&text).text()),
+        None => Sha256::digest(serde_json::to_vec(&item.to_value(budget)?).unwrap_or_default()),
+    };
     let digest = HEXLOWER.encode(hash.get(..DIGEST_BYTES).unwrap_or_default());
-    Ok(format!("#{digest}"))
+    Ok(["#", &digest].concat())
 }
 
 /// The indexes of the items that a step names.
 pub(crate) fn select(items: &[Json], step: &str, budget: &Budget) -> Result<Vec<usize>, Problem> {
-    let by_key = step.split_once('=');
-    if by_key.is_none() && !step.starts_with('#') {
-        let index = step.parse().ok().filter(|index| *index < items.len());
-        return Ok(index.into_iter().collect());
+    let mut found: Vec<usize> = Vec::new();
+    while let Some(index) = next_named(items, step, found.last().map_or(0, |it| it + 1), budget)? {
+        found.push(index);
     }
-    budget.steps(2 * items.len())?;
-    let mut found = Vec::new();
-    for (index, item) in items.iter().enumerate() {
+    Ok(found)
+}
+
+/// The first item that a step names, from the index `from` on.
+fn next_named(
+    items: &[Json],
+    step: &str,
+    from: usize,
+    budget: &Budget,
+) -> Result<Option<usize>, Problem> {
+    let by_key = step.split_once(['=']);
+    if by_key.is_none() && !step.starts_with('#') {
+        return Ok(step
+            .parse()
+            .ok()
+            .filter(|index| (from..items.len()).contains(index)));
+    }
+    for (index, item) in items.iter().enumerate().skip(from) {
+        budget.steps(2)?;
         let is_named = match by_key {
             Some((key, value)) => key_value(item, key, budget)?.as_deref() == Some(value),
             None => step_by_digest(item, budget)? == step,
         };
-        found.extend(is_named.then_some(index));
+        if is_named {
+            return Ok(Some(index));
+        }
     }
-    Ok(found)
+    Ok(None)
 }
 
 /// What one step leads to, and its index if `parent` is a list.
@@ -151,7 +195,7 @@ pub(crate) fn child<'j>(
     let Some(items) = parent.items(budget)? else {
         return Ok(parent.get(step, budget)?.map(|member| (member, None)));
     };
-    let index = select(items, step, budget)?.first().copied();
+    let index = next_named(items, step, 0, budget)?;
     Ok(index.and_then(|index| Some((items.get(index)?, Some(index)))))
 }
 

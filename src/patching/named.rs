@@ -1,5 +1,7 @@
 //! The fields that a patch names, whether or not it had to change them.
 
+use std::borrow::Cow;
+
 use inlay_budget::Budget;
 use inlay_json::Json;
 use inlay_patch::{ITEM_KEYS, PatchType, Schema, is_directive};
@@ -139,25 +141,22 @@ impl Walk<'_> {
         let budget = self.budget;
         let merged = result.map(|list| list.items(budget)).transpose()?;
         let merged = merged.flatten().unwrap_or_default();
-        // Only these few scalars can be keys, so the rest of each item is left out.
-        let heads: Vec<Json> = items
-            .iter()
-            .map(|item| Json::from(&scalars_of(item)))
-            .collect();
-        budget.allocate(heads.iter().map(|head| 4 * head.size() + 256).sum())?;
-        let Some(key) = path::item_key(&[&heads, merged], budget)?
-            .filter(|_| !items.is_empty() && self.schema.at_pointer(&at).has_keyed_items())
-        else {
+        let key = match !items.is_empty() && self.schema.at_pointer(&at).has_keyed_items() {
+            true => shared_key(items, merged, budget)?,
+            false => None,
+        };
+        let Some(key) = key else {
             if at == FINALIZERS {
                 return self.by_digest(&at, items);
             }
             return self.whole(at, &items.into(), result);
         };
-        for (index, (item, head)) in items.iter().zip(&heads).enumerate() {
-            let step = path::step_by_key(head, key, budget)?;
+        for (index, item) in items.iter().enumerate() {
+            let name = key_value(item, key);
+            let step = [key, "=", name.as_deref().unwrap_or_default()].concat();
             // Keys are unique, and a patch often names the items in their order.
             let in_result = match merged.get(index) {
-                Some(item) if path::step_by_key(item, key, budget)? == step => Some(item),
+                Some(item) if path::key_value(item, key, budget)? == name => Some(item),
                 _ => {
                     let found = path::select(merged, &step, budget)?;
                     found.first().and_then(|&index| merged.get(index))
@@ -183,12 +182,29 @@ impl Walk<'_> {
     }
 }
 
-fn scalars_of(item: &Value) -> Value {
-    let members = item.as_object().into_iter().flatten();
-    let scalars = members.filter(|(key, value)| {
-        (value.is_string() || value.is_number()) && ITEM_KEYS.contains(&key.as_str())
-    });
-    scalars
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect()
+/// As [`path::item_key`], for a patch's items and those of its result.
+fn shared_key(
+    items: &[Value],
+    merged: &[Json],
+    budget: &Budget,
+) -> Result<Option<&'static str>, Problem> {
+    for key in ITEM_KEYS {
+        if path::are_distinct(items.iter().map(|it| Ok(key_value(it, key))), budget)?
+            && path::are_distinct(
+                merged.iter().map(|it| path::key_value(it, key, budget)),
+                budget,
+            )?
+        {
+            return Ok(Some(key));
+        }
+    }
+    Ok(None)
+}
+
+fn key_value<'v>(item: &'v Value, key: &str) -> Option<Cow<'v, str>> {
+    match item.get(key)? {
+        Value::String(text) if text.len() + 2 <= path::LONGEST_KEY_VALUE => Some(text.into()),
+        Value::Number(number) => Some(number.to_string().into()),
+        _ => None,
+    }
 }

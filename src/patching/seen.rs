@@ -1,58 +1,68 @@
 //! Tells which fields of its object a template has read.
 
+use std::cell::RefCell;
+
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
 use inlay_template::Value;
 
 use crate::object::path;
+use crate::object::trail::Trail;
 use crate::problem::Problem;
 use crate::render::Calls;
 
 pub(crate) struct Seen {
-    /// `None` if the run may have read anything.
-    dot: Option<Value>,
-    before: Json,
-    after: Json,
+    trail: RefCell<Trail<Place>>,
     budget: Budget,
+}
+
+#[derive(Clone)]
+enum Place {
+    /// The template has taken this value, which is a copy of this part of the object.
+    Taken(Value, Json),
+    /// The template may have read all that is here.
+    Read,
+    Unread,
 }
 
 impl Seen {
     /// `dot` is what the template was given of the object `before` its run.
-    pub fn new(dot: Value, calls: &Calls, (before, after): (&Json, &Json)) -> Self {
+    pub fn new(dot: Value, calls: &Calls, before: &Json, budget: &Budget) -> Self {
+        let root = if calls.has_read_object {
+            Place::Read
+        } else if dot.was_read() {
+            Place::Taken(dot, before.clone())
+        } else {
+            Place::Unread
+        };
         Self {
-            dot: Some(dot).filter(|_| !calls.has_read_object),
-            before: before.clone(),
-            after: after.clone(),
-            budget: Budget::new(),
+            trail: RefCell::new(Trail::new(root)),
+            budget: budget.clone(),
         }
     }
 
-    /// Whether it has read this field of its result. In doubt, it has.
+    /// Whether the template has read the field at this [path](path). In doubt, it has.
     pub fn has(&self, field: &str) -> bool {
-        self.dot
-            .as_ref()
-            .is_none_or(|dot| dot.was_read() && self.follow(dot, field).unwrap_or(true))
+        let mut trail = self.trail.borrow_mut();
+        let place = trail.follow(field, |place, step| self.step(place, step));
+        !matches!(place, Ok(Place::Unread))
     }
 
-    fn follow(&self, dot: &Value, field: &str) -> Result<bool, Problem> {
-        let budget = &self.budget;
-        let (mut value, mut json) = (dot.clone(), &self.before);
-        for step in path::steps(&path::from_pointer(&self.after, field, budget)?) {
-            let child = path::child(json, &step, budget)?;
-            let next = match (json.kind(), child) {
-                // Only an item's key is sure to be the same before the run and after it.
-                (Kind::List, Some((_, Some(index)))) if step.contains('=') => {
-                    value.to_items(budget)?.into_iter().nth(index)
-                }
-                (Kind::List, _) => return Ok(true),
-                _ => value.member_if_read(&step),
-            };
-            match (next, child) {
-                (None, _) => return Ok(false),
-                (Some(next), Some((child, _))) => (value, json) = (next, child),
-                (Some(_), None) => break,
-            }
-        }
-        Ok(true)
+    fn step(&self, place: &Place, step: &str) -> Result<Place, Problem> {
+        let Place::Taken(value, json) = place else {
+            return Ok(place.clone());
+        };
+        let child = path::child(json, step, &self.budget)?;
+        let next = match (json.kind(), child) {
+            // Only an item's key is sure to be the same before the run and after it.
+            (Kind::List, Some((_, Some(index)))) if step.contains('=') => value.item(index),
+            (Kind::List, _) => return Ok(Place::Read),
+            _ => value.member_if_read(step),
+        };
+        Ok(match (next, child) {
+            (None, _) => Place::Unread,
+            (Some(next), Some((child, _))) => Place::Taken(next, child.clone()),
+            (Some(_), None) => Place::Read,
+        })
     }
 }

@@ -28,8 +28,9 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(request: &'a Request<'a>, gate: Gate<'a>) -> Self {
         let kind = request.kind;
-        let schema = Schema::built_in(&kind.api_version(), &kind.kind)
-            .or_else(|| is_built_in_group(&kind.group).then(Schema::schemaless));
+        let schema = is_built_in_group(&kind.group).then(|| {
+            Schema::built_in(&kind.api_version(), &kind.kind).unwrap_or_else(Schema::schemaless)
+        });
         Self {
             request,
             gate,

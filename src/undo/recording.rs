@@ -23,7 +23,7 @@ const MOST_ADDED_ITEMS: usize = 200;
 /// An object keeps the name that it was created with.
 const NAME: &str = "/metadata/name";
 
-/// Answers a question about the field at a JSON pointer.
+/// Answers a question about the field at a [path](path).
 pub(crate) type FieldTest<'t> = &'t dyn Fn(&str) -> bool;
 
 /// What is known of a run.
@@ -60,8 +60,8 @@ struct Walk<'w> {
     tokens: Vec<&'w str>,
     texts: BTreeMap<&'w str, &'w str>,
     known: BTreeSet<&'w str>,
-    /// The JSON pointer to the value that is being compared.
-    pointer: String,
+    /// Leads to the value that is being compared.
+    path: String,
     depth: usize,
     has_left_out: bool,
 }
@@ -79,7 +79,7 @@ impl Recorder<'_> {
             tokens: texts.keys().copied().collect(),
             texts,
             known: last.map(Record::earlier_texts).unwrap_or_default(),
-            pointer: String::new(),
+            path: String::with_capacity(128),
             depth: 0,
             has_left_out: false,
         };
@@ -105,16 +105,16 @@ impl Walk<'_> {
         self.run
             .budget
             .allocate(step.len() + size_of::<(Step, Change)>())?;
-        let length = self.pointer.len();
-        pointer::push(&mut self.pointer, step);
+        let length = self.path.len();
+        pointer::push(&mut self.path, step);
         self.depth += 1;
         let result = visit(self);
         self.depth -= 1;
-        self.pointer.truncate(length);
+        self.path.truncate(length);
         result
     }
 
-    /// The caller has checked that `before` and `after` differ, unless they are maps.
+    /// Two scalars must be known to differ.
     fn change(&mut self, before: Option<&Json>, after: &Json) -> Result<Option<Change>, Problem> {
         let budget = self.run.budget;
         let before = before.filter(|before| before.kind() != Kind::Null);
@@ -132,7 +132,7 @@ impl Walk<'_> {
             let is_long = new.len() > old.map_or(0, <[_]>::len) + MOST_ADDED_ITEMS
                 && self.run.mode != Mode::Json;
             let is_default = self.run.mode == Mode::Defaults && before.is_none();
-            if (is_long || is_default) && !(self.run.has_keyed_items)(&self.pointer) {
+            if (is_long || is_default) && !(self.run.has_keyed_items)(&self.path) {
                 return Ok(match before {
                     Some(before) => self.replaced(before, after)?.map(Change::of),
                     None => Some(Change::of(Before::NoList(new.len()))),
@@ -147,7 +147,11 @@ impl Walk<'_> {
         let budget = self.run.budget;
         budget.steps(2 * (old.len() + new.len()))?;
         let (mut within, mut renamed) = (Vec::new(), BTreeMap::new());
-        for (key, value) in old.iter().filter(|(key, _)| new.get(key).is_none()) {
+        let has_same_keys = old.has_same_keys(new);
+        for (key, value) in old
+            .iter()
+            .filter(|(key, _)| !has_same_keys && new.get(key).is_none())
+        {
             match self.new_key(key, (old, new), &renamed)? {
                 Some(new_key) => drop(renamed.insert(new_key, (&**key, value))),
                 None => {
@@ -156,18 +160,22 @@ impl Walk<'_> {
                 }
             }
         }
+        let mut in_order = old.iter().filter(|_| has_same_keys);
         for (index, (key, value)) in new.iter().enumerate() {
-            let old_key = renamed.get(&**key).map(|(key, _)| (*key).to_owned());
-            let before = renamed.get(&**key).map(|it| it.1).or(old.get(key));
-            let change = match path::same(before, Some(value), budget)? {
-                true => None,
-                false => self.under(key, |walk| walk.change(before, value))?,
+            let own = in_order.next().map(|it| it.1).or_else(|| old.get(key));
+            let earlier = own.is_none().then(|| renamed.get(&**key)).flatten();
+            let (old_key, before) = (
+                earlier.map(|it| it.0.to_owned()),
+                own.or(earlier.map(|it| it.1)),
+            );
+            let change = match may_differ(before, value, budget)? {
+                true => self.under(key, |walk| walk.change(before, value))?,
+                false => None,
             };
             if change.is_none() && old_key.is_none() {
                 continue;
             }
-            let is_new = old.get(key).is_none();
-            let step = match self.run.secrets.hides_key(key, is_new) {
+            let step = match self.run.secrets.hides_key(key, own.is_none()) {
                 true => Step::Placed(Position {
                     index,
                     of: new.len(),
@@ -222,15 +230,20 @@ impl Walk<'_> {
             true => (0..old.len()).map(Some).collect(),
             false => align::items((old, new), key, budget)?,
         };
-        let mut earlier = BTreeMap::new();
+        let step_to = |item: &Json, index: usize| match key {
+            Some(key) => path::step_by_key(item, key, budget),
+            None => Ok(index.to_string()),
+        };
+        let mut earlier = vec![None; new.len()];
         for (index, (item, pair)) in old.iter().zip(&pairs).enumerate() {
-            if let Some(new_index) = pair {
-                earlier.insert(*new_index, item);
+            if let Some(place) = pair.and_then(|it| earlier.get_mut(it)) {
+                *place = Some(item);
                 continue;
             }
-            let removed = self.under(&index.to_string(), |it| it.removed(item, Some(index)))?;
+            let step = step_to(item, index)?;
+            let removed = self.under(&step, |it| it.removed(item, Some(index)))?;
             let step = match key {
-                Some(key) => Step::Named(path::step_by_key(item, key, budget)?),
+                Some(_) => Step::Named(step),
                 None => Step::Placed(Position {
                     index,
                     of: old.len(),
@@ -240,15 +253,15 @@ impl Walk<'_> {
             list.within.extend(removed.map(|it| (step, it)));
         }
         // The removed items were not recorded, so the items that replaced them cannot be undone.
-        if key.is_none() && earlier.len() < old.len() && self.run.earlier_values.is_none() {
+        if key.is_none() && pairs.contains(&None) && self.run.earlier_values.is_none() {
             return Ok(());
         }
-        for (index, item) in new.iter().enumerate() {
-            let before = earlier.get(&index).copied();
-            if path::same(before, Some(item), budget)? {
+        for (index, (item, before)) in new.iter().zip(earlier).enumerate() {
+            if !may_differ(before, item, budget)? {
                 continue;
             }
-            let change = self.under(&index.to_string(), |walk| walk.change(before, item))?;
+            let step = step_to(item, index)?;
+            let change = self.under(&step, |walk| walk.change(before, item))?;
             let Some(mut change) = change else {
                 continue;
             };
@@ -258,7 +271,8 @@ impl Walk<'_> {
                     |step: &Step| matches!(step, Step::Named(name) if Some(&**name) == key);
                 change.within.retain(|(step, _)| !is_key(step));
             }
-            let step = self.item_step((before, item), key, (index, new.len()))?;
+            let step =
+                self.item_step((before, item), key.map(|it| (it, step)), (index, new.len()))?;
             list.within.push((step, change));
         }
         if let Some(key) = key.filter(|_| !pairs.iter().flatten().is_sorted()) {
@@ -276,26 +290,28 @@ impl Walk<'_> {
     fn item_step(
         &self,
         (before, item): (Option<&Json>, &Json),
-        key: Option<&str>,
+        keyed: Option<(&str, String)>,
         (index, of): (usize, usize),
     ) -> Result<Step, Problem> {
         let (secrets, budget) = (self.run.secrets, self.run.budget);
         let mut position = Position {
             index,
             of,
-            size: size(item),
             ..Position::default()
         };
-        let Some(key) = key else {
+        let Some((key, step)) = keyed else {
+            position.size = size(item);
             if secrets.is_public_value(item, budget)? {
                 position.digest = Some(path::step_by_digest(item, budget)?);
             }
             return Ok(Step::Placed(position));
         };
+        if !secrets.is_any() {
+            return Ok(Step::Named(step));
+        }
         let name = item.get(key, budget)?;
         let earlier = before.map(|it| it.get(key, budget)).transpose()?.flatten();
         let is_new = !path::same(earlier, name, budget)?;
-        let step = path::step_by_key(item, key, budget)?;
         if !secrets.hides(step.split_once('=').map_or("", |(_, name)| name), is_new) {
             return Ok(Step::Named(step));
         }
@@ -305,10 +321,10 @@ impl Walk<'_> {
 
     fn replaced(&mut self, before: &Json, after: &Json) -> Result<Option<Before>, Problem> {
         let (run, budget) = (self.run, self.run.budget);
-        if self.pointer == NAME {
+        if self.path == NAME {
             return Ok(None);
         }
-        let is_encoded = run.is_secret_object && self.pointer.starts_with("/data/");
+        let is_encoded = run.is_secret_object && self.path.starts_with("/data/");
         let text = |value| secret::text_of(value, is_encoded, budget);
         let (old, new) = (text(before)?, text(after)?);
         let is_public = |text: &str| !self.is_in_secret() && !run.secrets.hides(text, true);
@@ -332,12 +348,11 @@ impl Walk<'_> {
             self.has_left_out = true;
             return Ok(None);
         };
-        let is_read = (earlier.is_read)(&self.pointer);
+        let is_read = (earlier.is_read)(&self.path);
         // An earlier run's value may be a Secret's, and so may one that a secret value overwrites.
         let is_doubtful = !run.secrets.is_public_value(after, budget)?
-            || (!is_read && (earlier.may_be_patched)(&self.pointer));
-        let is_secret =
-            self.is_in_secret() || (is_doubtful && !(earlier.is_manifests)(&self.pointer));
+            || (!is_read && (earlier.may_be_patched)(&self.path));
+        let is_secret = self.is_in_secret() || (is_doubtful && !(earlier.is_manifests)(&self.path));
         if let (Some(old), Some(new), false) = (&old, &new, is_secret)
             && old.len().max(new.len()) > LONGEST_WHOLE_TEXT
             && (is_read || old.len() > LONGEST_WHOLE_TEXT)
@@ -364,7 +379,7 @@ impl Walk<'_> {
     }
 
     fn is_in_secret(&self) -> bool {
-        self.run.is_secret_object && secret::may_hold_data(&self.pointer)
+        self.run.is_secret_object && secret::may_hold_data(&self.path)
     }
 
     /// An earlier value as the record may hold it.
@@ -374,8 +389,11 @@ impl Walk<'_> {
         is_secret: bool,
         earlier: &EarlierValues<'_>,
     ) -> Result<Value, Problem> {
-        let is_too_large = value.size() > MOST_UNREAD_BYTES && !(earlier.is_read)(&self.pointer);
-        let mut value = value.to_value(self.run.budget)?;
+        let is_too_large = value.size() > MOST_UNREAD_BYTES && !(earlier.is_read)(&self.path);
+        let mut value = match value.as_str() {
+            Some(text) => self.run.budget.allocate(text.len()).map(|()| text.into())?,
+            None => value.to_value(self.run.budget)?,
+        };
         let mut pending = Vec::from_iter((is_secret || is_too_large).then_some(&mut value));
         while let Some(value) = pending.pop() {
             match value {
@@ -411,4 +429,13 @@ impl Walk<'_> {
             || is_written(text)
             || (self.is_in_secret() && secret::decode(text).is_some_and(|it| is_written(&it))))
     }
+}
+
+/// A map or a list that a patch has opened is not compared, since the walk into it does that.
+fn may_differ(before: Option<&Json>, after: &Json, budget: &Budget) -> Result<bool, Problem> {
+    Ok(match before {
+        Some(before) if before.is_same_node(after) => false,
+        Some(before) if after.as_text().is_some() => !before.equals(after, budget)?,
+        _ => true,
+    })
 }

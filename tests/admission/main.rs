@@ -13,6 +13,7 @@ mod functions;
 mod gate;
 mod generated;
 mod harness;
+mod host_calls;
 mod large_lists;
 mod life_cycle;
 mod manual;

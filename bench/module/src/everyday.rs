@@ -1,7 +1,7 @@
 //! Workloads like those of a real cluster.
 
-use anyhow::Result;
-use inlay_testhost::Module;
+use anyhow::{Context, Result};
+use inlay_testhost::{Module, Request};
 use serde_json::{Value, json};
 
 use crate::objects::{
@@ -135,10 +135,38 @@ pub fn large_config_map(mut data: Value) -> Result<Workload> {
     Ok(on_openshift(manifest, None)?.giving(expected))
 }
 
-/// The author's UPDATE that sends that key's placeholder again.
-pub fn large_config_map_again(data: Value, module: &Module) -> Result<Workload> {
-    let Workload { scenario, expected } = large_config_map(data)?;
-    Ok(scenario.applied_again(module)?.giving(expected))
+/// The author's UPDATE that sends the same manifest again.
+pub fn applied_again(workload: Workload, module: &Module) -> Result<Workload> {
+    Ok(workload
+        .scenario
+        .applied_again(module)?
+        .giving(workload.expected))
+}
+
+/// An UPDATE that sends the stored object with one more label, so that the last run is undone.
+pub fn relabelled(
+    Workload {
+        scenario,
+        mut expected,
+    }: Workload,
+    module: &Module,
+) -> Result<Workload> {
+    let scenario = scenario.applied_again(module)?;
+    let stored = scenario
+        .request
+        .old_object()
+        .context("no stored object")?
+        .clone();
+    let mut sent = stored.clone();
+    for object in [&mut sent, &mut expected] {
+        object["metadata"]["labels"]["edited"] = json!("true");
+    }
+    let request = Request::update(stored, sent);
+    Ok(Scenario {
+        request,
+        ..scenario
+    }
+    .giving(expected))
 }
 
 const RULE_TARGETS: [(&str, &str); 10] = [

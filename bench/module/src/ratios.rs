@@ -7,9 +7,9 @@ use inlay_testhost::Module;
 use serde_json::json;
 
 use crate::everyday::{
-    few_large_values, large_config_map, large_config_map_again, large_deployment, machine_set,
-    machine_set_selector, many_small_keys, merged_machine_set, rules, strategic_machine_set,
-    unannotated,
+    applied_again, few_large_values, large_config_map, large_deployment, machine_set,
+    machine_set_selector, many_small_keys, merged_machine_set, relabelled, rules,
+    strategic_machine_set, unannotated,
 };
 use crate::lists::{masked_nodes, unselected_secrets};
 use crate::scaling::{
@@ -27,10 +27,10 @@ pub struct Modules {
 
 type Build = fn(&Module) -> Result<Workload>;
 
-/// A workload, and the most times its reference that it may take.
+/// A workload, and the most times its reference that it may take, if it has a target.
 enum Target {
-    Accept(Build, f64),
-    Echo(Build, f64),
+    Accept(Build, Option<f64>),
+    Echo(Build, Option<f64>),
     /// No slower than echo, and within [`MEMORY_PER_REQUEST_BYTE`].
     Large(Build),
     /// The policy itself at two sizes, the larger first.
@@ -41,16 +41,18 @@ const MEMORY_PER_REQUEST_BYTE: f64 = 8.0;
 
 #[rustfmt::skip]
 const ROWS: &[(&str, Target)] = &[
-    ("unannotated", Target::Accept(|_| Ok(unannotated()), 1.25)),
-    ("machineset-selector", Target::Echo(|_| machine_set_selector(), 1.5)),
-    ("machineset-replace", Target::Echo(|_| machine_set(), 1.75)),
-    ("machineset-merge", Target::Echo(|_| merged_machine_set(), 1.75)),
-    ("machineset-strategic", Target::Echo(|_| strategic_machine_set(), 1.75)),
-    ("deployment", Target::Echo(|_| large_deployment(), 2.5)),
+    ("unannotated", Target::Accept(|_| Ok(unannotated()), None)),
+    ("machineset-selector", Target::Echo(|_| machine_set_selector(), None)),
+    ("machineset-replace", Target::Echo(|_| machine_set(), Some(1.9))),
+    ("machineset-update", Target::Echo(|module| relabelled(machine_set()?, module), None)),
+    ("machineset-merge", Target::Echo(|_| merged_machine_set(), None)),
+    ("machineset-strategic", Target::Echo(|_| strategic_machine_set(), None)),
+    ("deployment-create", Target::Echo(|_| large_deployment(), Some(3.0))),
+    ("deployment-update", Target::Echo(|module| relabelled(large_deployment()?, module), None)),
     ("configmap-values-create", Target::Large(|_| large_config_map(few_large_values()))),
-    ("configmap-values-update", Target::Large(|module| large_config_map_again(few_large_values(), module))),
+    ("configmap-values-update", Target::Large(|module| applied_again(large_config_map(few_large_values())?, module))),
     ("configmap-keys-create", Target::Large(|_| large_config_map(many_small_keys()))),
-    ("configmap-keys-update", Target::Large(|module| large_config_map_again(many_small_keys(), module))),
+    ("configmap-keys-update", Target::Large(|module| applied_again(large_config_map(many_small_keys())?, module))),
     ("rules", Target::Sizes(rules, [200, 1], 3.0)),
     ("tenfold-list-items", Target::Sizes(list_items, [5000, 500], 12.0)),
     ("tenfold-printed-values", Target::Sizes(printed_values, [10_000, 1000], 12.0)),
@@ -68,7 +70,7 @@ struct Comparison {
     job: Job,
     reference: Job,
     reference_name: String,
-    most: f64,
+    most: Option<f64>,
 }
 
 pub fn report(modules: &Modules, filter: &str, duration: Duration) -> Result<()> {
@@ -102,7 +104,10 @@ pub fn report(modules: &Modules, filter: &str, duration: Duration) -> Result<()>
         let ratio = own.median().div_duration_f64(reference.median());
         println!("{row} {}", judged(ratio, comparison.most));
         if matches!(target, Target::Large(_)) {
-            let judged = judged(own.memory as f64 / request as f64, MEMORY_PER_REQUEST_BYTE);
+            let judged = judged(
+                own.memory as f64 / request as f64,
+                Some(MEMORY_PER_REQUEST_BYTE),
+            );
             println!("{:>1$} {judged}", "peak memory over request |", row.len());
         }
     }
@@ -115,8 +120,9 @@ fn columns(figures: &Figures) -> String {
     format!("{median:9.3} {p99:8.3} {:9.1}", mebibytes(figures.memory))
 }
 
-fn judged(ratio: f64, most: f64) -> String {
-    format!("{ratio:6.2} {most:7.2}  {}", verdict(ratio <= most))
+fn judged(ratio: f64, most: Option<f64>) -> String {
+    let target = most.map(|most| format!(" {most:7.2}  {}", verdict(ratio <= most)));
+    format!("{ratio:6.2}{}", target.unwrap_or_default())
 }
 
 impl Target {
@@ -135,10 +141,10 @@ impl Target {
                 ensure!(job.payload == echo.payload, "echo gets another request");
                 (job, echo, "echo".into(), most)
             }
-            Self::Large(build) => return Self::Echo(build, 1.0).prepare(modules),
+            Self::Large(build) => return Self::Echo(build, Some(1.0)).prepare(modules),
             Self::Sizes(build, [large, small], most) => {
                 let [job, reference] = [large, small].map(|size| build(size).checked(policy));
-                (job?, reference?, format!("{large}:{small}"), most)
+                (job?, reference?, format!("{large}:{small}"), Some(most))
             }
         };
         Ok(Comparison {

@@ -76,7 +76,8 @@ impl Scenario {
 
     /// The UPDATE that the author makes by replacing the object with the same manifest.
     pub fn applied_again(self, module: &Module) -> Result<Self> {
-        let stored = admitted(&self.policy(module), &self.request)?;
+        let outcome = self.policy(module).validate(&self.request)?;
+        let stored = outcome.object.context("the object was not created")?;
         let manifest = self.request.object().context("no object")?.clone();
         let request = Request::update(stored, manifest);
         Ok(Self { request, ..self })

@@ -46,7 +46,7 @@ fn equal(one: &Json, other: &Json, depth: usize, budget: &Budget) -> Result<bool
     }
     if let (Some(ones), Some(others)) = (one.members(budget)?, other.members(budget)?) {
         budget.steps(ones.len())?;
-        let same_keys = ones.iter().map(|it| it.0).eq(others.iter().map(|it| it.0));
+        let same_keys = ones.has_same_keys(others);
         let pairs = ones.iter().zip(others.iter()).map(|(a, b)| (a.1, b.1));
         return Ok(same_keys && all_equal(pairs, depth, budget)?);
     }

@@ -11,8 +11,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::buffer::Buffer;
-use crate::split;
-use crate::{Error, tree_size};
+use crate::quoting::{push_quoted, quoted, quoted_size};
+use crate::{Error, short, split, tree_size};
 
 const ASSEMBLED_SIZE: usize = 96;
 const MOST_MEMBERS_SEARCHED_IN_ORDER: usize = 12;
@@ -79,8 +79,12 @@ impl Text {
         if self.as_str().starts_with('[') {
             return split::items(buffer, range, child, budget).map(Children::Items);
         }
-        let members = split::members(buffer, range, child, budget)?;
-        Ok(Children::Members(members.into_iter().collect()))
+        Ok(Children::Members(
+            match split::members(buffer, range, child, budget)? {
+                (members, true) => Members(members),
+                (members, false) => members.into_iter().collect(),
+            },
+        ))
     }
 }
 
@@ -99,6 +103,11 @@ impl Json {
         let size = sizes.fold(1, usize::saturating_add).max("[]".len());
         let items = Children::Items(items.to_vec());
         Ok(Self(Rc::new(Node::Assembled(items, size))))
+    }
+
+    /// A string.
+    pub fn string(text: &str) -> Self {
+        Self::from_text(Text::whole(quoted(text)))
     }
 
     fn from_text(text: Text) -> Self {
@@ -165,7 +174,7 @@ impl Json {
             return None;
         };
         let inside = text.as_str().strip_prefix('"')?.strip_suffix('"')?;
-        if inside.contains('\\') {
+        if short::contains(inside, b'\\') {
             serde_json::from_str(text.as_str()).ok().map(Cow::Owned)
         } else {
             Some(Cow::Borrowed(inside))
@@ -222,9 +231,7 @@ impl Json {
             if index > 0 {
                 out.push(',');
             }
-            out.push('"');
-            out.push_str(&escaped(key));
-            out.push('"');
+            push_quoted(out, key);
             out.push(':');
             value.write_to(out);
         }
@@ -259,23 +266,6 @@ impl Json {
     }
 }
 
-/// Looks at every byte, which lets the compiler take many at once.
-fn needs_escapes(text: &str) -> bool {
-    let needs_escape = |byte| matches!(byte, ..b' ' | b'"' | b'\\');
-    text.bytes()
-        .fold(false, |any, byte| any | needs_escape(byte))
-}
-
-/// A key as it stands between its quotes.
-fn escaped(key: &str) -> Cow<'_, str> {
-    if !needs_escapes(key) {
-        return key.into();
-    }
-    let quoted = Value::from(key).to_string();
-    let inside = quoted.get(1..quoted.len() - 1).unwrap_or_default();
-    inside.to_owned().into()
-}
-
 impl From<&RawValue> for Json {
     fn from(raw: &RawValue) -> Self {
         Self::from_text(Text::whole(raw.get().to_owned()))
@@ -284,21 +274,22 @@ impl From<&RawValue> for Json {
 
 impl From<&Value> for Json {
     fn from(value: &Value) -> Self {
-        // A tree's keys are strings, so this cannot fail. It is faster than `Display`.
-        let text = match value {
-            Value::String(text) if !needs_escapes(text) => ["\"", text, "\""].concat(),
-            _ => serde_json::to_string(value).unwrap_or_default(),
-        };
-        Self::from_text(Text::whole(text))
+        match value {
+            Value::String(text) => Self::string(text),
+            // A tree's keys are strings, so this cannot fail. It is faster than `Display`.
+            _ => Self::from_text(Text::whole(
+                serde_json::to_string(value).unwrap_or_default(),
+            )),
+        }
     }
 }
 
 impl From<Members> for Json {
     fn from(members: Members) -> Self {
-        // Quotes, a colon, and a comma or the closing brace.
+        // A colon, and a comma or the closing brace.
         let sizes = members
             .iter()
-            .map(|(key, value)| value.size().saturating_add(escaped(key).len() + 4));
+            .map(|(key, value)| value.size().saturating_add(quoted_size(key) + 2));
         let size = sizes.fold(1, usize::saturating_add).max("{}".len());
         Self(Rc::new(Node::Assembled(Children::Members(members), size)))
     }
@@ -319,7 +310,7 @@ impl Members {
     pub fn get(&self, key: &str) -> Option<&Json> {
         // Most keys differ in length, which is faster to compare than their order.
         if self.0.len() <= MOST_MEMBERS_SEARCHED_IN_ORDER {
-            let found = self.0.iter().find(|(known, _)| **known == *key);
+            let found = self.0.iter().find(|(known, _)| short::is_same(known, key));
             return found.map(|(_, value)| value);
         }
         let index = self.position(key).ok()?;
@@ -329,6 +320,14 @@ impl Members {
     /// The keys and values, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Rc<str>, &Json)> {
         self.0.iter().map(|(key, value)| (key, value))
+    }
+
+    /// Whether `other` has just these keys.
+    pub fn has_same_keys(&self, other: &Self) -> bool {
+        let mut pairs = self.iter().zip(other.iter());
+        self.len() == other.len()
+            && pairs
+                .all(|((one, _), (other, _))| Rc::ptr_eq(one, other) || short::is_same(one, other))
     }
 
     /// The number of members.
@@ -352,14 +351,15 @@ impl Members {
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(known, _)| (**known).cmp(key))
+        self.0
+            .binary_search_by(|(known, _)| short::order(known, key))
     }
 }
 
 impl FromIterator<(Rc<str>, Json)> for Members {
     fn from_iter<I: IntoIterator<Item = (Rc<str>, Json)>>(members: I) -> Self {
         let mut members: Vec<_> = members.into_iter().collect();
-        if !members.is_sorted_by(|a, b| a.0 < b.0) {
+        if !members.is_sorted_by(|a, b| short::order(&a.0, &b.0).is_lt()) {
             members.sort_by(|a, b| a.0.cmp(&b.0));
             members.dedup_by(|later, kept| {
                 let repeated = later.0 == kept.0;

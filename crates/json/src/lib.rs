@@ -23,6 +23,8 @@ mod error;
 mod json;
 mod json_path;
 pub mod pointer;
+mod quoting;
+mod short;
 mod split;
 
 pub use cost::tree_size;

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use inlay_budget::Budget;
 
-use crate::{Error, Json};
+use crate::{Error, Json, short};
 
 /// The keys and indexes in `pointer`. Text before the first `/` is ignored, and a `~` that starts
 /// no escape stands for itself.
 pub fn tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    pointer.split('/').skip(1).map(|token| {
-        if token.contains('~') {
+    pointer.split(['/']).skip(1).map(|token| {
+        if short::contains(token, b'~') {
             Cow::Owned(token.replace("~1", "/").replace("~0", "~"))
         } else {
             Cow::Borrowed(token)
@@ -21,16 +21,15 @@ pub fn tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
 /// Appends one key or index to `pointer`.
 pub fn push(pointer: &mut String, token: &str) {
     pointer.push('/');
-    if !token.bytes().any(|byte| matches!(byte, b'~' | b'/')) {
-        return pointer.push_str(token);
+    let mut rest = token;
+    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'~' | b'/')) {
+        let (plain, special) = rest.split_at_checked(at).unwrap_or_default();
+        pointer.push_str(plain);
+        pointer.push('~');
+        pointer.push(if special.starts_with('~') { '0' } else { '1' });
+        rest = special.get(1..).unwrap_or_default();
     }
-    for character in token.chars() {
-        match character {
-            '~' => pointer.push_str("~0"),
-            '/' => pointer.push_str("~1"),
-            other => pointer.push(other),
-        }
-    }
+    pointer.push_str(rest);
 }
 
 impl Json {

@@ -5,13 +5,15 @@ use std::rc::Rc;
 
 use inlay_budget::Budget;
 
-use crate::Error;
 use crate::buffer::{Buffer, string_end};
+use crate::{Error, short};
 
 /// One child's node, key and slot.
 const CHILD_SIZE: usize = 112;
 /// Finding one child's end.
 const CHILD_STEPS: usize = 3;
+
+type Member<T> = (Rc<str>, T);
 
 /// The items of the list at `range`, each made by `child` from its own range.
 pub(crate) fn items<T>(
@@ -28,13 +30,14 @@ pub(crate) fn items<T>(
     Ok(items)
 }
 
-/// Like [`items`], for an object. Sorting the members is paid for too.
+/// Like [`items`], for an object. Also tells whether the members are sorted, and pays for
+/// sorting them if not.
 pub(crate) fn members<T>(
     buffer: &Buffer,
     range: Range<usize>,
     child: impl Fn(Range<usize>) -> T,
     budget: &Budget,
-) -> Result<Vec<(Rc<str>, T)>, Error> {
+) -> Result<(Vec<Member<T>>, bool), Error> {
     let mut cursor = Cursor::inside(buffer, range, budget);
     let mut members = Vec::with_capacity((cursor.end - cursor.at).div_ceil(16).min(8));
     while cursor.finds_more() {
@@ -42,12 +45,13 @@ pub(crate) fn members<T>(
         cursor.finds_more();
         members.push((key, child(cursor.value()?)));
     }
-    if !members.is_sorted_by(|one, next| one.0 < next.0) {
+    let is_sorted = members.is_sorted_by(|one, next| short::order(&one.0, &next.0).is_lt());
+    if !is_sorted {
         let key_bytes: usize = members.iter().map(|(key, _)| key.len()).sum();
         let rounds = members.len().ilog2() as usize;
         budget.steps((2 * members.len() + key_bytes / 16).saturating_mul(rounds))?;
     }
-    Ok(members)
+    Ok((members, is_sorted))
 }
 
 struct Cursor<'a> {

@@ -5,6 +5,9 @@
 //! `REGION_ZONE`, holds each.
 
 use std::cmp::Reverse;
+use std::iter::successors;
+
+use memchr::memmem;
 
 /// A run of digits and underscores is followed this far.
 const LONGEST_RUN: usize = 64;
@@ -39,7 +42,13 @@ pub fn near_misses<'t, 'x>(text: &'x str, tokens: &[&'t str]) -> Vec<(&'t str, &
 
 fn occurrences<'t>(text: &str, tokens: &[&'t str]) -> impl Iterator<Item = (usize, &'t str)> {
     let tokens = tokens.iter().filter(|token| !token.is_empty());
-    tokens.flat_map(move |&token| text.match_indices(token).map(move |(at, _)| (at, token)))
+    tokens.flat_map(move |&token| {
+        // Unlike the standard search, this one prepares nothing for a short text.
+        let next = move |from: usize| {
+            Some(from + memmem::find(text.as_bytes().get(from..)?, token.as_bytes())?)
+        };
+        successors(next(0), move |at| next(at + token.len())).map(move |at| (at, token))
+    })
 }
 
 /// Whether `token`, which `text` has at the offset `at`, counts there among `all` the tokens.

@@ -97,6 +97,11 @@ impl Request {
         self.0.get("object")
     }
 
+    /// The stored object, if the request has one.
+    pub fn old_object(&self) -> Option<&Value> {
+        self.0.get("oldObject")
+    }
+
     pub(crate) fn uid(&self) -> &str {
         self.0.get("uid").map_or("", |uid| text(uid, ""))
     }

@@ -19,11 +19,12 @@ use crate::cases::runaways;
 use crate::objects::{annotated, config_map};
 use crate::reply::Reply;
 use crate::scenario::Scenario;
-use crate::timing::{Figures, Job, mebibytes, milliseconds};
+use crate::timing::{Figures, Job, interleave, mebibytes, milliseconds};
 use crate::verdict;
 
 /// Kubewarden's default timeout can cut a request off this early.
 const SHORTEST_DEADLINE: Duration = Duration::from_secs(1);
+const MOST_OVER_SINGLE_RUN: f64 = 1.2;
 const MOST_MEMORY: usize = 128 << 20;
 /// policy-server takes no larger request.
 const LARGEST_REQUEST: usize = 2 << 20;
@@ -39,6 +40,8 @@ struct Cost {
     name: String,
     job: Job,
     figures: Figures,
+    /// Whether it is more than one run.
+    is_update: bool,
     /// The limit that it met, if any.
     limit: Option<String>,
 }
@@ -57,9 +60,20 @@ fn print_worst(mut costs: Vec<Cost>, shows_all: bool) -> Result<()> {
     println!("\nThe slowest of {} costly inputs:", costs.len());
     let shown = if shows_all { costs.len() } else { SHOWN };
     costs.iter().take(shown).for_each(Cost::print);
-    for bound in [SHORTEST_DEADLINE / 4, SHORTEST_DEADLINE] {
-        let too_slow = costs.iter().filter(|it| it.figures.median() >= bound);
-        summarise(too_slow.count(), &format!("{bound:?}"));
+    let too_slow = costs
+        .iter()
+        .filter(|it| it.figures.median() >= SHORTEST_DEADLINE);
+    summarise(too_slow.count(), &format!("{SHORTEST_DEADLINE:?}"));
+    let (slowest, single) = (costs.first(), costs.iter().find(|it| !it.is_update));
+    if let Some((slowest, single)) = slowest.zip(single) {
+        let [slowest_time, single_time] = interleave([&slowest.job, &single.job], Duration::ZERO)?;
+        let ratio = slowest_time.median().div_duration_f64(single_time.median());
+        println!(
+            "The slowest takes {ratio:.2} times the slowest single run, {} ({:.0} ms); at most {MOST_OVER_SINGLE_RUN}: {}",
+            single.name,
+            milliseconds(single_time.median()),
+            verdict(ratio <= MOST_OVER_SINGLE_RUN)
+        );
     }
 
     println!("\nThe largest:");
@@ -79,16 +93,17 @@ fn measure(module: &Module, filter: &str) -> Result<(Vec<Cost>, Vec<String>)> {
     let is_wanted = |name: &str| format!("costliest/{name}").contains(filter);
     let runaways = runaways()?.into_iter().filter(|(name, _)| is_wanted(name));
     let runaways = runaways.map(|(name, template)| to_its_limit(name, &template, module));
-    let families = [
-        rendering::FAMILIES,
-        objects::FAMILIES,
-        reads::FAMILIES,
-        updates::FAMILIES,
-    ]
-    .concat();
-    let families = families.into_iter().filter(|(name, ..)| is_wanted(name));
+    let families = [rendering::FAMILIES, objects::FAMILIES, reads::FAMILIES].concat();
+    let updates = updates::FAMILIES.iter().map(|family| (*family, true));
+    let families = families
+        .into_iter()
+        .map(|family| (family, false))
+        .chain(updates);
+    let families = families.filter(|((name, ..), _)| is_wanted(name));
     let (mut costs, mut failures) = (Vec::new(), Vec::new());
-    for measured in runaways.chain(families.map(|family| around_the_limit(family, module))) {
+    for measured in runaways
+        .chain(families.map(|(family, is_update)| around_the_limit(family, is_update, module)))
+    {
         match measured {
             Ok(measured) => costs.extend(measured),
             Err(failure) => failures.push(format!("{failure:#}")),
@@ -104,11 +119,25 @@ fn to_its_limit(name: String, template: &str, module: &Module) -> Result<Vec<Cos
 }
 
 /// The largest size found to pass, and the slowest that was stopped.
-fn around_the_limit((name, most, input): Family, module: &Module) -> Result<Vec<Cost>> {
+fn around_the_limit(
+    (name, most, input): Family,
+    is_update: bool,
+    module: &Module,
+) -> Result<Vec<Cost>> {
     let (mut passed, mut stopped) = (None, Vec::new());
     let (mut low, mut high, mut size) = (0, most, most);
     for _ in 0..=HALVINGS {
-        let cost = Cost::of(format!("{name} at {size}"), &input(size), module)?;
+        let name = format!("{name} at {size}");
+        let mut cost = Cost::of(name.clone(), &input(size), module)?;
+        if is_update && cost.limit.is_none() {
+            cost = Cost::of(name, &input(size).applied_again(module)?, module)?;
+            ensure!(
+                cost.limit.is_none(),
+                "{} can be created, but not updated",
+                cost.name
+            );
+            cost.is_update = true;
+        }
         if cost.limit.is_some() {
             high = size;
             stopped.push(cost);
@@ -160,6 +189,7 @@ impl Cost {
             name,
             job,
             figures,
+            is_update: false,
             limit,
         })
     }

@@ -1,6 +1,5 @@
 //! Inputs whose cost is in the object: splitting it, patching it, and telling what changed.
 
-use inlay_testhost::Request;
 use serde_json::{Value, json};
 
 use super::{Family, lines};
@@ -27,9 +26,6 @@ pub const FAMILIES: &[Family] = &[
     ("apply-set", 100_000, |n| finalizers(n, APPLY)),
     ("receipt-many-paths", 60_000, |n| Scenario::create(changing_keys(n, 1))),
     ("receipt-deep-paths", 20_000, |n| Scenario::create(changing_keys(n, 90))),
-    ("update-of-every-key", 40_000, |n| updating(changing_keys(n, 1))),
-    ("update-rule-run-twice", 60_000, rule_run_twice),
-    ("update-dense-object", 450_000, |n| updating(dense(json!(vec![0; n]), "spec: {a: {{ len .spec.dense }} }"))),
     ("dense-numbers", 750_000, |n| Scenario::create(dense(json!(vec![0; n]), COMPARES))),
     ("dense-maps", 190_000, |n| Scenario::create(dense(json!(vec![json!({"a": 0}); n]), COMPARES))),
     ("dense-nesting", 700_000, |n| Scenario::create(dense(nested(json!(vec![0; n]), 90), COMPARES))),
@@ -41,7 +37,7 @@ pub const FAMILIES: &[Family] = &[
 
 const COMPARES: &str = "spec: {a: {{ deepEqual .spec (deepCopy .spec) }} }";
 
-fn keys(count: usize) -> Value {
+pub fn keys(count: usize) -> Value {
     map_of(count, |index| (format!("{index:x}"), json!("a")))
 }
 
@@ -60,7 +56,7 @@ fn operations(count: usize, items: usize, operation: &str) -> Scenario {
 }
 
 /// The patch names the items in another order than the object has them.
-fn keyed_list(count: usize, patch_type: &str, item: &str) -> Scenario {
+pub fn keyed_list(count: usize, patch_type: &str, item: &str) -> Scenario {
     let variable = |index| json!({"name": format!("v{index}"), "value": "a"});
     let mut object = deployment(1);
     object["spec"]["template"]["spec"]["containers"][0]["env"] =
@@ -79,25 +75,12 @@ fn finalizers(count: usize, patch_type: &str) -> Scenario {
 }
 
 /// An object whose patch changes `count` keys, each so many maps down.
-fn changing_keys(count: usize, depth: usize) -> Value {
+pub fn changing_keys(count: usize, depth: usize) -> Value {
     let members = map_of(count, |index| (format!("k{index}"), json!(0)));
     let (open, close) = ("{a: ".repeat(depth), "}".repeat(depth));
     let changes: String = (0..count).map(|index| format!("k{index}: 1,")).collect();
     let patch = format!("spec: {open}{{{changes}}}{close}");
     typed(widget(nested(members, depth)), MERGE, &patch)
-}
-
-/// An UPDATE that keeps the patch, so that it is run twice.
-fn updating(mut object: Value) -> Scenario {
-    let mut stored = object.clone();
-    stored["spec"]["version"] = json!(1);
-    object["spec"]["version"] = json!(2);
-    Scenario::of(Request::update(stored, object))
-}
-
-fn rule_run_twice(count: usize) -> Scenario {
-    let patch = format!("spec:\n{}", lines(count, "  k{{ $i }}: 1"));
-    updating(widget(keys(count))).with_rules([json!({"patch": patch})])
 }
 
 fn dense(value: Value, patch: &str) -> Value {

@@ -70,7 +70,13 @@ impl Sources<'_> {
                     read.kind
                 )
             }
-            FailedRequest::Read(read, error) => format!("cannot read a {}: {error}", read.kind),
+            FailedRequest::Read(read, error) => match error.code() {
+                Some(code) => format!(
+                    "cannot read a {}: the API server answered {code}",
+                    read.kind
+                ),
+                None => format!("cannot read a {}: {error}", read.kind),
+            },
             FailedRequest::Review(kind, error) => format!("cannot make a {kind}: {error}"),
         });
         let mut described = Vec::from_iter(described);

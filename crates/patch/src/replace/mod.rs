@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 use inlay_budget::{Budget, Limit, MAX_NESTING};
 use inlay_json::{Json, Kind, Members, pointer};
-use serde_json::Value;
 
 pub(crate) use self::tokens::Tokens;
 use self::typing::Typed;
@@ -20,6 +19,8 @@ use crate::{Error, Patched, Schema};
 const BASE64_FIELD: &str = "/caBundle";
 /// A pointer with this ending stands for the values of a map, but not for its keys.
 const EVERY_VALUE: &str = "/*";
+
+const USUAL_POINTER: usize = 128;
 
 /// `object` lies at `prefix`, for messages.
 pub(crate) fn apply(
@@ -35,7 +36,7 @@ pub(crate) fn apply(
         left_alone,
         prefix,
         budget,
-        pointer: String::new(),
+        pointer: String::with_capacity(USUAL_POINTER),
         depth: 0,
         changed: Vec::new(),
         found: BTreeSet::new(),
@@ -110,7 +111,7 @@ impl Walk<'_> {
                 Typed::Text => {}
             }
         }
-        Ok(Some(Json::from(&Value::from(replaced))))
+        Ok(Some(Json::string(&replaced)))
     }
 
     fn list(&mut self, items: &[Json], schema: &Schema) -> Result<Option<Json>, Error> {
@@ -179,7 +180,9 @@ impl Walk<'_> {
     fn is_left_alone(&self) -> bool {
         let parent = || self.pointer.rsplit_once('/').map(|(parent, _)| parent);
         let covers = |pointer: &String| match pointer.strip_suffix(EVERY_VALUE) {
-            Some(map) => self.pointer.starts_with(map) && parent() == Some(map),
+            Some(map) => {
+                self.pointer.as_bytes().get(map.len()) == Some(&b'/') && parent() == Some(map)
+            }
             None => *pointer == self.pointer,
         };
         self.left_alone.iter().any(covers)

@@ -75,13 +75,15 @@ impl Tokens {
         if self.find(text, 0, |_, _| true, budget)?.is_some() {
             return Ok(true);
         }
-        Ok(!self.entries.is_empty() && text.contains(self.hiding_escape))
+        Ok(!self.entries.is_empty()
+            && text.as_bytes().contains(&b'\\')
+            && text.contains(self.hiding_escape))
     }
 
     /// Whether all of `text` is one token.
     pub(super) fn has(&self, text: &str, budget: &Budget) -> Result<bool, Limit> {
-        let first = self.find(text, 0, |_, _| true, budget)?;
-        Ok(first.is_some_and(|(_, (token, _))| token == text))
+        budget.steps(1 + self.entries.len() / 4)?;
+        Ok(self.entries.iter().any(|(token, _)| token == text))
     }
 
     /// `text` with each token replaced, if that changes it. What is put in is not searched again.
@@ -97,6 +99,11 @@ impl Tokens {
         let counts = |at: usize, token: &str| token::counts(text, at, token, all.clone());
         while let Some((start, (token, value))) = self.find(text, copied, counts, budget)? {
             budget.allocate(2 * (start - copied + value.len()))?;
+            replaced.reserve(if copied == 0 {
+                text.len() + value.len()
+            } else {
+                0
+            });
             replaced.push_str(text.get(copied..start).unwrap_or_default());
             replaced.push_str(value);
             copied = start + token.len();

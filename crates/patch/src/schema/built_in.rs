@@ -9,7 +9,7 @@ impl Type {
     pub(super) fn field(&self, name: &str) -> &'static Self {
         match self.bare() {
             Self::Object(fields) => fields
-                .binary_search_by_key(&name, |(known, _)| known)
+                .binary_search_by(|(known, _)| known.bytes().cmp(name.bytes()))
                 .ok()
                 .and_then(|index| fields.get(index))
                 .map_or(&Self::Unknown, |(_, field)| field),
@@ -83,6 +83,7 @@ pub fn built_in_kinds() -> impl Iterator<Item = (&'static str, &'static str, Res
 
 /// Whether Kubernetes itself serves this API group. The core group is `""`.
 pub fn is_built_in_group(group: &str) -> bool {
-    let mut rests = KINDS.iter().filter_map(|kind| kind.0.strip_prefix(group));
-    group.is_empty() || rests.any(|rest| rest.starts_with('/'))
+    let prefix = [group, "/"].concat();
+    let first = KINDS.get(KINDS.partition_point(|kind| *kind.0 < *prefix));
+    group.is_empty() || first.is_some_and(|kind| kind.0.starts_with(&prefix))
 }

@@ -8,6 +8,11 @@ impl Value {
         self.as_map().is_some_and(Map::is_read)
     }
 
+    /// The item at `index`, if this is a list.
+    pub fn item(&self, index: usize) -> Option<Self> {
+        self.as_list()?.items().get(index).cloned()
+    }
+
     /// The value of `key`, if the template has taken it from this map.
     pub fn member_if_read(&self, key: &str) -> Option<Self> {
         self.as_map()?.get_if_read(key.as_bytes())
