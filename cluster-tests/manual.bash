@@ -87,12 +87,15 @@ matches() {
   if [[ $2 == *...* ]]; then [[ $text == *"$pattern" ]]; else [[ $text == "$pattern" ]]; fi
 }
 
+stored_policies() {
+  kubectl get clusteradmissionpolicies -o json | jq '.items[] | {apiVersion, kind, metadata: {name: .metadata.name}, spec}'
+}
+
 # Stands in for Kubewarden's controller: when the stored ClusterAdmissionPolicies have changed, it
 # serves them and marks them active.
 serve_stored_policies() {
   local stored=$BATS_FILE_TMPDIR/stored-policies.json now name
-  now=$(kubectl get clusteradmissionpolicies -o json |
-    jq '.items[] | {apiVersion, kind, metadata: {name: .metadata.name}, spec}')
+  now=$(stored_policies)
   [[ $now != "$(<"$stored")" ]] || return 0
   echo "$now" >"$stored"
   if [[ -z $now ]]; then

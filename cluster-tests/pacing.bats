@@ -75,7 +75,7 @@ proxied() { those_with "$BY_HAND" 'any(.spec.containers[0].env[]?; .name == "HTT
 setup_file() {
   cd "$BATS_FILE_TMPDIR"
   kubectl apply -f "$FIXTURES/policy-crd.yaml"
-  namespace "$NS" "$BY_HAND"
+  namespace "$NS" "$BY_HAND" paced-kinds
   set_key "$NS" config first
   for name in web-1 web-2 web-3 web-4 sick; do workload "$NS" "$name" 1; done
   workload "$NS" idle 0
@@ -192,7 +192,6 @@ finish() {
 renewed() { kubectl -n paced-kinds get "$1" -o json | jq -r '.items[] | select(.spec.template.metadata.annotations.value == "new") | "\(.kind)/\(.metadata.name)"'; }
 
 @test "StatefulSets and DaemonSets take turns too, and a paused Deployment takes no place" {
-  namespace paced-kinds
   set_key paced-kinds config old
   kubectl create -f - <<<'{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "paced", "labels": {"paced": "yes"}}, "spec": {}}'
   kubectl patch node paced -p '{"spec": {"taints": null}}'

@@ -44,7 +44,7 @@ teardown_file() {
 @test "the workflow runs the targets that are rehearsed here, and installs the tools of the last" {
   workflow=$ROOT/.github/workflows/release.yml
   [[ $(sed -n 's/.*run: make //p' "$workflow" | xargs) == 'release-check release-command release-module release-publish' ]]
-  packages=$(release --dry-run release-publish OCI_URL="$HOME_URL" | sed -n 's/.*-c conda-forge \(.*\)";.*/\1/p')
+  packages=$(release --dry-run release-publish OCI_URL="$HOME_URL" | sed -n 's/.*-c conda-forge \([^"]*\)";.*/\1/p')
   [[ -n $packages ]]
   for package in $packages; do
     grep -q "create-args:.* $package\b" "$workflow"
@@ -97,7 +97,7 @@ END
   layer=$(oras manifest fetch --plain-http "$HOME_URL:$TAG" | jq -r '.layers[0].digest')
   oras blob fetch --plain-http --output - "$HOME_URL@$layer" | cmp - "$DIST/files/policy.wasm"
   for reference in "$HOME_URL:$TAG" "$HOME_URL-controller:$TAG" "$chart:$VERSION"; do
-    oras discover --plain-http --format json "$reference" | jq --exit-status '.referrers | length == 1'
+    oras discover --plain-http --format json "$reference" | jq --exit-status '.referrers // .manifests | length == 1'
   done
   # The older format is a tag that is named after the digest.
   digest=$(oras resolve --plain-http "$HOME_URL:$TAG")

@@ -16,6 +16,8 @@ setup_file() {
   kubectl -n upgrade-facts create configmap facts --from-literal value=heron
   kubectl -n kubewarden create secret generic inlay-receipt-key
   kubectl apply -f "$BATS_TEST_DIRNAME/installed.yaml"
+  # They are for the earlier module, and so are not served.
+  stored_policies >stored-policies.json
   kubectl create -f "$BATS_TEST_DIRNAME/stored.json"
   # A create makes its sender the owner of every field.
   jq -r '.metadata | "\(.name) \({metadata: {managedFields}})"' "$BATS_TEST_DIRNAME/stored.json" |
@@ -45,6 +47,8 @@ templates_are() { diff <(templates | jq .) <(jq . <<<"$1"); }
   as admin -n upgrade label deployments --all seen=yes
   templates_are "$before"
   follow_until '4. Check'
+  # That release had run the removal of the second argument twice.
+  before=${before/'["serve"]'/'["serve","--port"]'}
   templates_are "$before"
   follow_to_end
 

@@ -82,7 +82,11 @@ impl<'a> Request<'a> {
     /// The JSON pointer to the kind's pod template, if it is known to have one.
     pub fn pod_template(&self) -> Option<String> {
         let known = || known_pod_template(&self.kind.group, &self.kind.kind).map(str::to_owned);
-        self.settings.pod_template_of(self.kind).or_else(known)
+        let is_listed = self.settings.may_hold_pod_template(&self.kind.kind);
+        is_listed
+            .then(|| self.settings.pod_template_of(self.kind))
+            .flatten()
+            .or_else(known)
     }
 
     /// The stored object, if the request updates the object itself and no subresource.

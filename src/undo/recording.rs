@@ -185,6 +185,8 @@ impl Walk<'_> {
                 false => Step::Named(key.to_string()),
             };
             let change = change.unwrap_or_default();
+            // Most maps lead to one change, and a list would start with room for four.
+            within.reserve_exact(usize::from(within.is_empty()));
             within.push((
                 step,
                 Change {
@@ -273,6 +275,8 @@ impl Walk<'_> {
             }
             let step =
                 self.item_step((before, item), key.map(|it| (it, step)), (index, new.len()))?;
+            list.within
+                .reserve_exact(usize::from(list.within.is_empty()));
             list.within.push((step, change));
         }
         if let Some(key) = key.filter(|_| !pairs.iter().flatten().is_sorted()) {

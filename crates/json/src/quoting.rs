@@ -8,8 +8,24 @@ fn needs_escapes(text: &str) -> bool {
         .fold(false, |any, byte| any | needs_escape(byte))
 }
 
+/// A receipt is JSON inside a string, with a quote every few bytes. serde_json would copy each run
+/// between two by a call of its own.
 fn escaped(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
+    if text.bytes().fold(false, |any, byte| any | (byte < b' ')) {
+        return serde_json::to_string(text).unwrap_or_default();
+    }
+    let is_special = |character: char| character == '"' || character == '\\';
+    let count = text.bytes().filter(|&byte| is_special(byte.into())).count();
+    let mut quoted = String::with_capacity(text.len() + count + 2);
+    quoted.push('"');
+    for character in text.chars() {
+        if is_special(character) {
+            quoted.push('\\');
+        }
+        quoted.push(character);
+    }
+    quoted.push('"');
+    quoted
 }
 
 #[inline]
@@ -33,5 +49,25 @@ pub(crate) fn quoted(text: &str) -> String {
     match needs_escapes(text) {
         true => escaped(text),
         false => ["\"", text, "\""].concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_written_as_serde_json_writes_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let characters = (0..random.usize(..6))
+                .flat_map(|_| random.choice(['a', '"', '\\', '/', '\n', '\x7f', 'é']));
+            let text = String::from_iter(characters);
+            let expected = serde_json::to_string(&text).unwrap();
+            assert_eq!(
+                (quoted_size(&text), quoted(&text)),
+                (expected.len(), expected)
+            );
+        }
     }
 }

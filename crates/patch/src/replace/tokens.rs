@@ -21,6 +21,8 @@ pub(crate) struct Tokens {
     entries: Vec<Entry>,
     /// Whether any token starts with this byte.
     starts: Box<[bool; 256]>,
+    /// The first byte of all tokens, if they have the same, as `__ZONE__` and `__REGION__` do.
+    only_start: Option<u8>,
     /// How an escape starts that could stand for a character of a token.
     hiding_escape: &'static str,
 }
@@ -63,7 +65,9 @@ impl Tokens {
             true => "\\",
             false => "\\u",
         };
+        let [first, last] = [entries.first(), entries.last()].map(|it| it?.0.bytes().next());
         Ok(Self {
+            only_start: first.filter(|_| first == last),
             entries,
             starts,
             hiding_escape,
@@ -131,7 +135,10 @@ impl Tokens {
         let may_start = |byte: &u8| self.starts.get(usize::from(*byte)) == Some(&true);
         loop {
             let rest = text.as_bytes().get(from..).unwrap_or_default();
-            let skipped = rest.iter().position(may_start);
+            let skipped = match self.only_start {
+                Some(byte) => memchr::memchr(byte, rest),
+                None => rest.iter().position(may_start),
+            };
             budget.steps(1 + skipped.unwrap_or(rest.len()) / SKIPPED_BYTES_PER_STEP)?;
             let Some((skipped, rest)) = skipped.and_then(|at| Some((at, rest.get(at..)?))) else {
                 return Ok(None);

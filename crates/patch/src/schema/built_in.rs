@@ -83,7 +83,8 @@ pub fn built_in_kinds() -> impl Iterator<Item = (&'static str, &'static str, Res
 
 /// Whether Kubernetes itself serves this API group. The core group is `""`.
 pub fn is_built_in_group(group: &str) -> bool {
-    let prefix = [group, "/"].concat();
-    let first = KINDS.get(KINDS.partition_point(|kind| *kind.0 < *prefix));
-    group.is_empty() || first.is_some_and(|kind| kind.0.starts_with(&prefix))
+    let prefix = || group.bytes().chain([b'/']);
+    let first = KINDS.get(KINDS.partition_point(|kind| kind.0.bytes().lt(prefix())));
+    let rest = first.and_then(|kind| kind.0.strip_prefix(group));
+    group.is_empty() || rest.is_some_and(|rest| rest.starts_with('/'))
 }
