@@ -27,7 +27,8 @@ pub(crate) fn admit(
     let own = |problem: Problem| problem.or_about(&origin);
     let mut dispatch = Dispatch {
         context,
-        budget,
+        for_patch: budget,
+        budget: &Budget::new(),
         step: None,
         is_traced: report.steps.is_some(),
         warnings: Vec::new(),
@@ -46,6 +47,9 @@ pub(crate) fn admit(
 
 struct Dispatch<'d, 'a> {
     context: &'d mut Context<'a>,
+    /// The request's budget, which pays only for the patch, so an update can do what a create could.
+    for_patch: &'d Budget,
+    /// Pays for reading the receipts and for undoing.
     budget: &'d Budget,
     /// `None` as long as no patch has been seen.
     step: Option<Step>,
@@ -147,7 +151,7 @@ impl Dispatch<'_, '_> {
             warnings: &mut self.warnings,
             step: self.is_traced.then_some(&mut step),
         };
-        let outcome = run.run(self.context, self.budget);
+        let outcome = run.run(self.context, (self.budget, self.for_patch));
         let step = self.step.insert(step);
         let problem = match outcome {
             Ok(result) if !is_held_back(request, patch, past, &result)? => return Ok(result),
@@ -164,7 +168,7 @@ impl Dispatch<'_, '_> {
         };
         let problem = problem.or_about(&Origin::Annotation(keys.key.clone()));
         step.failure = Some(report::failure(&problem));
-        // The run may have spent all of the request's budget.
+        // The run may have spent both budgets.
         let budget = &Budget::new();
         let text = match request.stored {
             Some(_) => {
@@ -224,7 +228,7 @@ fn is_held_back(
     past: &Past,
     result: &Json,
 ) -> Result<bool, Problem> {
-    let (request, settings, budget) = (request, request.settings, &Budget::new());
+    let (settings, budget) = (request.settings, &Budget::new());
     if result.is_same_node(&request.sent) {
         return Ok(false);
     }

@@ -100,8 +100,13 @@ impl AnnotationRun<'_> {
                 .flat_map(|(undone, _)| &undone.lost_tokens);
             spent.extend(lost.map(|token| (token.clone(), String::new())));
             let may_be_spent = past.is_some() || (self.last().is_none() && !is_first_run);
-            receipt.spent =
-                tokens::check_spent(request, (&spent, may_be_spent), effects, before, budget)?;
+            receipt.spent = tokens::check_spent(
+                request,
+                (&spent, may_be_spent),
+                effects,
+                (before, &is_manifests),
+                budget,
+            )?;
             let is_unused = |token: &&String| {
                 !effects.replaced_tokens.contains(*token) && !receipt.spent.contains_key(*token)
             };

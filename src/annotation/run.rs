@@ -50,10 +50,13 @@ pub(super) struct Outcome {
 
 impl<'e> AnnotationRun<'e> {
     /// The patched object, with its receipt.
-    pub fn run(mut self, context: &mut Context<'_>, budget: &Budget) -> Result<Json, Problem> {
+    pub fn run(
+        mut self,
+        context: &mut Context<'_>,
+        (undoing, budget): (&Budget, &Budget),
+    ) -> Result<Json, Problem> {
         let request = context.request;
-        // Undoing and recording leave the patch its budget, so an update can do what a create could.
-        let (undoing, recording) = (&Budget::new(), &Budget::new());
+        let recording = &Budget::new();
         let claims = Claims::new(
             &request.sent,
             &request.settings.annotations.receipt_key(),

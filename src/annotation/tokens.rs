@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use super::annotated::Annotated;
 use super::receipt::Receipt;
-use crate::object::digest;
+use crate::object::{digest, path};
 use crate::patching::{Effects, tokens};
 use crate::problem::Problem;
 use crate::request::Request;
-use crate::undo::Mode;
+use crate::undo::{FieldTest, Mode};
 
 /// A place where `object` has one of the patch's tokens and `stored` does not. The patch has
 /// failed, so its tokens are the receipt's and those that start its lines.
@@ -48,7 +48,7 @@ pub(super) fn check_spent(
     request: &Request<'_>,
     (spent, may_be_spent): (&BTreeMap<String, String>, bool),
     effects: &Effects,
-    before: &Json,
+    (before, is_manifests): (&Json, FieldTest<'_>),
     budget: &Budget,
 ) -> Result<BTreeMap<String, String>, Problem> {
     let mut still_spent = BTreeMap::new();
@@ -72,16 +72,21 @@ pub(super) fn check_spent(
             Some(recorded) => *recorded == digest::short([&**token, text]),
             None => is_there,
         };
+        let first_sent = || {
+            let objects = (&stored, &request.sent);
+            tokens::first_sent([token.as_str()].into_iter(), request, objects, budget)
+        };
         if is_current && is_there {
-            still_spent.insert(token.clone(), recorded.cloned().unwrap_or_default());
-        } else if !is_current && recorded.is_some() {
-            let (token_alone, objects) = ([token.as_str()].into_iter(), (&stored, &request.sent));
-            if tokens::first_sent(token_alone, request, objects, budget)?.is_none() {
-                return Err(Problem::new(format!(
-                    "the text for the token {token} has changed, and the receipt does not say where \
-                     the token was; apply the object's manifest again"
-                )));
+            // A manifest brings every token back, so the text that is still there is another's.
+            let field = first_sent()?.map(|it| path::from_pointer(&request.sent, &it, budget));
+            if !field.transpose()?.is_some_and(|it| is_manifests(&it)) {
+                still_spent.insert(token.clone(), recorded.cloned().unwrap_or_default());
             }
+        } else if !is_current && recorded.is_some() && first_sent()?.is_none() {
+            return Err(Problem::new(format!(
+                "the text for the token {token} has changed, and the receipt does not say where \
+                 the token was; apply the object's manifest again"
+            )));
         }
     }
     Ok(still_spent)

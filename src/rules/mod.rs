@@ -36,7 +36,12 @@ pub(crate) fn admit(
 ) -> Result<Json, Vec<Problem>> {
     let acting = rules.partition_point(|it| it.rule.mode == RuleMode::Enforce);
     let (acting, warning) = rules.split_at_checked(acting).unwrap_or_default();
-    let object = enforce(context, report, acting, object, (budget, &Budget::new()))?;
-    trial::warn(context, report, warning, object.clone());
+    let second_runs = &Budget::new();
+    let object = enforce(context, report, acting, object, (budget, second_runs))?;
+    if !warning.is_empty() {
+        // They get what they would have in the mode Enforce, and no limit of theirs refuses.
+        let budgets = (&budget.remainder(), &second_runs.remainder());
+        trial::warn(context, report, warning, object.clone(), budgets);
+    }
     Ok(object)
 }

@@ -12,15 +12,14 @@ use crate::trace::Reason;
 
 const MOST_PATHS: usize = 10;
 
-/// Tells what each of `rules` would have done to the final `object`. They have a budget of their
-/// own, so that no limit of theirs refuses the request.
+/// Tells what each of `rules` would have done to the final `object`.
 pub(super) fn warn(
     context: &mut Context<'_>,
     report: &mut Report,
     rules: &[Selected],
     mut object: Json,
+    budgets: (&Budget, &Budget),
 ) {
-    let budget = Budget::new();
     for selected in rules {
         let (rule, mut trial) = (&selected.rule, Report::new(true));
         let outcome = enforce(
@@ -28,7 +27,7 @@ pub(super) fn warn(
             &mut trial,
             std::slice::from_ref(selected),
             object.clone(),
-            (&budget, &budget),
+            budgets,
         );
         let Some(mut step) = trial.steps.and_then(|mut steps| steps.pop()) else {
             continue;

@@ -24,6 +24,6 @@ pub(crate) use claims::Claims;
 pub use deleted_rule::{TakenBack, take_back_rule};
 pub(crate) use overruled::Overruling;
 pub(crate) use record::{Generated, Mode, Record, UNRECORDED};
-pub(crate) use recording::{EarlierValues, Recorder};
+pub(crate) use recording::{EarlierValues, FieldTest, Recorder};
 pub(crate) use rules_receipt::{RuleEntry, RulesReceipt};
 pub(crate) use undone::Undone;

@@ -154,6 +154,25 @@ fn an_object_of_version_2_follows_its_source_or_says_that_it_cannot() {
 }
 
 #[test]
+fn only_a_manifest_frees_a_token_of_version_2_whose_text_is_elsewhere_too() {
+    let case = upgrades()
+        .into_iter()
+        .find(|it| it["name"] == "tokens")
+        .unwrap();
+    let labelled = |object: &Value| object.with("metadata.labels.bird", "heron");
+    let (stored, manifest) = (labelled(&case["stored"]), labelled(&case["manifest"]));
+    let after = |sent: &Value| {
+        let written = world_of("heron").update(TENANT, &stored, sent).object();
+        world_of("stork").update(COLLEAGUE, &written, &written)
+    };
+    after(&stored.with("metadata.labels.typed", "CLUSTER-ID")).assert_warned(&["apply the"]);
+    let last_applied = "kubectl.kubernetes.io/last-applied-configuration";
+    let applied = manifest.annotated(last_applied, &manifest.to_string());
+    let fresh = world_of("stork").create(TENANT, &manifest).object();
+    assert_eq!(after(&applied).object()["spec"], fresh["spec"]);
+}
+
+#[test]
 fn a_patch_that_removes_itself_leaves_none() {
     let manifest =
         config_map(json!({})).patched_by(&format!("metadata: {{annotations: {{{PATCH}: null}}}}"));

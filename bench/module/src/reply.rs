@@ -32,6 +32,9 @@ impl Reply {
         if self.message.contains("too large to be updated later") {
             return Some("update size limit".to_owned());
         }
+        if self.message.contains("the annotations would take more") {
+            return Some("annotations limit".to_owned());
+        }
         let mut said = self.warnings.iter().chain([&self.message]);
         let (before, _) = said.find_map(|text| text.split_once(" limit exceeded"))?;
         Some(format!("{} limit", before.rsplit(": ").next()?))

@@ -34,7 +34,7 @@ const ALLOCATED_BYTES_PER_STEP: usize = 32;
 #[derive(Clone, Debug)]
 pub struct Budget(Rc<Meter>);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Meter {
     most_steps: usize,
     most_memory: usize,
@@ -64,12 +64,10 @@ impl Budget {
         }))
     }
 
-    /// A tenth of the full budget, for the little that must still be done after a limit is met.
-    pub fn reserve() -> Self {
-        let budget = Self::new();
-        budget.0.steps.set(MAX_STEPS - MAX_STEPS / 10);
-        budget.0.memory.set(MAX_MEMORY - MAX_MEMORY / 10);
-        budget
+    /// A meter of its own, with as much as this one has left.
+    #[must_use]
+    pub fn remainder(&self) -> Self {
+        Self(Rc::new(Meter::clone(&self.0)))
     }
 
     /// Charges work. One step is about 30 ns in the module: a map lookup, a small allocation.

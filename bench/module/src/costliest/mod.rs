@@ -133,8 +133,9 @@ fn around_the_limit(
             cost = Cost::of(name, &input(size).applied_again(module)?, module)?;
             ensure!(
                 cost.limit.is_none(),
-                "{} can be created, but not updated",
-                cost.name
+                "{} can be created, but its update meets the {:?}",
+                cost.name,
+                cost.limit
             );
             cost.is_update = true;
         }
