@@ -4,6 +4,7 @@
 //! that digest, or an index. Other webhooks insert items, so an index is the last resort.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use data_encoding::HEXLOWER;
 use inlay_budget::Budget;
@@ -136,6 +137,21 @@ pub(crate) fn step_by_key(item: &Json, key: &str, budget: &Budget) -> Result<Str
     step.push_str(key);
     step.push('=');
     Ok(step + &value)
+}
+
+/// The index of the first item for each step such as `name=web`.
+pub(crate) fn by_step(
+    items: &[Json],
+    key: &str,
+    budget: &Budget,
+) -> Result<BTreeMap<String, usize>, Problem> {
+    budget.allocate(items.len() * 3 * size_of::<String>())?;
+    let mut found = BTreeMap::new();
+    for (index, item) in items.iter().enumerate() {
+        let step = step_by_key(item, key, budget)?;
+        found.entry(step).or_insert(index);
+    }
+    Ok(found)
 }
 
 pub(crate) fn step_by_digest(item: &Json, budget: &Budget) -> Result<String, Problem> {

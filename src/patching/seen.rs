@@ -1,9 +1,10 @@
 //! Tells which fields of its object a template has read.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 
 use inlay_budget::Budget;
-use inlay_json::{Json, Kind};
+use inlay_json::Json;
 use inlay_template::Value;
 
 use crate::object::path;
@@ -16,14 +17,16 @@ pub(crate) struct Seen {
     budget: Budget,
 }
 
-#[derive(Clone)]
 enum Place {
     /// The template has taken this value, which is a copy of this part of the object.
-    Taken(Value, Json),
+    Taken(Value, Json, ItemsByStep),
     /// The template may have read all that is here.
     Read,
     Unread,
 }
+
+/// Made when a list is first entered, so that a long one is not searched for each item.
+type ItemsByStep = OnceCell<BTreeMap<String, usize>>;
 
 impl Seen {
     /// `dot` is what the template was given of the object `before` its run.
@@ -31,7 +34,7 @@ impl Seen {
         let root = if calls.has_read_object {
             Place::Read
         } else if dot.was_read() {
-            Place::Taken(dot, before.clone())
+            Place::Taken(dot, before.clone(), OnceCell::new())
         } else {
             Place::Unread
         };
@@ -49,20 +52,30 @@ impl Seen {
     }
 
     fn step(&self, place: &Place, step: &str) -> Result<Place, Problem> {
-        let Place::Taken(value, json) = place else {
-            return Ok(place.clone());
+        let (value, json, by_step) = match place {
+            Place::Taken(value, json, by_step) => (value, json, by_step),
+            Place::Read => return Ok(Place::Read),
+            Place::Unread => return Ok(Place::Unread),
         };
-        let child = path::child(json, step, &self.budget)?;
-        let next = match (json.kind(), child) {
-            // Only an item's key is sure to be the same before the run and after it.
-            (Kind::List, Some((_, Some(index)))) if step.contains('=') => value.item(index),
-            (Kind::List, _) => return Ok(Place::Read),
-            _ => value.member_if_read(step),
+        let Some(items) = json.items(&self.budget)? else {
+            return Ok(
+                match (value.member_if_read(step), json.get(step, &self.budget)?) {
+                    (None, _) => Place::Unread,
+                    (Some(member), Some(own)) => Place::Taken(member, own.clone(), OnceCell::new()),
+                    (Some(_), None) => Place::Read,
+                },
+            );
         };
-        Ok(match (next, child) {
-            (None, _) => Place::Unread,
-            (Some(next), Some((child, _))) => Place::Taken(next, child.clone()),
-            (Some(_), None) => Place::Read,
-        })
+        // Only an item's key is sure to be the same before the run and after it.
+        if let (Some((key, _)), None) = (step.split_once('='), by_step.get()) {
+            let _ = by_step.set(path::by_step(items, key, &self.budget)?);
+        }
+        let index = by_step.get().and_then(|all| all.get(step));
+        Ok(
+            match index.and_then(|&index| value.item(index).zip(items.get(index))) {
+                Some((item, own)) => Place::Taken(item, own.clone(), OnceCell::new()),
+                None => Place::Read,
+            },
+        )
     }
 }

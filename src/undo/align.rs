@@ -1,7 +1,5 @@
 //! Pairs the items of two versions of a list, or the lines of two versions of a text.
 
-use std::collections::BTreeMap;
-
 use inlay_budget::Budget;
 use inlay_json::Json;
 
@@ -109,24 +107,9 @@ pub(super) fn items(
     if old.len() <= new.len() && old.iter().zip(new).all(has_same_key) {
         return Ok((0..old.len()).map(Some).collect());
     }
-    let mut new = by_step(new, key, budget)?;
+    let mut new = path::by_step(new, key, budget)?;
     let pair = |item| Ok(new.remove(&path::step_by_key(item, key, budget)?));
     old.iter().map(pair).collect()
-}
-
-/// The index of the first item for each step such as `name=web`.
-pub(super) fn by_step(
-    items: &[Json],
-    key: &str,
-    budget: &Budget,
-) -> Result<BTreeMap<String, usize>, Problem> {
-    budget.allocate(items.len() * 3 * size_of::<String>())?;
-    let mut found = BTreeMap::new();
-    for (index, item) in items.iter().enumerate() {
-        let step = path::step_by_key(item, key, budget)?;
-        found.entry(step).or_insert(index);
-    }
-    Ok(found)
 }
 
 #[cfg(test)]

@@ -137,7 +137,7 @@ pub(super) struct Items<'j> {
 
 impl<'j> Items<'j> {
     pub fn new(items: &'j [Json], key: Option<&str>, budget: &Budget) -> Result<Self, Problem> {
-        let by_name = key.map(|key| align::by_step(items, key, budget));
+        let by_name = key.map(|key| path::by_step(items, key, budget));
         Ok(Self {
             by_name: by_name.transpose()?.unwrap_or_default(),
             by_position: Finder::new(items, key, budget)?,

@@ -81,10 +81,10 @@ impl Repetition<'_> {
             };
             let stored = stored.items(budget)?.unwrap_or_default();
             let (in_stored, in_new) = (
-                align::by_step(stored, key, budget)?,
-                align::by_step(new, key, budget)?,
+                path::by_step(stored, key, budget)?,
+                path::by_step(new, key, budget)?,
             );
-            for (step, index) in align::by_step(old, key, budget)? {
+            for (step, index) in path::by_step(old, key, budget)? {
                 let stored = in_stored.get(&step).and_then(|it| stored.get(*it));
                 let new = in_new.get(&step).and_then(|it| new.get(*it));
                 if let (Some(stored), Some(old), Some(new)) = (stored, old.get(index), new) {

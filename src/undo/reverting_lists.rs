@@ -223,7 +223,7 @@ fn in_order(
     key: &str,
     budget: &Budget,
 ) -> Result<Vec<Json>, Problem> {
-    let mut indexes = align::by_step(&items, key, budget)?;
+    let mut indexes = path::by_step(&items, key, budget)?;
     let wanted: Vec<usize> = order
         .iter()
         .filter_map(|step| indexes.remove(step))

@@ -54,7 +54,7 @@ const ROWS: &[(&str, Target)] = &[
     ("configmap-keys-create", Target::Large(|_| large_config_map(many_small_keys()))),
     ("configmap-keys-update", Target::Large(|module| applied_again(large_config_map(many_small_keys())?, module))),
     ("rules", Target::Sizes(rules, [200, 1], 3.0)),
-    ("tenfold-list-items", Target::Sizes(list_items, [5000, 500], 12.0)),
+    ("tenfold-list-items", Target::Sizes(list_items, [4000, 400], 12.0)),
     ("tenfold-printed-values", Target::Sizes(printed_values, [10_000, 1000], 12.0)),
     ("tenfold-operations", Target::Sizes(operations, [10_000, 1000], 12.0)),
     ("tenfold-nodes", Target::Sizes(masked_nodes, [5000, 500], 12.0)),

@@ -79,3 +79,26 @@ fn five_thousand_alert_rules_become_a_spec() {
         assert_eq!(rules[4999]["labels"], json!({"severity": "page"}));
     }
 }
+
+#[test]
+fn four_thousand_items_that_the_template_reads_are_overwritten_and_undone() {
+    let at = "spec.template.spec.containers.0.env";
+    let variables = |value: &str| {
+        Value::from_iter((0..4000).map(|it| json!({"name": format!("V{it}"), "value": value})))
+    };
+    let patch = r#"spec: {template: {spec: {containers: [{name: web, env: [
+        {{- range (first .spec.template.spec.containers).env }}
+        {name: {{ .name }}, value: {{ fromConfigMap "shop" "facts" "a" }} },
+        {{- end }} ]}]}}}"#;
+    let mut object = deployment().with(at, variables("empty")).patched_by(patch);
+    for (index, value) in ["first", "second"].into_iter().enumerate() {
+        let mut world = World::holding([source("ConfigMap", "shop", "facts", json!({"a": value}))]);
+        let answer = match index {
+            0 => world.create(ADMIN, &object),
+            _ => world.update(ADMIN, &object, &object),
+        };
+        assert_eq!(answer.warnings(), [""; 0]);
+        object = answer.object();
+        assert!(object == object.with(at, variables(value)));
+    }
+}
