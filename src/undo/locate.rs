@@ -6,7 +6,6 @@ use std::rc::Rc;
 use inlay_budget::Budget;
 use inlay_json::{Json, Members};
 
-use super::align;
 use super::record::{Change, Position, Step, size};
 use crate::object::path;
 use crate::problem::Problem;
