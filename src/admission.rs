@@ -11,10 +11,10 @@ use crate::object::size;
 use crate::parents;
 use crate::problem::Problem;
 use crate::render::Context;
-use crate::report::{self, Outcome, Report, Verdict};
+use crate::report::{Outcome, Report, Verdict};
 use crate::request::{Payload, Request};
 use crate::rules::{self, Selected};
-use crate::trace::{self, PolicyTrace, Trace};
+use crate::trace::{self, Trace};
 
 /// Answers the payload of Kubewarden's `validate` call: `{"request": ..., "settings": ...}`.
 ///
@@ -40,15 +40,14 @@ pub(crate) fn decide(
         settings,
     } = payload;
     let is_traced = is_traced || received.asks_for_trace();
-    let mut verdict = Verdict::unchanged();
     if received.operation == Operation::Connect {
-        return Ok(verdict);
+        return Ok(Verdict::unchanged());
     }
     let mut rules = rules::for_request(settings, received, is_traced)?;
     let may_be_annotated =
         settings.annotations.enabled && received.may_concern(&settings.annotations.key);
     if !may_be_annotated && rules.is_empty() && !is_traced && !settings.only_guards_controller() {
-        return Ok(verdict);
+        return Ok(Verdict::unchanged());
     }
 
     let budget = Budget::new();
@@ -58,7 +57,7 @@ pub(crate) fn decide(
         && metadata::annotation(&sent, trace::ANNOTATION, &budget)?.as_deref()
             == Some(trace::STAND_ASIDE)
     {
-        return Ok(verdict);
+        return Ok(Verdict::unchanged());
     }
     // No template sees a trace, and none is stored.
     let without_trace = match received.operation {
@@ -81,30 +80,12 @@ pub(crate) fn decide(
     let mut context = Context::new(&request, gate);
     let result = checked
         .and_then(|_| transform(&mut context, &mut report, may_be_annotated, &rules, &budget));
-    verdict.outcome = match result {
-        Ok(object) if object.is_same_node(&sent) => Outcome::Unchanged,
-        Ok(object) => {
-            verdict.changed_by_rules = report.changed_by_rules;
-            Outcome::Patched(object)
-        }
-        Err(problems) => Outcome::Refused(problems.into_iter().map(report::refusal).collect()),
-    };
-    verdict.warnings = report.warnings;
-    verdict.warned_by_rules = report.warned_by_rules;
     if received.asks_for_trace() {
         for step in report.steps.iter_mut().flatten() {
             context.gate.hide_from_requester(&mut step.reads);
         }
     }
-    verdict.trace = report.steps.map(|steps| PolicyTrace {
-        version: env!("CARGO_PKG_VERSION").to_owned(),
-        steps,
-        changed: matches!(&verdict.outcome, Outcome::Patched(object) if !object.is_same_node(&request.sent)),
-        refusals: match &verdict.outcome {
-            Outcome::Refused(problems) => problems.iter().map(Problem::to_string).collect(),
-            _ => Vec::new(),
-        },
-    });
+    let mut verdict = report.into_verdict(result, &sent, &request.sent);
     if received.asks_for_trace() {
         verdict.outcome = Outcome::Patched(with_trace(&verdict, &sent, &request)?);
     }

@@ -149,9 +149,9 @@ impl<'c, 'a> Patcher<'c, 'a> {
                 .unused_defaults
                 .extend(self.real_paths(named.unused_defaults));
         }
-        Ok(match patched.changed.is_empty() {
-            true => Applied::Unchanged,
-            false => Applied::Changed(patched.object),
+        Ok(match patched.is_changed {
+            true => Applied::Changed(patched.object),
+            false => Applied::Unchanged,
         })
     }
 

@@ -38,7 +38,7 @@ impl Patcher<'_, '_> {
             let schema = self.renderer.schema(true)?;
             patched = self.replaced(map, &given, &schema, refusal)?;
         }
-        let Some(patched) = patched.filter(|patched| !patched.changed.is_empty()) else {
+        let Some(patched) = patched.filter(|patched| patched.is_changed) else {
             return Ok(Applied::Unchanged);
         };
         self.effects.replaced_tokens.extend(patched.replaced_tokens);

@@ -97,7 +97,10 @@ pub(crate) fn first_sent<'t>(
         decoded(request, stored, budget)?,
         decoded(request, object, budget)?,
     );
-    for pointer in patch.apply(&object, &Schema::schemaless(), budget)?.changed {
+    for pointer in patch
+        .apply(&object, &Schema::schemaless(), budget)?
+        .replaced_at
+    {
         if !path::same_at(&pointer, &stored, &object, budget)? {
             return Ok(Some(pointer));
         }

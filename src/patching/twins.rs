@@ -131,7 +131,7 @@ impl Walk<'_> {
         let patched =
             self.patch
                 .apply_to_item(&text, "/name", &Schema::schemaless(), self.budget)?;
-        let changed = patched.filter(|patched| !patched.changed.is_empty());
+        let changed = patched.filter(|patched| patched.is_changed);
         Ok(changed.and_then(|patched| patched.object.as_str().map(String::from)))
     }
 }

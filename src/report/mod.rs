@@ -3,8 +3,10 @@
 mod pointers;
 mod verdict;
 
+use inlay_json::Json;
+
 use crate::problem::Problem;
-use crate::trace::Step;
+use crate::trace::{PolicyTrace, Step};
 pub(crate) use pointers::{Fields, record_fields};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use verdict::one_per_line;
@@ -59,11 +61,40 @@ impl Report {
             steps.push(step());
         }
     }
-}
 
-/// A problem cut to the length of a refusal.
-pub(crate) fn refusal(problem: Problem) -> Problem {
-    shortened(problem, LONGEST_REFUSAL)
+    /// `received` is the request's object, and `sent` is the same without an earlier policy's trace.
+    pub fn into_verdict(
+        self,
+        result: Result<Json, Vec<Problem>>,
+        received: &Json,
+        sent: &Json,
+    ) -> Verdict {
+        let refusal = |problem| shortened(problem, LONGEST_REFUSAL);
+        let (outcome, changed_by_rules) = match result {
+            Ok(object) if object.is_same_node(received) => (Outcome::Unchanged, Vec::new()),
+            Ok(object) => (Outcome::Patched(object), self.changed_by_rules),
+            Err(problems) => (
+                Outcome::Refused(problems.into_iter().map(refusal).collect()),
+                Vec::new(),
+            ),
+        };
+        let trace = self.steps.map(|steps| PolicyTrace {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            steps,
+            changed: matches!(&outcome, Outcome::Patched(object) if !object.is_same_node(sent)),
+            refusals: match &outcome {
+                Outcome::Refused(problems) => problems.iter().map(Problem::to_string).collect(),
+                _ => Vec::new(),
+            },
+        });
+        Verdict {
+            outcome,
+            warnings: self.warnings,
+            changed_by_rules,
+            warned_by_rules: self.warned_by_rules,
+            trace,
+        }
+    }
 }
 
 /// A problem as a trace's step holds it.

@@ -10,6 +10,7 @@ mod matching;
 mod patches;
 mod pipeline;
 mod pod_template;
+mod round;
 mod run;
 mod selection;
 mod sources;

@@ -1,6 +1,4 @@
-//! Takes back what the rules last added, runs their patches in order, and records them again.
-
-use std::collections::BTreeSet;
+//! Decides which rules' patches run on a refresh or a relabelling, and has them run.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -9,13 +7,12 @@ use super::ledger::Ledger;
 use super::pipeline::Pipeline;
 use super::run::RuleRun;
 use super::selection::Selected;
-use super::turn::Round;
-use super::{changes, matching};
-use crate::object::metadata::{self, with_annotation};
-use crate::patching::{Relabelling, immutability};
+use super::{changes, round};
+use crate::object::metadata;
+use crate::patching::Relabelling;
 use crate::problem::Problem;
 use crate::settings::RULES_RECEIPT;
-use crate::undo::{Claims, RuleEntry, RulesReceipt};
+use crate::undo::Claims;
 
 /// `object` after the patch of every rule.
 pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Json, Problem> {
@@ -26,12 +23,22 @@ pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Jso
         .iter()
         .map(|it| !is_refresh || it.rule.follow)
         .collect();
-    let result = apply_some(pipeline, &is_run, &object)?;
+    let earlier_warnings = pipeline.report.warnings.len();
+    // Nothing that the first round has said holds for the second.
+    let again = |pipeline: &mut Pipeline<'_, '_>, is_run: &[bool]| {
+        pipeline.refusals.clear();
+        pipeline.report.changed_by_rules.clear();
+        pipeline.report.warnings.truncate(earlier_warnings);
+        round::apply(pipeline, is_run, &object)
+    };
+    let result = round::apply(pipeline, &is_run, &object)?;
     let Some(stored) = request.updated().filter(|_| is_refresh) else {
         if !holds_back_rollout(pipeline, (&object, &result))? {
             return Ok(result);
         }
-        return apply_again(pipeline, &is_run, &object);
+        let result = again(pipeline, &is_run)?;
+        pipeline.report.warn(Relabelling::warning());
+        return Ok(result);
     };
     if !metadata::is_changed_besides(&[], stored, &result, pipeline.budget)? {
         return Ok(result);
@@ -46,17 +53,7 @@ pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Jso
     if !is_needed {
         return Ok(result);
     }
-    apply_again(pipeline, &is_run, &object)
-}
-
-fn apply_again(
-    pipeline: &mut Pipeline<'_, '_>,
-    is_run: &[bool],
-    object: &Json,
-) -> Result<Json, Problem> {
-    pipeline.refusals.clear();
-    pipeline.report.changed_by_rules.clear();
-    apply_some(pipeline, is_run, object)
+    again(pipeline, &is_run)
 }
 
 /// If a relabelling would start a rollout, limits each rule that does not heed the changed keys.
@@ -100,7 +97,6 @@ fn holds_back_rollout(
         }
         selected.is_held_back.set(!is_heeded);
     }
-    pipeline.report.warn(Relabelling::warning());
     Ok(true)
 }
 
@@ -118,116 +114,4 @@ fn overrules_change(
     let mut ledger = Ledger::none(object, &claims, budget);
     let patched = RuleRun::new(pipeline.context, selected, budget).patch(object, &mut ledger)?;
     Ok(!changes::overruled(stored, (object, &patched), budget)?.is_empty())
-}
-
-fn apply_some(
-    pipeline: &mut Pipeline<'_, '_>,
-    is_run: &[bool],
-    object: &Json,
-) -> Result<Json, Problem> {
-    let (request, rules, budget) = (pipeline.context.request, pipeline.rules, &Budget::new());
-    let receipt = RulesReceipt::of(object, budget)?;
-    let stored = request
-        .stored
-        .as_ref()
-        .map(|it| RulesReceipt::of(it, budget))
-        .transpose()?;
-    let mut is_recorded = Vec::new();
-    for (selected, is_run) in rules.iter().zip(is_run) {
-        is_recorded.push(*is_run && matching::is_recorded(request, selected, budget)?);
-    }
-    let recorded = || {
-        rules
-            .iter()
-            .zip(&is_recorded)
-            .filter(|it| *it.1)
-            .map(|it| &it.0.rule.name)
-    };
-    // A restore or a rollback brings the entries that describe its values.
-    let is_brought = recorded().any(|name| {
-        receipt
-            .entry(name)
-            .is_some_and(|entry| stored.as_ref().and_then(|it| it.entry(name)) != Some(entry))
-    });
-    let (last, base) = match stored.as_ref().zip(request.stored.as_ref()) {
-        Some((stored, object)) if !is_brought => (stored, object),
-        _ => (&receipt, object),
-    };
-    let bare = |object: &Json| match is_recorded.contains(&true) {
-        true => with_annotation(object, RULES_RECEIPT, None, budget),
-        false => Ok(object.clone()),
-    };
-    let claims = Claims::new(object, RULES_RECEIPT, budget);
-    let (sent, mut base) = (bare(object)?, bare(base)?);
-    let (mut result, mut ledgers) = (sent.clone(), Vec::new());
-    for (Selected { rule, .. }, is_recorded) in rules.iter().zip(&is_recorded).rev() {
-        let last = last.entry(&rule.name);
-        let past = (last, last.is_none() || is_brought);
-        ledgers.push(match is_recorded {
-            true => Ledger::open(rule, past, (&mut base, &mut result), &claims, budget)?,
-            false => Ledger::none(&base, &claims, budget),
-        });
-    }
-    let has_undone = !result.is_same_node(&sent);
-
-    pipeline.steps.clear();
-    let mut round = Round {
-        pipeline,
-        sent,
-        claims: &claims,
-        budget,
-    };
-    let is_foreign = |entry: &&RuleEntry| !rules.iter().any(|it| it.rule.name == entry.name);
-    let mut entries: Vec<RuleEntry> = receipt.rules.iter().filter(is_foreign).cloned().collect();
-    let turns = rules
-        .iter()
-        .zip(ledgers.into_iter().rev())
-        .zip(is_run.iter().zip(&is_recorded));
-    for (index, ((selected, ledger), (is_run, is_recorded))) in turns.enumerate() {
-        let entry;
-        (result, entry) = round.turn((index, selected), ledger, *is_run, result)?;
-        let name = &selected.rule.name;
-        let untouched = || {
-            stored
-                .as_ref()
-                .and_then(|it| it.entry(name))
-                .or(receipt.entry(name))
-                .cloned()
-        };
-        entries.extend(if *is_recorded { entry } else { untouched() });
-    }
-    if has_undone {
-        let held;
-        (result, held) = immutability::hold(request, &round.sent, result, budget)?;
-        round
-            .pipeline
-            .report
-            .warn_of_all(immutability::warning(&held));
-    }
-    let is_as_sent =
-        result.size() == round.sent.size() && result.equals(&round.sent, budget) == Ok(true);
-    if !is_recorded.contains(&true) {
-        return Ok(if is_as_sent { object.clone() } else { result });
-    }
-    // Where a later webhook has moved things, the same run is recorded in other words.
-    let names = |entries: &[RuleEntry]| {
-        entries
-            .iter()
-            .map(|it| (it.name.clone(), it.digest.clone()))
-            .collect::<BTreeSet<_>>()
-    };
-    if let Some(stored) = request.updated()
-        && is_as_sent
-        && names(&entries) == names(&receipt.rules)
-        && !metadata::is_changed_besides(&[], stored, object, budget)?
-    {
-        return Ok(object.clone());
-    }
-    let order = |entry: &RuleEntry| receipt.rules.iter().position(|it| it.name == entry.name);
-    if entries.iter().all(|entry| order(entry).is_some())
-        && receipt.rules.iter().any(|it| is_foreign(&it))
-    {
-        entries.sort_by_key(order);
-    }
-    RulesReceipt::store(entries, if is_as_sent { object } else { &result }, budget)
 }

@@ -16,8 +16,8 @@ use crate::report::{self, Fields};
 use crate::trace::{Reason, Rights};
 use crate::undo::{Claims, Mode, Overruling, RuleEntry};
 
-/// One round of the patches, in which each rule has a turn at the object.
-pub(super) struct Round<'s, 'p, 'a> {
+/// What the turns of one round share.
+pub(super) struct Turns<'s, 'p, 'a> {
     pub pipeline: &'s mut Pipeline<'p, 'a>,
     /// The object before anything was taken back, without the rules' receipt.
     pub sent: Json,
@@ -26,9 +26,9 @@ pub(super) struct Round<'s, 'p, 'a> {
     pub budget: &'s Budget,
 }
 
-impl Round<'_, '_, '_> {
+impl Turns<'_, '_, '_> {
     /// `object` after one rule, and the rule's entry in the receipt.
-    pub fn turn(
+    pub fn take(
         &mut self,
         (index, selected): (usize, &Selected),
         mut ledger: Ledger<'_>,

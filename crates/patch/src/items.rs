@@ -31,12 +31,11 @@ pub fn with_items(
     edits.sort_by(|one, other| one.0.cmp(&other.0));
     let result = edit(Node::Kept(object), &edits, 0, budget)?;
     let result = result.ok_or_else(|| Error::new("the whole object cannot be removed"))?;
-    let changed = changes::between(object, &result, budget)?;
-    if changed.is_empty() {
-        return Patched::new(object.clone(), changed, budget);
+    if !changes::is_changed(object, &result, budget)? {
+        return Patched::new(object.clone(), false, budget);
     }
     check::envelope(&Node::Kept(object), &result, budget)?;
-    Patched::new(write::to_json(&result, budget)?, changed, budget)
+    Patched::new(write::to_json(&result, budget)?, true, budget)
 }
 
 /// Makes the sorted `edits`, whose first `depth` tokens lead to `node`.

@@ -15,7 +15,7 @@
 //! let document = json!({"spec": {"containers": [{"name": "proxy", "image": "proxy:2"}]}});
 //!
 //! let patched = Patch::new(PatchType::Strategic, document)?.apply(&pod, &schema, &Budget::new())?;
-//! assert_eq!(patched.changed, ["/spec/containers/1/image"]);
+//! assert!(patched.object.text().ends_with(r#"{"image":"proxy:2","name":"proxy"}]}}"#));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -112,8 +112,8 @@ impl Patch {
 
     /// Applies the patch to a part of an object, which lies at `pointer` and has `schema`.
     ///
-    /// Gives `None` for a strategic merge patch with `$patch: delete` at its root. The pointers in
-    /// [`Patched::changed`] start at the item. [`with_items`](crate::with_items) puts items back.
+    /// Gives `None` for a strategic merge patch with `$patch: delete` at its root.
+    /// [`with_items`](crate::with_items) puts items back.
     pub fn apply_to_item(
         &self,
         item: &Json,
@@ -158,16 +158,15 @@ impl Patch {
             Change::Merge(patch_type, document) => (*patch_type, document),
             Change::Replace { tokens, left_alone } => {
                 let patched = replace::apply(target, tokens, left_alone, prefix, schema, budget)?;
-                if !patched.changed.is_empty() {
+                if patched.is_changed {
                     check_envelope(&Node::Moved(&patched.object))?;
                 }
                 return Ok(patched);
             }
         };
         let result = merge(patch_type, Node::Kept(target), document, schema, budget)?;
-        let changed = changes::between(target, &result, budget)?;
-        if changed.is_empty() {
-            return Patched::new(target.clone(), changed, budget);
+        if !changes::is_changed(target, &result, budget)? {
+            return Patched::new(target.clone(), false, budget);
         }
         check_envelope(&result)?;
         let prefix = &steps_of(prefix);
@@ -175,7 +174,7 @@ impl Patch {
             check::against_schema(target, &result, document, prefix, schema, budget)?;
         Ok(Patched {
             unknown_fields,
-            ..Patched::new(write::to_json(&result, budget)?, changed, budget)?
+            ..Patched::new(write::to_json(&result, budget)?, true, budget)?
         })
     }
 }

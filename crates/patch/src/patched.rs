@@ -11,27 +11,27 @@ use crate::{Error, UnknownField};
 pub struct Patched {
     /// The result. What the patch does not name is the text that arrived.
     pub object: Json,
-    /// JSON pointers to what differs; empty exactly when the result equals the object.
-    ///
-    /// Maps, new ones too, are followed down to their leaves, and so are lists that keep their
-    /// length. Whatever was removed, and a list of another length, is one pointer.
-    pub changed: Vec<String>,
+    /// Whether it differs in meaning from the object. If not, it is the very same node.
+    pub is_changed: bool,
     /// The fields that the patch adds and the schema does not know. They are in `object`.
     pub unknown_fields: Vec<UnknownField>,
-    /// The tokens that a [`replace`](crate::Patch::replace) found, in sorted order.
+    /// JSON pointers to where a `replace` changed the object. A renamed key has both its names.
+    pub replaced_at: Vec<String>,
+    /// The tokens that a `replace` found, in sorted order.
     pub replaced_tokens: Vec<String>,
     /// Whether a fuller schema could have given a `replace` another result.
     pub depends_on_schema: bool,
 }
 
 impl Patched {
-    pub(crate) fn new(object: Json, changed: Vec<String>, budget: &Budget) -> Result<Self, Error> {
-        if !changed.is_empty() && object.size() > MAX_OBJECT_SIZE {
+    pub(crate) fn new(object: Json, is_changed: bool, budget: &Budget) -> Result<Self, Error> {
+        if is_changed && object.size() > MAX_OBJECT_SIZE {
             return Err(budget.exceed(Limit::ObjectSize).into());
         }
         Ok(Self {
             object,
-            changed,
+            is_changed,
+            replaced_at: Vec::new(),
             unknown_fields: Vec::new(),
             replaced_tokens: Vec::new(),
             depends_on_schema: false,

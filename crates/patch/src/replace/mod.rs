@@ -46,11 +46,13 @@ pub(crate) fn apply(
         true => walk.value(object, schema)?,
         false => None,
     };
+    let is_changed = !walk.changed.is_empty();
     let result = replaced.unwrap_or_else(|| object.clone());
     Ok(Patched {
         replaced_tokens: walk.found.into_iter().map(str::to_owned).collect(),
         depends_on_schema: walk.depends_on_schema,
-        ..Patched::new(result, walk.changed, budget)?
+        replaced_at: walk.changed,
+        ..Patched::new(result, is_changed, budget)?
     })
 }
 

@@ -4,7 +4,7 @@ use inlay_patch::PatchType::{Apply, Json, Merge, Strategic};
 use inlay_patch::{Patch, PatchType};
 use serde_json::{Value, json};
 
-use crate::support::{gadget, pod, refusal, run, steps, widget};
+use crate::support::{gadget, pod, refusal, run, steps, value_of, widget};
 
 const MERGING: [PatchType; 3] = [Strategic, Merge, Apply];
 
@@ -156,7 +156,7 @@ fn unknown_fields_are_kept_and_reported_with_a_near_name() {
         );
         let patched = run(patch_type, &pod(json!({})), &patch).unwrap();
         assert_eq!(patched.unknown_fields[2].patch_path(), steps("spec/zzz"));
-        assert!(patched.changed.contains(&"/spec/zzz/a".to_owned()));
+        assert!(value_of(&patched).pointer("/spec/zzz/a").is_some());
     }
 }
 
@@ -250,7 +250,7 @@ fn the_result_stays_the_same_object() {
         json!({"metadata": {"namespace": "shop"}}),
     );
     assert_eq!(
-        run(Apply, &object, &gadget(json!(1))).unwrap().changed,
-        ["/spec"]
+        value_of(&run(Apply, &object, &gadget(json!(1))).unwrap())["spec"],
+        1
     );
 }

@@ -13,10 +13,7 @@ fn filled(object: &Value, spec: Value) -> Result<Value, Error> {
     let (schema, budget) = (schema_of(object), Budget::new());
     let patch = Patch::new(PatchType::Defaults, json!({"spec": spec}))?;
     let patched = patch.apply(&Json::from(object), &schema, &budget)?;
-    assert_eq!(
-        patch.apply(&patched.object, &schema, &budget)?.changed,
-        [""; 0]
-    );
+    assert!(!patch.apply(&patched.object, &schema, &budget)?.is_changed);
     Ok(value_of(&patched)["spec"].take())
 }
 

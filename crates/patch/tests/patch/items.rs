@@ -82,8 +82,7 @@ fn a_removal_shifts_no_other_item() {
     .unwrap();
     let expected = json!({"list": [1, "two", 3, 4, 5, 6, 7, 8, 9, 11], "map": {"c": 2}});
     assert_eq!(value_of(&patched)["spec"], expected);
-    assert_eq!(patched.changed, ["/spec/list", "/spec/map/a~1b"]);
-    assert_eq!(put_back(&[]).unwrap().changed, [""; 0]);
+    assert!(patched.is_changed && !put_back(&[]).unwrap().is_changed);
 }
 
 #[test]

@@ -22,11 +22,10 @@ fn steps(patch_type: PatchType, object: &Value, patch: Value) -> usize {
     let budget = Budget::new();
     let patch = Patch::new(patch_type, patch).unwrap();
     assert!(
-        !patch
+        patch
             .apply(&Json::from(object), &schema_of(object), &budget)
             .unwrap()
-            .changed
-            .is_empty()
+            .is_changed
     );
     budget.steps_spent()
 }

@@ -77,41 +77,10 @@ fn the_diff_of_request_and_result_applies_to_the_raw_request() {
 }
 
 #[test]
-fn changed_names_what_differs_and_nothing_else() {
+fn a_result_is_changed_just_if_it_differs() {
     for_each_result(|case, patched| {
-        let result = value_of(patched);
-        let mut rebuilt = case.object.clone();
-        for pointer in &patched.changed {
-            assert_ne!(
-                case.object.pointer(pointer),
-                result.pointer(pointer),
-                "{pointer}"
-            );
-            put(&mut rebuilt, pointer, result.pointer(pointer));
-        }
-        assert_eq!(rebuilt, result);
+        assert_eq!(patched.is_changed, value_of(patched) != case.object)
     });
-}
-
-/// Sets or removes a value, creating the maps on the way.
-fn put(root: &mut Value, pointer: &str, value: Option<&Value>) {
-    let (parents, last) = pointer.rsplit_once('/').unwrap();
-    let parent = parents.split('/').skip(1).fold(root, child);
-    match value {
-        Some(value) => *child(parent, last) = value.clone(),
-        None => drop(parent.as_object_mut().unwrap().remove(&unescape(last))),
-    }
-}
-
-fn child<'a>(parent: &'a mut Value, token: &str) -> &'a mut Value {
-    match parent {
-        Value::Array(items) => &mut items[token.parse::<usize>().unwrap()],
-        _ => &mut parent[unescape(token)],
-    }
-}
-
-fn unescape(token: &str) -> String {
-    token.replace("~1", "/").replace("~0", "~")
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn decoded_strings_and_keys_are_replaced_and_the_rest_keeps_its_text() {
     );
     assert_eq!(patched.object.text(), expected);
     assert_eq!(
-        patched.changed,
+        patched.replaced_at,
         ["/a/0/x~1ID", "/a/0/x~1\",\"k\":\"", "/a/1"]
     );
 }
@@ -80,7 +80,7 @@ fn keys_that_would_collide_are_refused_with_their_path() {
 fn no_token_and_a_token_that_stands_for_itself_change_nothing() {
     for tokens in [json!(null), json!({}), json!({"a": "a"})] {
         assert_eq!(
-            replace(r#"{"a":"a"}"#, tokens, &[]).unwrap().changed,
+            replace(r#"{"a":"a"}"#, tokens, &[]).unwrap().replaced_at,
             [""; 0]
         );
     }

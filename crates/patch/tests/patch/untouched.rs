@@ -74,10 +74,7 @@ fn one_key_of_a_large_config_map_costs_no_more_than_skipping_over_it() {
         let (object, budget) = (Json::parse(text.clone()).unwrap(), Budget::new());
         object.at(["data", "file-7"], &budget).unwrap();
         let skipping = budget.steps_spent();
-        assert_eq!(
-            patch.apply(&object, &schema, &budget).unwrap().changed,
-            ["/data/file-7"]
-        );
+        assert!(patch.apply(&object, &schema, &budget).unwrap().is_changed);
         // A tenth of what one pass over the text is charged.
         assert!(budget.steps_spent() - skipping < text.len() / 80);
         assert!(budget.memory_spent() < text.len() / 10);
@@ -96,34 +93,12 @@ fn another_spelling_of_the_same_value_is_no_change() {
         .unwrap()
         .apply(&object, &Schema::schemaless(), &Budget::new())
         .unwrap();
-    assert!(patched.changed.is_empty() && patched.object.is_same_node(&object));
+    assert!(!patched.is_changed && patched.object.is_same_node(&object));
 }
 
 #[test]
-fn changes_are_leaves_but_for_removals_and_lists_of_another_length() {
-    let object = gadget(
-        json!({"big": 9_007_199_254_740_992_u64, "gone": {"a": 1}, "grown": [1], "same": [{"a": 1}, 2], "turned": 1}),
-    );
-    let patch = json!({"spec": {
-        "big": 9_007_199_254_740_993_u64,
-        "gone": null,
-        "grown": [1, 2],
-        "new": {"a/b~": {"c": 1}, "empty": {}, "list": [1]},
-        "same": [{"a": 2}, 2],
-        "turned": {"a": 1},
-    }});
-    let expected = [
-        "big",
-        "gone",
-        "grown",
-        "new/a~1b~0/c",
-        "new/empty",
-        "new/list",
-        "same/0/a",
-        "turned",
-    ];
-    assert_eq!(
-        run(PatchType::Merge, &object, &patch).unwrap().changed,
-        expected.map(|rest| format!("/spec/{rest}"))
-    );
+fn integers_that_one_float_stands_for_differ() {
+    let object = gadget(json!({"big": 9_007_199_254_740_992_u64}));
+    let patch = json!({"spec": {"big": 9_007_199_254_740_993_u64}});
+    assert!(run(PatchType::Merge, &object, &patch).unwrap().is_changed);
 }
