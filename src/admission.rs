@@ -1,4 +1,4 @@
-//! The way of one request: decode, the annotation, the rules' patches, their checks, answer.
+//! Takes one request through admission: the annotation, the rules' patches, then their checks.
 
 use inlay_budget::{Budget, Limit, MAX_OBJECT_SIZE};
 use inlay_json::Json;
@@ -18,7 +18,7 @@ use crate::trace::{self, Trace};
 
 /// Answers the payload of Kubewarden's `validate` call: `{"request": ..., "settings": ...}`.
 ///
-/// The settings are taken to have passed [`Settings::from_json`](crate::settings::Settings).
+/// Assumes that the settings have passed [`Settings::from_json`](crate::settings::Settings).
 pub fn admit(payload: &[u8], cluster: &mut dyn Cluster) -> Verdict {
     let verdict = Payload::decode(payload).and_then(|payload| decide(&payload, cluster, false));
     verdict.unwrap_or_else(Verdict::refusal)
@@ -52,14 +52,14 @@ pub(crate) fn decide(
 
     let budget = Budget::new();
     let sent = received.object()?;
-    // `inlay plan` asks what the API server makes of the result of other settings.
+    // Stand aside, so that `inlay plan` can dry-run an object that other settings have patched.
     if received.asks_for_trace()
         && metadata::annotation(&sent, trace::ANNOTATION, &budget)?.as_deref()
             == Some(trace::STAND_ASIDE)
     {
         return Ok(Verdict::unchanged());
     }
-    // No template sees a trace, and none is stored.
+    // Remove the trace annotation, so that no template sees it and it is never stored.
     let without_trace = match received.operation {
         Operation::Delete => sent.clone(),
         _ => with_annotation(&sent, trace::ANNOTATION, None, &budget)?,
@@ -92,7 +92,7 @@ pub(crate) fn decide(
     Ok(verdict)
 }
 
-/// The final object. It is the request's own node if nothing has changed.
+/// Returns the final object, which is the same node as `request.sent` if nothing has changed.
 fn transform(
     context: &mut Context<'_>,
     report: &mut Report,
@@ -124,7 +124,7 @@ fn transform(
     {
         report.warn_of_all(size::check(&request.sent, &object, budget).map_err(only)?);
     }
-    // One patch may have undone another. In doubt, the host's diff will find that out.
+    // One patch may have undone another. If the comparison fails, the host's diff notices that.
     let is_undone =
         object.size() == request.sent.size() && object.equals(&request.sent, budget) == Ok(true);
     Ok(if is_undone {
@@ -134,7 +134,8 @@ fn transform(
     })
 }
 
-/// RBAC cannot limit the controller's right to patch to patches that are empty.
+/// Refuses an update by Inlay's controller that changes the object.
+/// RBAC cannot limit the controller to empty patches.
 fn check_is_refresh(request: &Request<'_>, budget: &Budget) -> Result<(), Problem> {
     let Some(stored) = request.stored.as_ref().filter(|_| request.is_unattended) else {
         return Ok(());
@@ -149,7 +150,7 @@ fn check_is_refresh(request: &Request<'_>, budget: &Budget) -> Result<(), Proble
     Ok(())
 }
 
-/// The result of a dry run that asks for a trace, with this policy's part after those before it.
+/// Returns the dry run's object, with this policy's trace appended to those of earlier policies.
 fn with_trace(verdict: &Verdict, sent: &Json, request: &Request<'_>) -> Result<Json, Problem> {
     let budget = Budget::new();
     let text_in = |object| metadata::annotation(object, trace::ANNOTATION, &budget);

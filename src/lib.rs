@@ -26,7 +26,7 @@
 //! assert!(object.text().contains(r#""data":{"account":"012345"}"#));
 //! ```
 
-// In the order of their layers: each module imports only from those above it, and a test holds that.
+// Each module imports only from the modules listed above it. A test enforces this order.
 mod problem;
 
 pub mod trace;

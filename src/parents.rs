@@ -1,4 +1,4 @@
-//! Shows the rules for an object a request that holds something else: a Scale or an Eviction.
+//! Presents a Scale or an Eviction to the rules as an update or a deletion of its parent object.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -18,7 +18,7 @@ use crate::settings::{RawSettings, SCALE};
 
 const REPLICAS: &str = "/spec/replicas";
 
-/// The request's `object` after these `rules`, which are for its parent.
+/// Runs `rules` on the parent, and returns the request's `object` with any change of replicas.
 pub(crate) fn admit(
     (received, settings): (&AdmissionRequest<'_>, &RawSettings<'_>),
     cluster: &mut dyn Cluster,
@@ -67,12 +67,12 @@ struct Change {
     operation: Operation,
     stored: Json,
     sent: Json,
-    /// The JSON pointer to its replicas.
+    /// The JSON pointer to the parent's replica count.
     replicas: String,
 }
 
 impl Change {
-    /// `None` if there is nothing to evict.
+    /// Returns `None` for the eviction of a Pod that does not exist.
     fn of(
         request: &Request<'_>,
         kind: &GroupVersionKind,
@@ -108,7 +108,7 @@ impl Change {
                 .map(|it| path::find(it, REPLICAS, budget))
                 .transpose()?
                 .flatten();
-            // A Scale leaves out a zero.
+            // A Scale omits `spec.replicas` when the count is zero.
             let count = count.cloned().unwrap_or_else(|| Json::from(&json!(0)));
             path::with(&parent, &replicas, Some(count), budget)
         };

@@ -9,9 +9,9 @@ use inlay_template::{ErrorKind, Position};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Problem {
-    /// What it is about.
+    /// The annotation, rule or setting that the problem is about.
     pub origin: Origin,
-    /// The place in that template, where there is one.
+    /// The position in the origin's template, if known.
     pub position: Option<Position>,
     /// The sort of problem.
     pub cause: Cause,
@@ -38,11 +38,11 @@ pub enum Origin {
     },
 }
 
-/// The sorts of [`Problem`] that are handled apart.
+/// The causes of a [`Problem`] that callers handle differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cause {
-    /// The request has met a limit.
+    /// The request has reached a limit.
     Limit,
     /// A template called `fail`.
     Fail,
@@ -50,7 +50,7 @@ pub enum Cause {
     Invalid,
     /// A patch is not idempotent: it changes its own result again.
     NotIdempotent,
-    /// A host call failed, so that nothing is known of what it asked for.
+    /// A host call failed, so the state of the object that was asked for is unknown.
     Host,
     /// Anything else.
     Other,
@@ -66,7 +66,7 @@ impl Problem {
         }
     }
 
-    /// An error of another crate, which may be a limit.
+    /// Converts another crate's error. If a `limit` caused the error, reports that limit instead.
     pub(crate) fn of(error: impl fmt::Display, limit: Option<Limit>) -> Self {
         limit.map_or_else(|| Self::new(error.to_string()), Self::from)
     }
@@ -76,7 +76,7 @@ impl Problem {
         Self { origin, ..self }
     }
 
-    /// Gives it this origin, unless it has one.
+    /// Sets the origin, unless the problem already has a more specific origin than the request.
     pub(crate) fn or_about(self, origin: &Origin) -> Self {
         match self.origin {
             Origin::Request => self.about(origin),
@@ -92,7 +92,7 @@ impl Problem {
         Self { cause, ..self }
     }
 
-    /// Adds what follows from the problem.
+    /// Appends a consequence or a remedy to the message.
     pub(crate) fn followed_by(self, consequence: &str) -> Self {
         let message = format!("{}; {consequence}", self.message);
         Self { message, ..self }

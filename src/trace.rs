@@ -1,7 +1,7 @@
 //! What admission did with a request and why, as data. A trace holds no looked-up value.
 //!
-//! Natively, [`admit_traced`](crate::admit_traced) gives one. From a cluster it comes back in the
-//! annotation [`ANNOTATION`] of a dry run whose field manager is [`TRACE_MANAGER`].
+//! Native callers get a trace from [`admit_traced`](crate::admit_traced). A cluster returns it in
+//! the annotation [`ANNOTATION`] of a dry run whose field manager is [`TRACE_MANAGER`].
 
 use std::fmt;
 
@@ -13,9 +13,9 @@ use inlay_kubernetes::Reference;
 pub const ANNOTATION: &str = "inlay/trace";
 /// The field manager of a dry run that asks for a trace.
 pub const TRACE_MANAGER: &str = "inlay-trace";
-/// As the value of [`ANNOTATION`] in such a dry run, this has the policy pass the object as it is.
+/// The value of [`ANNOTATION`] that makes the policy admit a traced dry run unchanged.
 pub const STAND_ASIDE: &str = "stand-aside";
-/// The field manager of the empty patch that refreshes an object. The policy does not look at it.
+/// The field manager of the empty patch that refreshes an object. The policy ignores this name.
 pub const REFRESH_MANAGER: &str = "inlay-refresh";
 
 /// What each policy of an install did, in the order in which they ran.
@@ -34,7 +34,7 @@ pub struct PolicyTrace {
     pub version: String,
     /// The annotation, if the object has one, and then each rule for the object's kind.
     pub steps: Vec<Step>,
-    /// Whether the policy changed the object, if only its receipt.
+    /// Whether the policy changed the object. A change to the receipt alone counts.
     pub changed: bool,
     /// Why the policy refuses the request. A dry run that asks for a trace is admitted unchanged
     /// all the same, so that the trace comes back.
@@ -48,27 +48,27 @@ pub struct PolicyTrace {
 pub struct Step {
     /// The annotation or the rule.
     pub subject: Subject,
-    /// Why it ran, or why it did not.
+    /// Why the step ran or did not run.
     pub reason: Reason,
-    /// Whose rights it read with. It is absent if the step did not run.
+    /// Whose rights the step read with. `None` if the step did not run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rights: Option<Rights>,
-    /// What it read or tried to read.
+    /// What the step read or tried to read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reads: Vec<Read>,
-    /// JSON pointers to what it changed. In a large change a parent stands for its children.
+    /// JSON pointers to the changed fields. In a large change, a parent stands for its children.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed: Vec<String>,
-    /// JSON pointers to what its patch names, whether or not that had to change.
+    /// JSON pointers to the fields that the patch sets, even if they already had that value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sets: Vec<String>,
-    /// JSON pointers to what holds a value that was made from a Secret, or held one until now.
+    /// JSON pointers to the fields that hold, or held before this step, a value from a Secret.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secret: Vec<String>,
     /// The immutable fields that keep their stored value, although the patch gives another.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<String>,
-    /// Why it failed, whether or not that refuses the request.
+    /// Why the step failed, even if the failure does not refuse the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
 }
@@ -100,7 +100,7 @@ pub enum Reason {
     Terminating,
     /// The request comes from one of Kubernetes' own controllers or nodes.
     SystemRequest,
-    /// The rule is for the request.
+    /// The rule matches the request.
     Matched,
     /// The rule is not for the request's operation.
     OtherOperation,
@@ -136,7 +136,7 @@ pub enum Reason {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Rights {
-    /// All that the policy is granted, as a rule has.
+    /// Everything that the policy may read. Rules have these rights.
     Policy,
     /// What the object's namespace has, and what is shared with this user.
     Shares(String),
@@ -146,12 +146,12 @@ pub enum Rights {
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Read {
-    /// What was asked for. It is absent if its name was made from a Secret's value, or if a rule
-    /// read it and the requester may not.
+    /// The object or list. `None` if its name was made from a Secret's value, or if a rule read it
+    /// and the requester may not.
     pub source: Option<Reference>,
-    /// What the gate decided.
+    /// Whether the read was allowed, and why.
     pub access: Access,
-    /// Whether the source exists. It is absent if it was not read.
+    /// Whether the source exists. `None` if the source was not read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub found: Option<bool>,
     /// How current the host's copy of a list was.
@@ -159,7 +159,7 @@ pub struct Read {
     pub listed: Option<Listed>,
 }
 
-/// All of a list as the host gave it, before any selector.
+/// A summary of a whole list as the host returned it, before any selector was applied.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
 pub struct Listed {
     /// The highest resource version of its items.
@@ -172,7 +172,7 @@ pub struct Listed {
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub enum Access {
-    /// Allowed, as a rule reads without a review.
+    /// Allowed, because a rule's reads need no access review.
     Rule,
     /// Allowed by `lookups.public`.
     Public,
