@@ -23,7 +23,7 @@ const HASHING_COST: usize = 2;
 pub(super) struct Annotated<'j> {
     pub template: Cow<'j, str>,
     pub type_name: String,
-    /// Identifies the two.
+    /// A digest of `type_name` and `template`.
     pub digest: String,
     pub receipt_text: Option<Cow<'j, str>>,
 }
@@ -58,7 +58,7 @@ impl<'j> Annotated<'j> {
         annotation_patch_type(&self.type_name).map_or(Mode::Merge, Mode::of)
     }
 
-    /// The receipt of `object`, in the present format. It may be that of another patch.
+    /// Returns the receipt of `object` in the current format. It may belong to another patch.
     pub fn receipt(
         &self,
         object: &Json,
@@ -78,7 +78,7 @@ impl<'j> Annotated<'j> {
     }
 }
 
-/// How a receipt names its object.
+/// Returns the name that a receipt records for its object: `KIND.GROUP/NAME`.
 pub(super) fn object_name(
     kind: &GroupVersionKind,
     object: &Json,
@@ -94,9 +94,9 @@ pub(super) fn object_name(
 pub(super) struct Past {
     /// The stored object's receipt.
     pub stored: Option<Receipt>,
-    /// Whether the stored object has a patch, and whether that is the sent one.
+    /// Whether the stored patch equals the sent patch. `None` if the stored object has no patch.
     pub stored_patch_is_same: Option<bool>,
-    /// Another receipt for the sent patch that the request brings, as a restore or a rollback does.
+    /// A receipt for the sent patch other than the stored one, as a restore or rollback brings.
     pub brought: Option<Receipt>,
 }
 

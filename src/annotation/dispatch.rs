@@ -16,7 +16,7 @@ use crate::report::{self, Report};
 use crate::request::Request;
 use crate::trace::{Reason, Rights, Step, Subject};
 
-/// The request's object after its annotation has been dealt with.
+/// Runs the object's own patch if it is due, and returns the resulting object.
 pub(crate) fn admit(
     context: &mut Context<'_>,
     report: &mut Report,
@@ -47,7 +47,7 @@ pub(crate) fn admit(
 
 struct Dispatch<'d, 'a> {
     context: &'d mut Context<'a>,
-    /// The request's budget, which pays only for the patch, so an update can do what a create could.
+    /// The request's budget. Only the patch spends it, so an update can do as much as a create.
     for_patch: &'d Budget,
     /// Pays for reading the receipts and for undoing.
     budget: &'d Budget,
@@ -98,7 +98,7 @@ impl Dispatch<'_, '_> {
         self.run(&patch, &past, stored_text.as_deref())
     }
 
-    /// Why the patch does not run, if it does not.
+    /// Returns the reason to skip the patch, if there is one.
     fn exception(
         &self,
         patch: &Annotated<'_>,
@@ -112,7 +112,7 @@ impl Dispatch<'_, '_> {
             false => past.stored_for(&patch.digest),
         };
         let name = object_name(request.kind, sent, budget)?;
-        // An earlier format names no object, but only a copy arrives with a receipt.
+        // An older receipt may name no object. It then marks a copy if the request brings it.
         let is_anothers = receipt.is_some_and(|it| !it.is_for(&name).unwrap_or(!is_brought));
         let is_copy = is_anothers && metadata::controller(sent, budget)?.is_some();
         if is_copy || metadata::is_revision(request.kind, sent, budget)? {
@@ -194,7 +194,7 @@ impl Dispatch<'_, '_> {
         self.step = Some(Step::new(Subject::Annotation(key), reason));
     }
 
-    /// No receipt outlives its patch, and no placeholder comes back.
+    /// Handles an object with no patch: drops the receipt, and does not restore placeholders.
     fn without_patch(&mut self, past: &Past) -> Result<Json, Problem> {
         let (request, budget) = (self.context.request, self.budget);
         let keys = &self.context.request.settings.annotations;
@@ -221,7 +221,7 @@ impl Dispatch<'_, '_> {
     }
 }
 
-/// Whether storing `result` would roll out a workload of which only unrelated metadata changes.
+/// Whether `result` would roll out a workload although the write changes only unrelated metadata.
 fn is_held_back(
     request: &Request<'_>,
     patch: &Annotated<'_>,

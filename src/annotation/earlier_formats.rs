@@ -1,4 +1,4 @@
-//! Reads what receipts of versions 1 and 2 say beyond the fields that version 3 shares with them.
+//! Upgrades receipts of versions 1 and 2 to version 3.
 
 use std::collections::BTreeMap;
 
@@ -22,10 +22,10 @@ struct Earlier {
     texts: BTreeMap<String, String>,
 }
 
-/// The `receipt` of `object`, read from `text`, as the present version has it. It has no
-/// placeholders, so only its additions can be undone.
+/// Converts `receipt`, which was parsed from `text`, to the current format. Older formats record no
+/// placeholders, so only their additions can be undone.
 ///
-/// `templates` are those that the patch may run.
+/// `templates` are the template texts that the patch may run.
 pub(super) fn upgrade(
     mut receipt: Receipt,
     (text, object): (&str, &Json),
@@ -36,7 +36,7 @@ pub(super) fn upgrade(
     let mut earlier: Earlier = serde_json::from_str(text).unwrap_or_default();
     let managers = managers(object, budget)?;
     let mut added = Vec::new();
-    // A key that a token made is no addition. Nor is a field that someone has since written.
+    // Do not undo a key that `replace` renamed, or a field that a field manager has since written.
     for field in earlier.added.iter().filter(|_| mode != Mode::Replace) {
         let mut is_own = true;
         for manager in managers.iter().filter(|_| !path::is_by_digest(field)) {
@@ -61,7 +61,7 @@ pub(super) fn upgrade(
         .flat_map(|it| it.split(|c: char| !c.is_alphanumeric()));
     receipt.history = words.any(|word| word == "request" || word == "oldObject");
     receipt.undo.secret = receipt.reads.iter().any(|read| read.is_secret());
-    // A copy was left with no author.
+    // Older releases wrote no author on a copy. The empty name matches no object.
     receipt.object = earlier.author.is_none().then(String::new);
     (receipt.version, receipt.partial) = (FORMAT_VERSION, true);
     Ok(receipt)

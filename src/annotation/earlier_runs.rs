@@ -45,7 +45,7 @@ impl<'e> AnnotationRun<'e> {
             );
         }
         let mut runs: Vec<(Undone<'r>, &'r Receipt)> = Vec::new();
-        // A receipt that is brought describes the values that are brought with it.
+        // The stored receipt describes `stored`, and a receipt from the request describes `sent`.
         for (receipt, base) in [(&self.past.stored, &stored), (&self.past.brought, &sent)] {
             if let Some(receipt) = receipt.as_ref().filter(|it| !it.history) {
                 let object = runs.last().map_or(&sent, |(undone, _)| &undone.object);
@@ -65,7 +65,7 @@ impl<'e> AnnotationRun<'e> {
         })
     }
 
-    /// What is known of earlier runs, if the object may still hold their work.
+    /// Says what is known of earlier runs whose changes could not all be undone, if there are any.
     pub(super) fn unrecorded_past(
         &self,
         start: &Start<'_>,
@@ -84,8 +84,8 @@ impl<'e> AnnotationRun<'e> {
         }
     }
 
-    /// Makes the outcome agree with the earlier runs where those still count. Gives what the
-    /// next run must know of the generated values.
+    /// Keeps in `outcome` what must survive from earlier runs: item order, first defaults and
+    /// generated values. Returns the record of generated values for the new receipt.
     pub(super) fn keep_earlier_work(
         &self,
         request: &Request<'_>,
@@ -128,8 +128,8 @@ impl<'e> AnnotationRun<'e> {
         )
     }
 
-    /// The patch's result with all that is not its own: what others put into its additions, what
-    /// the rules added, and what an earlier patch left.
+    /// Returns the patch's result with the changes that are not its own put back: others' edits
+    /// inside its additions, the rules' additions, and the leftovers of an earlier patch.
     pub(super) fn with_others_work(
         &mut self,
         request: &Request<'_>,
@@ -141,7 +141,8 @@ impl<'e> AnnotationRun<'e> {
         let keys = &request.settings.annotations;
         let (mut result, mut left) = (outcome.after.clone(), Vec::new());
         for (undone, earlier) in start.runs.iter().rev() {
-            // A template may have printed an addition only beside a placeholder that is not known.
+            // The template may add a field only when it sees a placeholder, which a partial receipt
+            // cannot restore. Such a field must stay.
             let lacks_placeholders = earlier.partial && outcome.seen.has("");
             if earlier.digest == self.patch.digest && !lacks_placeholders && !outcome.has_history {
                 result = undone.with_others_work(result, budget)?;

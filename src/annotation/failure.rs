@@ -1,5 +1,5 @@
-//! Decides whether a write may go through although its patch has failed. It may only if that
-//! cannot store a placeholder, or take a value of the patch's away.
+//! Decides whether a write may go through although its patch has failed. The write must not store a
+//! placeholder, or remove a value that the patch set.
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Members};
@@ -13,7 +13,7 @@ use crate::render::Context;
 use crate::request::Request;
 use crate::undo::Mode;
 
-/// Fails with the `problem` and its cure, unless the update leaves the patch's work alone.
+/// Fails with `problem` and a remedy, unless the update leaves the patched fields unchanged.
 pub(super) fn excuse_update(
     request: &Request<'_>,
     patch: &Annotated<'_>,
@@ -67,8 +67,8 @@ pub(super) fn is_patched(
         && !has_token(request, (patch, Some(receipt)), stored, budget)?)
 }
 
-/// Fails with the `problem`, unless the new object is a restore that holds values and no
-/// placeholder. Then gives its receipt, with the reads that the requester may make.
+/// Fails with `problem`, unless the new object is a restore that holds values and no placeholder.
+/// Returns the restore's receipt, keeping only the reads that the requester may make.
 pub(super) fn excuse_restore(
     context: &mut Context<'_>,
     patch: &Annotated<'_>,
@@ -101,7 +101,7 @@ pub(super) fn excuse_restore(
     })
 }
 
-/// A field of the patch's that the update changes, or into which it brings a token.
+/// Returns the first patched field that the update changes, or a field where it sends a token.
 pub(super) fn first_undone(
     request: &Request<'_>,
     patch: &Annotated<'_>,
@@ -112,7 +112,7 @@ pub(super) fn first_undone(
         return Ok(None);
     };
     let receipt = past.stored.as_ref();
-    // A field that no longer holds a token is free.
+    // `replace` does not own the fields that it filled, so for `replace` only tokens are checked.
     if let Some(receipt) = receipt.filter(|it| it.undo.mode != Mode::Replace) {
         let fields = receipt.undo.fields(stored, budget)?;
         let fields = fields
@@ -136,7 +136,7 @@ fn has_token(
     Ok(tokens::first_sent(request, patch, objects, budget)?.is_some())
 }
 
-/// An earlier release left such a receipt on a copy.
+/// Whether the receipt records nothing. Older releases left an empty receipt on a copied object.
 fn says_nothing(receipt: &Receipt) -> bool {
     receipt.partial
         && receipt.undo.is_empty()
@@ -144,7 +144,8 @@ fn says_nothing(receipt: &Receipt) -> bool {
         && receipt.undo.tokens.is_empty()
 }
 
-/// An apply that changes nothing, or only a label that the patch mentions, may bring a placeholder.
+/// Whether the write changes only metadata that the patch does not mention.
+/// A write that changes nothing does not count: it may be an apply that brings a placeholder.
 fn is_write_to_other_metadata(
     patch: &Annotated<'_>,
     (stored, sent): (&Json, &Json),

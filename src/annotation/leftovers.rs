@@ -1,4 +1,5 @@
-//! What only an earlier patch added. No field manager owns it, so no apply would remove it.
+//! Handles leftovers: fields that an earlier patch added and the current patch does not set.
+//! No field manager owns a leftover, so no apply would remove it.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -16,7 +17,7 @@ const MOST_REMEMBERED: usize = 200;
 /// A path, and whether it has a name that was made from a Secret.
 pub(super) type Leftover = (String, bool);
 
-/// All that the patch of this `receipt` and those before it have added to `stored`.
+/// Returns every field that the patch of `receipt`, or an earlier patch, added to `stored`.
 pub(super) fn of(
     receipt: &Receipt,
     stored: &Json,
@@ -34,7 +35,7 @@ pub(super) fn of(
         .collect())
 }
 
-/// Those of `added` that are still as stored, and that nobody has claimed. None lies within another.
+/// Returns the outermost fields of `added` that are still as stored and that nobody owns.
 ///
 /// `named` are the fields that the present patch sets in `object`.
 pub(super) fn find(
@@ -78,7 +79,7 @@ pub(super) fn find(
     Ok(found)
 }
 
-/// What a receipt may hold of them.
+/// Returns the leftovers to record in the receipt, without any whose name came from a Secret.
 pub(super) fn to_remember(found: Vec<Leftover>) -> Vec<String> {
     let public = found.into_iter().filter(|(_, is_secret)| !is_secret);
     public

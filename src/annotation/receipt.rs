@@ -78,7 +78,8 @@ impl Receipt {
         }
     }
 
-    /// A template may read a source only now and then, so the `known` reads stay.
+    /// Records the reads `made`, and keeps the `known` reads, because a template may not read every
+    /// source on every run.
     pub(super) fn set_reads(&mut self, made: Reads, known: &Reads) {
         fn joined<T: Ord + Clone>(mut made: BTreeSet<T>, known: &BTreeSet<T>) -> BTreeSet<T> {
             let room = MAX_READS.saturating_sub(made.len());
@@ -89,15 +90,15 @@ impl Receipt {
         self.secret_reads = joined(made.secret, &known.secret);
     }
 
-    /// Whether it was written for the object that `name` names. A name that was yet to be
-    /// generated stands for any.
+    /// Whether the receipt was written for the object `name`. `None` if the receipt names no
+    /// object. A receipt written before `generateName` was resolved matches any name of that kind.
     pub(super) fn is_for(&self, name: &str) -> Option<bool> {
         let own = self.object.as_deref()?;
         Some(own == name || (own.ends_with('/') && name.starts_with(own)))
     }
 }
 
-/// Each as `APIVERSION/KIND/NAMESPACE/NAME`.
+/// Writes each read as `APIVERSION/KIND/NAMESPACE/NAME`.
 fn write_reads<S: Serializer>(reads: &[Reference], serializer: S) -> Result<S::Ok, S::Error> {
     let text = |it: &Reference| [&*it.api_version, &it.kind, &it.namespace, &it.name].join("/");
     serializer.collect_seq(reads.iter().map(text))

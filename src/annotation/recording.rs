@@ -70,7 +70,7 @@ impl AnnotationRun<'_> {
             earlier_values: Some(earlier_values).filter(|_| !has_history),
             budget,
         };
-        // The tokens of a template with history are never brought back.
+        // A template that uses `request` or `oldObject` is never undone, so record no replacements.
         let recorded = if *has_history && mode == Mode::Replace {
             before
         } else {
@@ -136,7 +136,7 @@ impl AnnotationRun<'_> {
             )
         };
         receipt.digest.clone_from(&self.patch.digest);
-        // A patch may change or remove itself, and a changed one starts from nothing.
+        // A patch may change or remove its own annotation. A changed patch gets an empty receipt.
         if !is_kept(&keys.key)? || !is_kept(&keys.type_key())? {
             let Some(left) = Annotated::read(result, settings, budget)? else {
                 return with_annotation(result, &keys.receipt_key(), None, budget);
@@ -149,7 +149,8 @@ impl AnnotationRun<'_> {
                 };
             }
         }
-        // Where a later webhook has moved things, the same run is recorded in other words.
+        // Keep the receipt if nothing has changed. A later webhook may have moved items, and a new
+        // receipt would then differ and cause a needless write.
         if let (Some(stored), Some(last)) = (&request.stored, self.past.stored_for(&receipt.digest))
             && !last.partial
             && last.generated == receipt.generated

@@ -19,22 +19,22 @@ use crate::undo::{Claims, Generated, Mode, Overruling, RulesReceipt, Undone};
 pub(super) struct AnnotationRun<'e> {
     pub patch: &'e Annotated<'e>,
     pub past: &'e Past,
-    /// The reads that are not new.
+    /// The reads that the patch's earlier runs have recorded.
     pub known: &'e Reads,
     pub warnings: &'e mut Vec<Problem>,
-    /// Given if a trace is asked for.
+    /// The trace step to fill in, if a trace was requested.
     pub step: Option<&'e mut Step>,
 }
 
-/// The request's objects as the patch is to meet them.
+/// The request's objects, prepared for the patch by undoing earlier changes.
 pub(super) struct Start<'r> {
-    /// The stored one without receipts, and without what rules have added since the patch ran.
+    /// The stored object, without receipts and without the rules' additions.
     pub stored: Option<Json>,
-    /// The sent one, likewise.
+    /// The sent object, without receipts and without the rules' additions.
     pub sent: Json,
-    /// What the rules had added to it, in their order.
+    /// The rules' additions that were removed from `sent`, in rule order.
     pub rules: Vec<Undone<'r>>,
-    /// The runs that were undone in it, each with its receipt.
+    /// The earlier runs that were undone, starting from `sent`, each with its receipt.
     pub runs: Vec<(Undone<'r>, &'r Receipt)>,
 }
 
@@ -44,7 +44,7 @@ pub(super) struct Outcome {
     pub after: Json,
     pub effects: Effects,
     pub seen: Seen,
-    /// Whether the template depends on history, now or at an earlier run.
+    /// Whether the template used `request` or `oldObject`, in this run or an earlier one.
     pub has_history: bool,
 }
 
@@ -131,7 +131,7 @@ impl<'e> AnnotationRun<'e> {
             Err(problem) => Err(problem),
         };
         let after = patcher.renderer.invalidity().map_or(after, Err);
-        // A twin is an earlier run's result, and nothing that the manifest had.
+        // Twins come from an earlier run and not from the manifest, so `before` must not hold them.
         let before = match patcher.effects.replaced_tokens.is_empty() {
             true => before.clone(),
             false => patcher.without_twins()?,
@@ -153,7 +153,8 @@ impl<'e> AnnotationRun<'e> {
         })
     }
 
-    /// The outcome gets the held values too, so that the receipt describes what is stored.
+    /// Keeps the stored value of each immutable field, in `result` and also in `outcome`, so that
+    /// the receipt describes what is stored.
     fn hold_immutable(
         &mut self,
         request: &Request<'_>,

@@ -1,4 +1,4 @@
-//! Keeps watch over the tokens of a patch of type `replace` that its record does not cover.
+//! Checks the tokens of a `replace` patch where the undo record does not cover them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,8 +14,8 @@ use crate::problem::Problem;
 use crate::request::Request;
 use crate::undo::{FieldTest, Mode};
 
-/// A place where `object` has one of the patch's tokens and `stored` does not. The patch has
-/// failed, so its tokens are the receipt's and those that start its lines.
+/// Returns a field where the second of `objects` has a token and the first, stored one does not.
+/// The patch has not run, so tokens are taken from the receipt and from the template's keys.
 pub(super) fn first_sent(
     request: &Request<'_>,
     (patch, receipt): (&Annotated<'_>, Option<&Receipt>),
@@ -40,10 +40,11 @@ pub(super) fn first_sent(
     tokens::first_sent(all.into_iter(), request, objects, budget)
 }
 
-/// The tokens that are still `spent` in the undone object, `before`. Fails if the text of one has
-/// changed: the run cannot bring that text, so it must not pass for having done so.
+/// Returns the tokens that are still spent: replaced in `before`, and not restored by the undo.
+/// Fails if the text for a spent token has changed, because the run cannot update that text.
 ///
-/// With no record of an earlier run, `may_be_spent`, a token whose text is there counts as spent.
+/// `may_be_spent` means that an earlier run may be unrecorded. A token then counts as spent if the
+/// object holds its text.
 pub(super) fn check_spent(
     request: &Request<'_>,
     (spent, may_be_spent): (&BTreeMap<String, String>, bool),
@@ -77,7 +78,7 @@ pub(super) fn check_spent(
             tokens::first_sent([token.as_str()].into_iter(), request, objects, budget)
         };
         if is_current && is_there {
-            // A manifest brings every token back, so the text that is still there is another's.
+            // Applying the manifest restores every token, so the token is then no longer spent.
             let field = first_sent()?.map(|it| path::from_pointer(&request.sent, &it, budget));
             if !field.transpose()?.is_some_and(|it| is_manifests(&it)) {
                 still_spent.insert(token.clone(), recorded.cloned().unwrap_or_default());
