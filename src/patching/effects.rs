@@ -4,30 +4,30 @@ use std::collections::BTreeSet;
 
 use crate::object::secrecy::Secrets;
 
-/// A receipt and a trace are made from these.
+/// The facts about a run that its receipt and its trace need.
 #[derive(Default)]
 pub(crate) struct Effects {
     /// The fields that the patches name, whether or not they had to change them.
     pub named: Vec<String>,
-    /// Those of them where `defaults` left the object's own value.
+    /// The `named` fields where `defaults` kept the object's own value.
     pub(super) unused_defaults: BTreeSet<String>,
     /// Each token of a `replace`, with its text.
     pub tokens: Vec<(String, String)>,
-    /// Those of them that the object held.
+    /// The tokens that were found in the object.
     pub replaced_tokens: BTreeSet<String>,
     pub(super) generated: Vec<GeneratedField>,
     pub secrets: Secrets,
 }
 
-/// A field of some defaults whose value is made from random ones.
+/// A field to which `defaults` gives a value made from random values.
 pub(super) struct GeneratedField {
     pub path: String,
-    /// The indexes of the random values that it holds. It is empty if it was made from unknown ones.
+    /// The indexes in `Calls::draws` of the random values in the field. Empty if unknown.
     pub draws: BTreeSet<usize>,
 }
 
 impl Effects {
-    /// The fields whose values are the patches'.
+    /// Returns the fields whose values come from the patches.
     pub fn set_fields(&self) -> Vec<String> {
         let named = self.named.iter();
         named

@@ -21,7 +21,7 @@ use crate::undo::Generated;
 const MOST_REQUESTS: usize = 100;
 
 impl Patcher<'_, '_> {
-    /// Effects the generated fields of these `defaults`, whether or not the object lacks them.
+    /// Records the generated fields of `defaults`, even if the object already has them.
     pub(super) fn note_generated(&mut self, defaults: &Value) -> Result<(), Problem> {
         let (budget, calls) = (&self.renderer.budget, &self.renderer.calls);
         let (mut pending, mut found) = (vec![(String::new(), Json::from(defaults))], Vec::new());
@@ -54,7 +54,8 @@ impl Patcher<'_, '_> {
                 });
             }
         }
-        // What holds no random value may be a Secret's, unless some random value is in no field.
+        // A secret field that holds no random value may come from a Secret, so drop it.
+        // If no field holds the last random value, that value may have been transformed: keep all.
         let seen: BTreeSet<usize> = found
             .iter()
             .flat_map(|it| it.draws.iter().copied())
@@ -79,7 +80,8 @@ fn asked_for(request: &Request<'_>, budget: &Budget) -> Result<Option<String>, P
     Ok(value.map(|value| digest::short([&*value])))
 }
 
-/// A rollback brings an earlier value of the annotation back, which must not count as a new one.
+/// Whether the request asks for new values with a `<key>-regenerate` that was not seen before.
+/// A rollback brings back an old value of the annotation, which must not count.
 fn is_regenerated(
     request: &Request<'_>,
     last: &Generated,
@@ -102,7 +104,7 @@ pub(crate) fn clear(
     };
     for field in &last.fields {
         if path::same_at(field, stored, &object, budget)? {
-            // No default fills a variable that is there, even without a value.
+            // Remove the whole env var: defaults skip an existing one even if it has no value.
             let variable = field
                 .strip_suffix("/value")
                 .filter(|it| path::innermost_item(it) == Some(it));
@@ -112,8 +114,8 @@ pub(crate) fn clear(
     Ok(object)
 }
 
-/// Gives the fields that the run has generated their stored values, and puts them into `before`
-/// too, so that no record lists them. Gives what the next run must know.
+/// Gives each generated field its stored value, if there is one. Also copies the field into
+/// `before`, so that it is never undone. Returns the record for the next run.
 pub(crate) fn keep(
     request: &Request<'_>,
     (last, effects): (&Generated, &Effects),

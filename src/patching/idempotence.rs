@@ -1,4 +1,4 @@
-//! Tells whether a patch is idempotent: whether, run on its own result, it leaves that as it is.
+//! Tells whether a patch is idempotent: a second run on its own result must change nothing.
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
@@ -8,8 +8,8 @@ use crate::object::diff::{self, ChangeKind};
 use crate::object::path;
 use crate::problem::{Cause, Problem};
 
-/// The fields that a `second` run, on `result`, changed. A list stands for the items that it
-/// gained or lost.
+/// Returns the fields that differ between `result` and the `second` run's result. An added or
+/// removed item is reported as its list.
 pub(crate) fn changed_again(
     result: &Json,
     second: &Json,
@@ -36,7 +36,7 @@ pub(crate) fn changed_again(
     Ok(found)
 }
 
-/// `field` is one that [`changed_again`] has found in `result`.
+/// The refusal for a `field` of `result` that [`changed_again`] has found.
 pub(crate) fn problem(
     field: &str,
     result: &Json,

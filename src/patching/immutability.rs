@@ -1,4 +1,4 @@
-//! Keeps a patch from changing what the API server lets no update change.
+//! Keeps a patch from changing immutable fields on an update.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -7,7 +7,7 @@ use crate::object::{immutable, metadata, path};
 use crate::problem::Problem;
 use crate::request::Request;
 
-/// `patched`, with the stored value in each immutable field that it changes, and their paths.
+/// Restores the stored value of each immutable field that `patched` changes, and lists the fields.
 pub(crate) fn hold(
     request: &Request<'_>,
     given: &Json,
@@ -18,7 +18,7 @@ pub(crate) fn hold(
         return Ok((patched, Vec::new()));
     };
     if metadata::is_terminating(stored, budget)? {
-        // The API server takes no new finalizer now, and a removed one must stay removed.
+        // A terminating object accepts no new finalizer, and a removed finalizer must stay removed.
         let finalizers = metadata::field(given, "finalizers", budget)?.cloned();
         patched = path::with(&patched, "/metadata/finalizers", finalizers, budget)?;
     }

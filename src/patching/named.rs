@@ -17,12 +17,12 @@ const FINALIZERS: &str = "/metadata/finalizers";
 /// The [paths](path) that a patch names.
 pub(super) struct Named {
     pub all: Vec<String>,
-    /// Those of them for which it has a default, and the object a value of its own.
+    /// The paths in `all` where the object's own value overrides the default.
     pub unused_defaults: Vec<String>,
 }
 
-/// What a patch `document` sets or removes in its `result`. Items that a JSON patch inserts
-/// or removes are left out: those always show as changes.
+/// Returns the fields of `result` that the patch `document` sets or removes. List items that a JSON
+/// patch inserts or removes are left out, because they always show in the diff.
 pub(super) fn fields(
     document: &Value,
     (patch_type, schema): (PatchType, &Schema),
@@ -75,7 +75,7 @@ impl Walk<'_> {
         };
         let (op, pointer) = (text("op"), text("path"));
         let parent = path::parent(pointer).unwrap_or_default();
-        // Each operation follows its pointer, so past a point the changes alone have to do.
+        // Following every pointer is costly, so beyond the limit rely on the diff alone.
         if op == "test" || self.found.len() > MOST_CHILDREN {
             return Ok(());
         }
@@ -182,7 +182,7 @@ impl Walk<'_> {
     }
 }
 
-/// As [`path::item_key`], for a patch's items and those of its result.
+/// Like [`path::item_key`], but the key must identify both the patch's and the result's items.
 fn shared_key(
     items: &[Value],
     merged: &[Json],

@@ -20,7 +20,7 @@ pub(crate) struct Patcher<'c, 'a> {
     pub renderer: Renderer<'c, 'a>,
     /// Whether [`Effects::named`] is filled in.
     pub lists_named_fields: bool,
-    /// Whether the object may hold what an earlier `replace` has made, as that was not undone.
+    /// Whether to remove twins (see `twins`), as an earlier `replace` may not have been undone.
     pub removes_twins: bool,
     pub effects: Effects,
 }
@@ -61,7 +61,7 @@ impl<'c, 'a> Patcher<'c, 'a> {
         Ok(applied)
     }
 
-    /// `None` if the item is to be passed over.
+    /// Returns `None` if the current `forEach` item is to be skipped.
     fn render(
         &mut self,
         template: &Template,

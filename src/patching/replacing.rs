@@ -1,4 +1,4 @@
-//! Applies a map from token to text, and knows one that was given another patch type.
+//! Applies a `replace` patch, and refuses a map of tokens that was given another patch type.
 
 use inlay_json::Json;
 use inlay_patch::{Error, Expects, Patch, PatchType, Patched, Schema, is_directive};
@@ -24,7 +24,7 @@ impl Patcher<'_, '_> {
         let mut given = target.clone();
         let on_names = Patch::new(PatchType::Replace, map.clone()).map_err(refusal)?;
         let stored = self.renderer.scope.old_object.as_ref();
-        // Under `forEach` the twins are sought in the whole object, once an item has changed.
+        // Under `forEach`, the caller removes twins from the whole object instead.
         if let Some(stored) =
             stored.filter(|_| self.removes_twins && self.renderer.scope.item.is_empty())
         {
@@ -85,8 +85,8 @@ impl Patcher<'_, '_> {
         )
     }
 
-    /// Fails if a `document` that is to be merged has a token of `target` at its top. The API
-    /// server would drop that field, and store every placeholder.
+    /// Fails if a top-level key of a merge `document` is really a token in `target`. The API server
+    /// would drop that key as an unknown field, and store every placeholder.
     pub(super) fn refuse_tokens(&mut self, document: &Value, target: &Json) -> Result<(), Problem> {
         let schema = self.renderer.schema(false)?;
         let mut marks = serde_json::Map::new();
@@ -121,7 +121,7 @@ impl Patcher<'_, '_> {
     }
 }
 
-/// With no schema, a key is taken for a field if it is written as Kubernetes writes one.
+/// Whether `key` may be a token. Without a schema, a camelCase key is assumed to be a field.
 fn may_be_token(key: &str, schema: &Schema) -> bool {
     let is_camel_case = key.starts_with(|it: char| it.is_ascii_lowercase())
         && key.chars().all(|it| it.is_ascii_alphanumeric());

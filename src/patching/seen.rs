@@ -18,18 +18,18 @@ pub(crate) struct Seen {
 }
 
 enum Place {
-    /// The template has taken this value, which is a copy of this part of the object.
+    /// The template accessed this part of the object. Holds its copy and the original JSON.
     Taken(Value, Json, ItemsByStep),
-    /// The template may have read all that is here.
+    /// The template may have read everything at and below this field.
     Read,
     Unread,
 }
 
-/// Made when a list is first entered, so that a long one is not searched for each item.
+/// The index of each list item by its path step. Built once, to avoid a search for each item.
 type ItemsByStep = OnceCell<BTreeMap<String, usize>>;
 
 impl Seen {
-    /// `dot` is what the template was given of the object `before` its run.
+    /// `dot` is the template's copy of `before`, the object before the run.
     pub fn new(dot: Value, calls: &Calls, before: &Json, budget: &Budget) -> Self {
         let root = if calls.has_read_object {
             Place::Read
@@ -44,7 +44,7 @@ impl Seen {
         }
     }
 
-    /// Whether the template has read the field at this [path](path). In doubt, it has.
+    /// Whether the template has read the field at this [path](path). Returns true when unsure.
     pub fn has(&self, field: &str) -> bool {
         let mut trail = self.trail.borrow_mut();
         let place = trail.follow(field, |place, step| self.step(place, step));
@@ -66,7 +66,7 @@ impl Seen {
                 },
             );
         };
-        // Only an item's key is sure to be the same before the run and after it.
+        // Find items by key only, because the run may have changed their indexes.
         if let (Some((key, _)), None) = (step.split_once('='), by_step.get()) {
             let _ = by_step.set(path::by_step(items, key, &self.budget)?);
         }

@@ -1,4 +1,4 @@
-//! Makes a patch's result one that Kubernetes stores as it is meant, or refuses it.
+//! Adjusts a patch's result so that Kubernetes stores what was meant, or refuses the result.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -16,8 +16,8 @@ use crate::render::absence;
 const LABELS: &str = "/metadata/labels";
 
 impl Patcher<'_, '_> {
-    /// A patch's result as the API server would store it, so that later steps see the truth. It is
-    /// the node `given` if nothing is left of the change.
+    /// Returns the patch's result as the API server would store it, for later steps to work on.
+    /// Returns the same node as `given` if no change remains.
     pub fn as_stored(
         &mut self,
         patch_type: PatchType,
@@ -68,7 +68,7 @@ impl Patcher<'_, '_> {
         }
         match request.operation {
             _ if is_pod => self.fit_pod(given, patched),
-            // On an update these labels are held with the immutable fields.
+            // On an update, the check of immutable fields protects the selected labels instead.
             Operation::Create => {
                 self.keep_selected(&patched.clone(), &(pod + LABELS), given, patched)
             }
@@ -96,7 +96,8 @@ impl Patcher<'_, '_> {
         }
     }
 
-    /// A controller disowns a Pod that its selector does not match and makes another, without end.
+    /// Keeps the labels by which the Pod's controller selects it. Otherwise the controller would
+    /// release the Pod and create another, forever.
     fn keep_with_controller(&mut self, given: &Json, patched: Json) -> Result<Json, Problem> {
         let budget = &self.renderer.budget.clone();
         let Some(owner) = metadata::controller(given, budget)? else {
@@ -113,7 +114,7 @@ impl Patcher<'_, '_> {
             self.renderer.request().namespace,
             &name?,
         );
-        // Few selectors rule a label out, so a new label needs no proof.
+        // Few selectors exclude a label, so adding one is allowed even if the owner cannot be read.
         let needs_proof = !keeps_labels(given, &patched, budget)?;
         if !needs_proof && !POD_CONTROLLERS.contains(&(&owner.api_version, &owner.kind)) {
             return Ok(patched);

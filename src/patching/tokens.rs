@@ -1,4 +1,4 @@
-//! Where in an object `replace` looks for its tokens, and which tokens it takes.
+//! Decides where in an object `replace` looks for tokens, and which tokens are allowed.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -15,7 +15,7 @@ use crate::undo::Undone;
 
 /// The most tokens that are reported as unused.
 const MOST_UNUSED: usize = 5;
-/// A token could occur by chance in the base64 of `binaryData`.
+/// The fields that `replace` skips. A token could occur by chance in the base64 of `binaryData`.
 const FIELDS: [&str; 5] = [
     "/apiVersion",
     "/kind",
@@ -24,8 +24,8 @@ const FIELDS: [&str; 5] = [
     "/binaryData/*",
 ];
 
-/// JSON pointers to what `replace` does not touch, from the `item` of an object or of its
-/// `pod_template`. Either pointer may be empty.
+/// Returns JSON pointers to the fields that `replace` skips, relative to `item`.
+/// `item` and `pod_template` are the scope's pointers, and either may be empty.
 pub(super) fn left_alone(request: &Request<'_>, pod_template: &str, item: &str) -> Vec<String> {
     let (settings, keys) = (request.settings, &request.settings.annotations);
     let own = [
@@ -55,7 +55,7 @@ pub(super) fn left_alone(request: &Request<'_>, pod_template: &str, item: &str) 
         );
     }
     if item.is_empty() {
-        // Unfolding a Secret leaves only what is not text in `data`.
+        // A Secret's text was decoded into `stringData`, so `data` holds only binary values.
         all.extend(request.kind.is("", "Secret").then(|| "/data/*".to_owned()));
         return all;
     }
@@ -69,7 +69,7 @@ pub(super) fn left_alone(request: &Request<'_>, pod_template: &str, item: &str) 
     all.iter().filter_map(from_item).collect()
 }
 
-/// The object with its values as their reader sees them.
+/// Returns the object, with its base64 data decoded if it is a Secret.
 pub(crate) fn decoded(
     request: &Request<'_>,
     object: &Json,
@@ -88,7 +88,7 @@ pub(crate) fn first_sent<'t>(
     (stored, object): (&Json, &Json),
     budget: &Budget,
 ) -> Result<Option<String>, Problem> {
-    // Marking each token shows where they all are, and makes no two keys collide.
+    // Replace each token with itself plus a NUL, which finds them all and keeps keys distinct.
     let marks: serde_json::Value = tokens
         .map(|token| (token.to_owned(), format!("{token}\0")))
         .collect();
@@ -108,7 +108,7 @@ pub(crate) fn first_sent<'t>(
     Ok(None)
 }
 
-/// Fails for a token that a receipt could not record.
+/// Fails if a token was made from a Secret's data, which a receipt must not record.
 pub(crate) fn check_none_is_secret(effects: &Effects) -> Result<(), Problem> {
     match effects
         .tokens
@@ -123,7 +123,7 @@ pub(crate) fn check_none_is_secret(effects: &Effects) -> Result<(), Problem> {
     }
 }
 
-/// Fails if a text holds its own token. It would grow whenever someone edits the field.
+/// Fails if a replacement text contains its own token. The field would grow with every edit.
 pub(crate) fn check_none_is_in_text(effects: &Effects) -> Result<(), Problem> {
     for (token, text) in &effects.tokens {
         if !token::find_all(text, &[token]).is_empty() {
@@ -136,8 +136,8 @@ pub(crate) fn check_none_is_in_text(effects: &Effects) -> Result<(), Problem> {
     Ok(())
 }
 
-/// Gives the tokens that an undo has brought back their earlier texts again, if the rewritten
-/// patch no longer has them. A token that the request itself has `sent` stays.
+/// Puts the earlier text back for each token that the undo restored and the patch no longer has.
+/// A token that the request itself has `sent` stays.
 pub(crate) fn refill(
     undone: &Undone<'_>,
     effects: &Effects,
@@ -213,7 +213,7 @@ pub(crate) fn refill(
     Ok(())
 }
 
-/// All that `replace` searches of `object`, as JSON with the escapes of a text written anew.
+/// Returns the parts of `object` that `replace` searches, as JSON text with normalised escapes.
 pub(crate) fn searched_text(
     request: &Request<'_>,
     object: &Json,
@@ -236,7 +236,7 @@ pub(crate) fn unused_warnings(
     if unused.is_empty() {
         return Ok(Vec::new());
     }
-    // No part of a Secret's data is quoted, unless it differs from the token only in its spelling.
+    // Quote a Secret's data only where it differs from the token just in case or separators.
     let is_secret = request.kind.is("", "Secret");
     let text = searched_text(request, object, budget)?;
     let plain = |text: &str| text.to_ascii_uppercase().replace(['_', '.'], "-");

@@ -1,7 +1,7 @@
 //! Keeps `replace` from colliding with an earlier result that no receipt can undo.
 //!
-//! An apply merges the manifest's `cluster/TOKEN` into a stored map that has `cluster/heron-7`, so
-//! the request holds both. The stored one is the twin, and the manifest's takes its place.
+//! An apply merges the manifest's key `cluster/TOKEN` into a stored map that has `cluster/heron-7`,
+//! so the request holds both. The stored key is called the twin, and is removed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::object::path;
 use crate::problem::Problem;
 
-/// `sent` without each stored key or item that a new one becomes when `patch` replaces its tokens.
+/// Returns `sent` without each stored key or item that a new one would collide with after `patch`.
 pub(super) fn remove(
     patch: &Patch,
     stored: &Json,
@@ -69,7 +69,7 @@ impl Walk<'_> {
         }
         self.budget
             .steps(sent.len() * edits.len().ilog2() as usize + sent.len())?;
-        // A twin that has lost twins of its own must still go.
+        // Apply removals last, so that an edit inside a twin does not bring the twin back.
         edits.sort_by_key(|(_, value)| value.is_none());
         let mut members = sent.clone();
         edits
@@ -92,7 +92,7 @@ impl Walk<'_> {
         let names = |items: &[Json]| items.iter().map(name).collect::<Result<Vec<_>, _>>();
         let (old_names, new_names) = (names(stored)?, names(sent)?);
         budget.allocate((stored.len() + sent.len()) * 4 * size_of::<String>())?;
-        // From the end, so that the first of a repeated name stays.
+        // Reversed, so that the first position of a repeated name wins.
         let named = old_names.iter().enumerate().rev();
         let positions: BTreeMap<&String, usize> = named
             .filter_map(|(position, name)| Some((name.as_ref()?, position)))
