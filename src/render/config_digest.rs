@@ -12,7 +12,8 @@ use crate::object::metadata::{items_at, text_at};
 use crate::object::{digest, path};
 use crate::problem::Problem;
 
-/// For each kind: its field in `envFrom`, in `valueFrom` and in a volume, and its name's in that.
+/// For each kind, the field that refers to it in `envFrom`, in `valueFrom` and in a volume, and
+/// then the field that holds its name in a volume.
 const FIELDS: [(&str, [&str; 4]); 2] = [
     (
         "ConfigMap",
@@ -26,7 +27,7 @@ const FIELDS: [(&str, [&str; 4]); 2] = [
 /// Hashing a byte takes about as long as scanning this many.
 const HASHING_COST: usize = 3;
 
-/// The keys that are used of each source, by its kind and name. `None` stands for all.
+/// The keys that the Pod uses of each source, by kind and name. `None` means all keys.
 type Sources = BTreeMap<(&'static str, String), Option<BTreeSet<String>>>;
 
 impl Renderer<'_, '_> {
@@ -54,7 +55,7 @@ impl Renderer<'_, '_> {
                 continue;
             };
             parts.push(format!("{kind}/{name}"));
-            // Whoever may not read a Secret does not know its UID, and so cannot try guesses.
+            // Salt with the UID, so that nobody without access to the Secret can test guesses.
             if kind == "Secret" {
                 parts.push(text_at(&source, ["metadata", "uid"], &budget)?.into_owned());
             }

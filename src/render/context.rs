@@ -66,12 +66,12 @@ impl<'a> Context<'a> {
         Ok(self.library.as_ref())
     }
 
-    /// The kind's schema, unless that takes reading a CRD.
+    /// Returns the kind's schema if it is built in or its CRD has already been looked up.
     pub fn known_schema(&self) -> Option<&Schema> {
         self.schema.as_ref()
     }
 
-    /// The schema that the templates so far have needed.
+    /// Returns the known schema, or else a schemaless one. Never reads a CRD.
     pub fn schema_so_far(&self) -> Schema {
         let schemaless = || self.with_pod_template(Schema::schemaless());
         self.schema.clone().unwrap_or_else(schemaless)
@@ -84,8 +84,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The object with its values as their reader sees them. The rules that leave a large Secret
-    /// as it is pay for that only once.
+    /// Returns the object, with its data decoded if it is a Secret. The result is cached, so that
+    /// rules that leave a large Secret unchanged decode it only once.
     pub fn decoded(&mut self, object: &Json, budget: &Budget) -> Result<Json, Problem> {
         if !self.request.kind.is("", "Secret") {
             return Ok(object.clone());
@@ -98,7 +98,7 @@ impl<'a> Context<'a> {
         Ok(decoded)
     }
 
-    /// The kind's schema, from its CRD if there is one to be had.
+    /// Reads the kind's schema from its CRD. Without a CRD, the kind is schemaless.
     pub fn read_schema(&mut self, budget: &Budget) -> Result<Schema, Problem> {
         let kind = self.request.kind;
         let schema = match self.gate.crd(self.request.resource, &kind.group)? {

@@ -23,7 +23,7 @@ impl Host for Renderer<'_, '_> {
     ) -> Result<Value, String> {
         let hidden = |index: usize| redacted.get(index).cloned().flatten();
         let shown = |index, text: &str| hidden(index).unwrap_or_else(|| text.to_owned());
-        // Text given to `tpl` may be the requester's, so each of its reads is a new one.
+        // Text given to `tpl` may be the requester's, so its reads are always authorised afresh.
         let rights = match self.rights {
             _ if within_tpl => Rights::Namespace(Reads::NONE),
             rights => rights,
@@ -60,7 +60,7 @@ impl Host for Renderer<'_, '_> {
     fn member(&mut self, receiver: &Value, name: &str) -> Option<Value> {
         let budget = &self.budget;
         let is_request = || receiver.get("kind").is_none() && receiver.get("userInfo").is_some();
-        // Kyverno and ValidatingAdmissionPolicy have the object in the request.
+        // Guide authors who expect `request.object`, as in Kyverno and ValidatingAdmissionPolicy.
         let advice = match name {
             "object" if is_request() => {
                 "the object is dot, so write .metadata.name for request.object.metadata.name"
@@ -89,7 +89,7 @@ impl Host for Renderer<'_, '_> {
 }
 
 impl Renderer<'_, '_> {
-    /// Also gives what was read, as a message may name it.
+    /// Reads `wanted`, and also returns its reference, redacted for use in messages.
     pub fn read(
         &mut self,
         wanted: Reference,

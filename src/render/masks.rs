@@ -8,16 +8,16 @@ use inlay_template::{Fetched, Overreach, REDACTED};
 use crate::problem::Problem;
 use crate::settings::Lookups;
 
-/// The masks of the lists that a run has read.
+/// The field masks of the lists that a run has read.
 #[derive(Default)]
 pub(super) struct Masks {
     by_kind: BTreeMap<GroupVersionKind, Fetched>,
-    /// Whether the run has met a Secret, of whose data a template can make a key.
+    /// Whether to redact computed keys in messages, because the run has seen a Secret's data.
     pub hides_keys: bool,
 }
 
 impl Masks {
-    /// What is fetched of the items of `list`, unless that is everything.
+    /// Returns the fields that are fetched for the items of `list`, or `None` if all are.
     pub fn of(&mut self, list: &Reference, lookups: &Lookups) -> Option<Fetched> {
         let entry = lookups
             .entry(list)

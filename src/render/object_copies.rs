@@ -1,18 +1,18 @@
-//! What the function `object` gives to the templates of a `forEach`.
+//! Reuses the copies that the function `object` returns across the items of a `forEach`.
 //!
-//! Each call gets a copy of its own, and reading a list in a new copy takes time for every item.
-//! So the next item's template gets the same copies, unless one has been changed.
+//! Each call needs its own copy, and reading a list in a new copy takes time for every item.
+//! So the next item's template reuses the copies, unless a template has changed a value.
 
 use inlay_json::Json;
 use inlay_template::Value;
 
-/// A template that calls `object` more often than this does so in a loop.
+/// The most copies to keep. A template that needs more is calling `object` in a loop.
 const MOST_COPIES: usize = 16;
 
 #[derive(Default)]
 pub(super) struct ObjectCopies {
     copies: Vec<(Json, Value)>,
-    /// How many of them the running template has.
+    /// How many of `copies` the running template has been given.
     given: usize,
 }
 
@@ -21,7 +21,7 @@ impl ObjectCopies {
         self.given = 0;
     }
 
-    /// A copy of `object` that the running template does not have yet: a kept one, or else `new`.
+    /// Returns a cached copy of `object` that the running template has not had, or else `new`.
     pub fn next(&mut self, object: &Json, new: Value) -> Value {
         let index = self.given;
         self.given += 1;

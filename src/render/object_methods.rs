@@ -1,5 +1,5 @@
-//! `.Object`, `.GetName` and their kin. Under patch-operator dot is a Go `Unstructured`, and
-//! templates written for it reach the object through these.
+//! `.Object`, `.GetName` and the other methods of Go's `Unstructured`.
+//! Under patch-operator, dot has that type, so templates written for it call these methods.
 
 use inlay_budget::Budget;
 use inlay_template::Value;

@@ -20,7 +20,7 @@ pub(super) struct Random {
 }
 
 impl Random {
-    /// With a `seed` the numbers repeat for each object, which only a preview may ask for.
+    /// A `seed` gives the same object the same numbers every time. Only a preview may pass one.
     pub fn new(seed: Option<u64>, object: &str) -> Result<Self, Problem> {
         let mut key = [0; 32];
         match seed {
@@ -31,7 +31,7 @@ impl Random {
         Ok(Self { key, count: 0 })
     }
 
-    /// From 128 bits, so that no result is measurably likelier than another.
+    /// Returns a number below `end`. Using 128 random bits makes the modulo bias negligible.
     fn below(&mut self, end: u128) -> u128 {
         self.count += 1;
         let hash = Sha256::new()

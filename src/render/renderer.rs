@@ -1,4 +1,4 @@
-//! Renders the templates of one annotation or rule, and gives each problem its place in them.
+//! Renders the templates of one annotation or rule, and locates each problem in its template.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -18,7 +18,7 @@ use crate::settings::RawSettings;
 /// The most `invalid` calls that a refusal reports.
 pub(crate) const MOST_INVALID: usize = 50;
 
-/// Where a Secret has its data. kubectl's annotation holds a copy of it.
+/// The secret fields of a Secret. kubectl's last-applied annotation holds a copy of the data.
 const SECRET: Secrecy = Secrecy::Fields(&[
     ("data", Secrecy::Values),
     ("stringData", Secrecy::Values),
@@ -45,25 +45,25 @@ pub(crate) struct Renderer<'c, 'a> {
     /// Only defaults may call the random functions.
     pub may_call_random: bool,
     pub calls: Calls,
-    /// The caller decides whether they reach the requester.
+    /// The caller decides whether these warnings reach the requester.
     pub warnings: Vec<Problem>,
-    /// Why a function failed. The evaluator carries only its words.
+    /// Why a function failed. Kept here because the evaluator passes on only the message.
     pub(super) failed_call: Option<Problem>,
     pub(super) masks: Masks,
     pub(super) object_copies: ObjectCopies,
 }
 
-/// The object as the templates see it, and the part of it that they are run on.
+/// The object as the templates see it, and the part of it that they run on.
 pub(crate) struct Scope {
     /// What the function `object` gives.
     pub object: Json,
     /// What the function `oldObject` gives.
     pub old_object: Option<Json>,
-    /// The schema of `object`, if that is not of the request's kind.
+    /// The schema of `object` when its kind differs from the request's, as for a pod template.
     pub schema: Option<Schema>,
-    /// The JSON pointer to the pod template that `object` stands for, or the empty one.
+    /// The JSON pointer to the pod template that `object` stands for. Empty if there is none.
     pub pod_template: String,
-    /// The JSON pointer to an item of `object`, or the empty one.
+    /// The JSON pointer to the current `forEach` item in `object`. Empty if there is none.
     pub item: String,
 }
 
@@ -130,7 +130,7 @@ impl<'c, 'a> Renderer<'c, 'a> {
         Value::from_secret_json(item, secrecy, &self.budget).into_subject(&self.budget)
     }
 
-    /// A copy of the admitted `object` for one template. Both `.metadata` and `.Object.metadata` work on it.
+    /// Copies the admitted `object` for one template. `.metadata` and `.Object.metadata` both work.
     pub fn dot(&self, object: &Json) -> Value {
         let is_secret = self.context.request.kind.is("", "Secret");
         self.copy_of(object, is_secret).into_subject(&self.budget)
@@ -146,11 +146,11 @@ impl<'c, 'a> Renderer<'c, 'a> {
         self.scope.schema.is_some() || self.context.known_schema().is_some()
     }
 
-    /// The schema of the scope's item or object. Unless `is_needed`, no CRD is read for it.
+    /// Returns the schema of the scope's item or object. Reads a CRD for an item or if `is_needed`.
     pub fn schema(&mut self, is_needed: bool) -> Result<Schema, Problem> {
         let whole = match self.scope.schema.as_ref().or(self.context.known_schema()) {
             Some(known) => known.clone(),
-            // A patch cannot tell what it needs of an item whose place in the schema is not known.
+            // Only the schema tells what type an item has, so an item always needs the CRD.
             None if is_needed || !self.scope.item.is_empty() => {
                 self.context.read_schema(&self.budget)?
             }
@@ -171,7 +171,7 @@ impl<'c, 'a> Renderer<'c, 'a> {
         })
     }
 
-    /// Renders a template whose text is used, so the flaws of its values refuse or warn.
+    /// Renders a template, and then refuses or warns of any flawed value that it printed.
     pub fn render_checked(
         &mut self,
         template: &Template,
@@ -181,7 +181,7 @@ impl<'c, 'a> Renderer<'c, 'a> {
         self.check_flaws(template, rendering)
     }
 
-    /// Renders a template, whatever the flaws of the values that it prints.
+    /// Renders a template without checking the printed values for flaws.
     pub fn render(&mut self, template: &Template, dot: Value) -> Result<Rendering, Problem> {
         let budget = self.budget.clone();
         self.object_copies.start_template();
@@ -211,7 +211,8 @@ impl<'c, 'a> Renderer<'c, 'a> {
         Ok(rendering)
     }
 
-    /// Comes before the rendering's own error, which a field that was not fetched may have caused.
+    /// Fails if the template used a field that was not fetched. Call this before reporting a
+    /// rendering error, which the missing field may have caused.
     fn check_masks(&mut self) -> Result<(), Problem> {
         self.masks.hides_keys |= self.request().kind.is("", "Secret");
         self.masks
@@ -233,8 +234,8 @@ impl<'c, 'a> Renderer<'c, 'a> {
         self.attribute(problem.caused_by(cause))
     }
 
-    /// Names the running template as the problem's origin, and hides secret keys in its words. Once
-    /// a limit is met, that limit is reported in its place, since it is the cause.
+    /// Sets the running template as the problem's origin, and redacts secret keys in the message.
+    /// If a limit has been reached, reports that limit instead, because it is the real cause.
     pub fn attribute(&self, mut problem: Problem) -> Problem {
         problem.message = self.context.secret_keys.redact(problem.message);
         let Err(limit) = self.budget.check() else {
@@ -272,7 +273,7 @@ impl<'c, 'a> Renderer<'c, 'a> {
     }
 }
 
-/// Places a problem at an offset that `template` has given.
+/// Gives the problem the line and column of `offset` in `template`.
 pub(crate) fn located(problem: Problem, template: &Template, offset: Option<usize>) -> Problem {
     match offset.map(|offset| template.locate(offset)) {
         Some(location) if location.is_in_library => in_templates(problem, location.position),

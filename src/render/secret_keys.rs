@@ -1,6 +1,6 @@
 //! Keeps a key that a patch made from a Secret's data out of the messages of later steps.
 //!
-//! To those steps it is a part of the object like any other, so it is known only by its words.
+//! Later steps see the key as an ordinary part of the object, so messages are redacted by word.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use inlay_template::{REDACTED, Rendering};
 /// A shorter word is more likely an index or a part of the message's own text.
 const SHORTEST_WORD: usize = 3;
 
-/// The secret words of each patch of this request that has made a key from one.
+/// The words to redact: the secret text of each patch that has made a key from a Secret's data.
 #[derive(Default)]
 pub(crate) struct SecretKeys(BTreeSet<String>);
 
