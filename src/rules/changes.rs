@@ -6,7 +6,7 @@ use inlay_json::Json;
 use crate::object::{diff, path};
 use crate::problem::Problem;
 
-/// The fields in which `patched` differs from `given`, where `given` differs from `stored` too.
+/// Returns the fields that the request changes (`stored` to `given`) and the patch changes again.
 pub(super) fn overruled(
     stored: &Json,
     (given, patched): (&Json, &Json),
@@ -26,7 +26,7 @@ pub(super) fn overruled(
     Ok(found)
 }
 
-/// `given` with only these `fields` of `patched`.
+/// Returns `given` with only these `fields` copied from `patched`.
 pub(super) fn only(
     fields: &[String],
     (given, patched): (&Json, &Json),
@@ -39,7 +39,7 @@ pub(super) fn only(
     Ok(result)
 }
 
-/// The value that a check names as the API server would, such as `spec.containers[1].image`.
+/// Returns the value at a field path in the API server's style, such as `spec.containers[1].image`.
 pub(super) fn value_at<'j>(
     mut value: &'j Json,
     mut field: &str,
@@ -50,7 +50,7 @@ pub(super) fn value_at<'j>(
         if field.is_empty() {
             return Ok(Some(value));
         }
-        // A label's key may hold dots, so the longest that fits is taken.
+        // A label's key may contain dots, so take the longest key that exists.
         let ends = field.match_indices(['.', '[', ']']).map(|(at, _)| at);
         let mut next = None;
         for end in ends.chain([field.len()]) {

@@ -35,7 +35,7 @@ fn check(
     if step.failure.is_some() {
         return Ok(());
     }
-    // Once the controller's write changes anything, every check runs.
+    // A refresh skips the check of a rule without `follow` only if the object stays unchanged.
     if let Some(stored) = request
         .updated()
         .filter(|_| step.reason == Reason::NotFollowed)
@@ -43,9 +43,9 @@ fn check(
     {
         return Ok(());
     }
-    // A later patch may have brought the object within the rule, so it is matched once more.
+    // A later patch may have made the object match the rule, so match again.
     let is_matched = step.ran() || pipeline.mismatch(selected, object)?.is_none();
-    // Dropping a label takes an object out of a rule only for the writes after this one.
+    // A write that removes a selected label is still checked, so that it cannot evade the rule.
     let is_lenient = !is_matched || matching::is_implied(request, selected, budget)?;
     let stored = match is_lenient {
         true => pipeline.matching_stored(selected)?,
@@ -68,7 +68,8 @@ fn check(
         renderer
             .warnings
             .retain(|it| !earlier.warnings.contains(it));
-        // A failure names no field and hides what follows it, so it excuses no change of `spec`.
+        // A failure names no field and hides later violations, so excuse a failure that the stored
+        // object shares only if the write changes nothing but metadata.
         if outcome.as_ref().err() == earlier.failure.as_ref()
             && !metadata::differ_besides(&["metadata"], earlier.stored, object, budget)?
         {
@@ -119,7 +120,7 @@ impl<'j> Findings<'j> {
         })
     }
 
-    /// Another bad value in the same field is another violation.
+    /// Whether the stored object has the same violation, with the same value in that field.
     fn has_violation(&self, violation: &String, object: &Json, budget: &Budget) -> bool {
         let field = violation.split_once(": ").map_or("", |(field, _)| field);
         let value = |object| changes::value_at(object, field, budget);

@@ -13,10 +13,10 @@ use crate::request::Request;
 use crate::settings::Rule;
 use crate::settings::creation::{CREATED_BY, UNFILLED};
 
-/// What an object has even when it holds nothing.
+/// The fields that do not count as content, because an empty object has them too.
 const FRAME: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
-/// Whether the request's object says that this rule created it.
+/// Whether the object's label says that this rule created it.
 pub(super) fn is_marked(
     request: &Request<'_>,
     rule: &Rule,
@@ -58,7 +58,7 @@ pub(super) fn finish(
     path::with(&marked, &label(UNFILLED), None, budget)
 }
 
-/// A field counts even if the API server's default was the same.
+/// Whether the patch gives the object content. A field counts even if it already had that value.
 fn has_content(
     (before, after): (&Json, &Json),
     effects: &Effects,

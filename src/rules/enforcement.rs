@@ -11,7 +11,7 @@ use crate::render::Context;
 use crate::report::Report;
 use crate::trace::Reason;
 
-/// The object after `rules`, or all that they find wrong with it.
+/// Returns the object after `rules`, or every problem that they find.
 pub(super) fn enforce(
     context: &mut Context<'_>,
     report: &mut Report,

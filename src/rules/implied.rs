@@ -1,4 +1,4 @@
-//! Runs a rule's patch on a request that the rule does not name.
+//! Runs a rule's patch where it may touch only the fields that the request changes.
 
 use inlay_json::Json;
 
@@ -11,8 +11,8 @@ use crate::object::{diff, path};
 use crate::problem::{Cause, Problem};
 use crate::trace::Reason;
 
-/// `object` with what the patch makes of the fields that the request changes. Anything more could
-/// restart a container, or roll a workload out. `mismatch` is why the rule is not for `object`.
+/// Patches only the fields that the request changes, because more could restart a container or roll
+/// out a workload. `mismatch` says why the rule does not match `object`, if it does not.
 pub(super) fn patch(
     pipeline: &mut Pipeline<'_, '_>,
     selected: &Selected,
@@ -47,7 +47,7 @@ pub(super) fn patch(
                 return Err(problem);
             }
             Err(problem) => {
-                // Nobody could mend an old fault of the object's by this request.
+                // Allow a fault that the stored object has too, because this request cannot fix it.
                 if run_on(stored, budget).err().as_ref() != Some(&problem) {
                     return Err(problem);
                 }
@@ -59,7 +59,7 @@ pub(super) fn patch(
         };
     ledger.held.clear();
     let mut fields = changes::overruled(stored, (object, &patched), budget)?;
-    // The labels may have been changed while the object was out of the rule.
+    // The labels may have been changed while the rule did not match the object.
     if !was_matched {
         let all = diff::fields(object, &patched, budget)?.into_iter();
         fields.extend(all.filter(|field| path::is_within(field, "/metadata")));

@@ -1,4 +1,4 @@
-//! One rule's account with an object: what its last run added, and what this one does.
+//! Tracks one rule's changes to an object: undoes its last run, and records the current run.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -22,15 +22,15 @@ fn digest_of(rule: &Rule) -> String {
 }
 
 pub(super) struct Ledger<'l> {
-    /// The entry of the last run.
+    /// The rule's receipt entry from its last run.
     pub last: Option<&'l RuleEntry>,
-    /// What was undone of it.
+    /// The changes of the last run that have been undone.
     pub undone: Vec<Undone<'l>>,
     /// The stored object without the additions of this rule and the later ones.
     stored: Json,
-    /// `None` if this run is not recorded.
+    /// The digest of the rule's templates. `None` if this run is not recorded.
     digest: Option<String>,
-    /// Whether the object may hold what the rule has added and its entry does not list.
+    /// Whether the object may hold earlier additions of the rule that `last` does not list.
     may_repeat: bool,
     claims: &'l Claims,
     budget: &'l Budget,
@@ -38,14 +38,14 @@ pub(super) struct Ledger<'l> {
     generated: Generated,
     /// Whether the run has done more than its records can undo.
     pub has_overwritten: bool,
-    /// The immutable fields that it would have changed.
+    /// The immutable fields that the run would have changed.
     pub held: Vec<String>,
     /// The object as it was before the rule's tokens were brought back.
     with_texts: Json,
 }
 
 impl<'l> Ledger<'l> {
-    /// For a run of which nothing is undone or recorded.
+    /// Returns a ledger that neither undoes nor records anything.
     pub fn none(object: &Json, claims: &'l Claims, budget: &'l Budget) -> Self {
         Self {
             last: None,
@@ -83,8 +83,8 @@ impl<'l> Ledger<'l> {
         })
     }
 
-    /// The object for one of the rule's templates. Tokens come back only now that the rule is
-    /// known to run, so that no placeholder is left if it does not.
+    /// Prepares the object for one of the rule's templates. Tokens are restored only here, once the
+    /// rule is certain to run, so that a skipped rule leaves no placeholder behind.
     pub fn before_step(
         &mut self,
         patcher: &mut Patcher<'_, '_>,
@@ -116,7 +116,7 @@ impl<'l> Ledger<'l> {
         Ok(before)
     }
 
-    /// Records what the template did, and gives the object for the next.
+    /// Records what the template did, and returns the object for the next template.
     pub fn after_step(
         &mut self,
         patcher: &mut Patcher<'_, '_>,
@@ -201,7 +201,7 @@ impl<'l> Ledger<'l> {
         self.last.map(|it| it.generated.clone()).unwrap_or_default()
     }
 
-    /// `object` with the stored values that the rule has generated, for when it fails.
+    /// Copies the rule's generated values from the stored object, so that a failed run loses none.
     pub fn with_generated(&self, mut object: Json) -> Result<Json, Problem> {
         for field in self.last.iter().flat_map(|it| &it.generated.fields) {
             if path::find(&object, field, self.budget)?.is_none() {
@@ -211,7 +211,7 @@ impl<'l> Ledger<'l> {
         Ok(object)
     }
 
-    /// `object` with the additions of the last run again.
+    /// Returns `object` with the additions of the last run put back.
     pub fn put_back(&self, mut object: Json) -> Result<Json, Problem> {
         for undone in self.undone.iter().filter(|it| it.mode != Mode::Replace) {
             object = undone.put_back(object, &[], self.budget)?.0;

@@ -1,4 +1,4 @@
-//! Whether a rule for the request's kind is for this very request.
+//! Decides whether a rule that targets the request's kind matches this particular request.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -13,7 +13,7 @@ use crate::request::Request;
 use crate::settings::{Candidate, Target};
 use crate::trace::Reason;
 
-/// Why the rule is not for `object`, if it is not. The kind's version is not looked at.
+/// Returns why the rule does not match `object`, or `None` if it does. Ignores the API version.
 pub(super) fn mismatch(
     context: &mut Context<'_>,
     selected: &Selected,
@@ -86,7 +86,8 @@ pub(super) fn is_left_to_controller(
     selected: &Selected,
     budget: &Budget,
 ) -> Result<bool, Problem> {
-    // Anyone can name an owner. A rule for pod templates meets the Pods all the same.
+    // Anyone can forge an owner reference, so trust it only from Kubernetes' controllers.
+    // A rule for pod templates can trust it anyway, because the rule also runs on the Pods.
     let is_believed =
         selected.kind.pod_template.is_some() || request.requester.is_kubernetes_controller();
     Ok(is_believed && is_made_by_controller(request, selected, budget)?)
@@ -128,7 +129,7 @@ pub(super) fn is_recorded(
     budget: &Budget,
 ) -> Result<bool, Problem> {
     let target = request.settings.target(&selected.rule);
-    // An install sends the policy no object that the rule leaves out by its names.
+    // The installed policy is not sent objects that the rule excludes by name or namespace.
     let is_left_out = name_mismatch(request, &target, &request.sent, budget)?.is_some();
     Ok(selected.kind.keeps_receipt(&selected.rule)
         && selected.is_for_version
@@ -140,7 +141,8 @@ pub(super) fn is_recorded(
         && !is_implied(request, selected, budget)?)
 }
 
-/// Such an update must go through, or a deletion could never finish.
+/// Whether the update changes only the finalizers of a terminating object.
+/// Refusing that update would block the deletion forever.
 pub(super) fn finishes_deletion(
     request: &Request<'_>,
     object: &Json,

@@ -27,7 +27,7 @@ use crate::settings::RuleMode;
 use enforcement::enforce;
 pub(crate) use selection::{Selected, for_request};
 
-/// The object after every rule, or all that is wrong with it.
+/// Returns the object after every rule, or every problem that the rules find.
 pub(crate) fn admit(
     context: &mut Context<'_>,
     report: &mut Report,
@@ -40,7 +40,7 @@ pub(crate) fn admit(
     let second_runs = &Budget::new();
     let object = enforce(context, report, acting, object, (budget, second_runs))?;
     if !warning.is_empty() {
-        // They get what they would have in the mode Enforce, and no limit of theirs refuses.
+        // `Warn` rules get a copy of the remaining budgets, so reaching a limit refuses nothing.
         let budgets = (&budget.remainder(), &second_runs.remainder());
         trial::warn(context, report, warning, object.clone(), budgets);
     }

@@ -1,4 +1,4 @@
-//! Decides which rules' patches run on a refresh or a relabelling, and has them run.
+//! Decides which rules' patches run on a refresh or a metadata-only update, and runs them.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -24,7 +24,7 @@ pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Jso
         .map(|it| !is_refresh || it.rule.follow)
         .collect();
     let earlier_warnings = pipeline.report.warnings.len();
-    // Nothing that the first round has said holds for the second.
+    // A second round replaces the first, so discard the first round's refusals and warnings.
     let again = |pipeline: &mut Pipeline<'_, '_>, is_run: &[bool]| {
         pipeline.refusals.clear();
         pipeline.report.changed_by_rules.clear();
@@ -43,7 +43,7 @@ pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Jso
     if !metadata::is_changed_besides(&[], stored, &result, pipeline.budget)? {
         return Ok(result);
     }
-    // A refresh must not carry a value past a rule that is not followed.
+    // A rule without `follow` must still run if it would overrule a value that the refresh changed.
     let mut is_needed = false;
     for (selected, is_run) in pipeline.rules.iter().zip(&mut is_run).filter(|it| !*it.1) {
         *is_run = overrules_change(pipeline, selected, (stored, &result)).unwrap_or(true);
@@ -56,7 +56,8 @@ pub(super) fn apply(pipeline: &mut Pipeline<'_, '_>, object: Json) -> Result<Jso
     again(pipeline, &is_run)
 }
 
-/// If a relabelling would start a rollout, limits each rule that does not heed the changed keys.
+/// Whether to hold back a rollout that the rules would start on a metadata-only update.
+/// If so, sets `is_held_back` on each rule that neither reads nor selects by the changed keys.
 fn holds_back_rollout(
     pipeline: &mut Pipeline<'_, '_>,
     (object, result): (&Json, &Json),
@@ -100,7 +101,7 @@ fn holds_back_rollout(
     Ok(true)
 }
 
-/// Whether the rule would patch something that `object` has anew.
+/// Whether the rule would patch a field in which `object` differs from `stored`.
 fn overrules_change(
     pipeline: &mut Pipeline<'_, '_>,
     selected: &Selected,

@@ -19,9 +19,9 @@ pub(super) struct Pipeline<'p, 'a> {
     pub budget: &'p Budget,
     /// Pays for the checks of idempotence, so that an update costs a rule no more than a create.
     pub second_runs: &'p Budget,
-    /// What templates have called invalid, which stands even if they then fail.
+    /// The refusals from calls of `invalid`. They count even if the template fails afterwards.
     pub refusals: Vec<Problem>,
-    /// One for each rule that has had its turn.
+    /// One trace step for each rule that has had its turn.
     pub steps: Vec<Step>,
 }
 
@@ -60,7 +60,7 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         self.refusals
     }
 
-    /// Why the rule is not for `object`, if it is not.
+    /// Returns why the rule does not match `object`, or `None` if it does.
     pub fn mismatch(
         &mut self,
         selected: &Selected,
@@ -70,7 +70,8 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         if let Some(reason) = matching::mismatch(self.context, selected, object, self.budget)? {
             return Ok(Some(reason));
         }
-        // A user can make an autoscaler, but not one of these, write for them.
+        // Exempt Kubernetes' controllers, except on a Scale or an Eviction: a user can make an
+        // autoscaler send a Scale for them.
         if selected.is_implied
             && selected.parent.is_none()
             && request.requester.is_kubernetes_controller()
@@ -105,8 +106,8 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         }
     }
 
-    /// Completes the step of the rule at `index`. A failure that the rule's `failurePolicy` allows
-    /// becomes a warning, and only its cause is given.
+    /// Completes the trace step of the rule at `index`. A failure that the rule's `failurePolicy`
+    /// ignores becomes a warning, and is returned as `Ok(Err(cause))`.
     pub fn conclude<T>(
         &mut self,
         index: usize,

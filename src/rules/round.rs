@@ -1,4 +1,4 @@
-//! One round of the rules' patches: undo the last one, patch in order, hold what is immutable, record.
+//! One round of the rules' patches: undo, patch in order, keep immutable fields, then record.
 
 use std::collections::BTreeSet;
 
@@ -84,7 +84,7 @@ pub(super) fn apply(
     if !keeps_receipt || (is_as_sent && receipts.still_holds(&entries, request, object, budget)?) {
         return Ok(result.clone());
     }
-    // Several policies write this receipt, and none may reorder the entries of another.
+    // Several policies share this receipt, so keep the order of its entries.
     let order = |entry: &RuleEntry| {
         receipts
             .sent

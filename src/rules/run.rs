@@ -29,10 +29,10 @@ pub(super) struct RuleRun<'e, 'a> {
     selected: &'e Selected,
 }
 
-/// What a rule's templates have left besides their result.
+/// What a rule's run produces besides the patched object.
 #[derive(Default)]
 pub(super) struct Finished {
-    /// For their calls of `invalid`.
+    /// The refusal for the templates' calls of `invalid`.
     pub refusal: Option<Problem>,
     pub warnings: Vec<Problem>,
     pub calls: Calls,
@@ -144,7 +144,7 @@ impl<'e, 'a> RuleRun<'e, 'a> {
         }
     }
 
-    /// The Pod runs whatever becomes of its mirror, which a change or a refusal would only hide.
+    /// Rules skip mirror Pods: the static Pod runs anyway, and a refusal would only hide it.
     fn is_mirror_pod(&self) -> Result<bool, Problem> {
         let request = self.patcher.renderer.request();
         Ok(request.kind.is("", "Pod")
@@ -155,7 +155,7 @@ impl<'e, 'a> RuleRun<'e, 'a> {
             )?)
     }
 
-    /// The object as the rule sees it, which the run's functions then give too.
+    /// Returns the object as the rule sees it, and makes that the renderer's scope.
     fn show(&mut self, object: &Json) -> Result<Json, Problem> {
         let (request, budget) = (
             self.patcher.renderer.request(),
@@ -215,7 +215,7 @@ impl<'e, 'a> RuleRun<'e, 'a> {
         if patch_type == PatchType::Replace {
             let without_twins = self.patcher.without_twins()?;
             if !without_twins.is_same_node(subject) {
-                // The items have moved, so their patches are made again.
+                // Removing twins has shifted the items, so patch them again.
                 self.patcher.renderer.scope.object = without_twins.clone();
                 let again = self.patch_subject(template, patch_type, sources, &without_twins)?;
                 return Ok(again.or(Some(without_twins)));

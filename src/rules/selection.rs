@@ -20,7 +20,7 @@ pub(crate) struct Selected {
     pub rule: Rule,
     pub kind: TargetKind,
     pub is_for_version: bool,
-    /// Whether the rule does not name the request; see [`Implied`].
+    /// Whether the rule covers the request only by implication; see [`Implied`].
     pub is_implied: bool,
     /// Set once it is known that a full run would roll out a workload that is only relabelled.
     pub is_held_back: Cell<bool>,
@@ -28,7 +28,7 @@ pub(crate) struct Selected {
     pub parent: Option<GroupVersionKind>,
 }
 
-/// The head of a rule that is for one kind alone.
+/// The few fields needed to tell the kind of a rule that has a single target.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct SimpleRule<'a> {
@@ -44,7 +44,8 @@ struct SimpleTarget<'a> {
     kind: Cow<'a, str>,
 }
 
-/// A trace also says which rules are for other operations, so for one they are kept.
+/// Returns the rules for the request. If `is_traced`, also returns the rules for other operations
+/// on the kind, so that the trace can list them.
 pub(crate) fn for_request(
     settings: &RawSettings<'_>,
     request: &AdmissionRequest<'_>,
@@ -97,7 +98,7 @@ pub(crate) fn for_request(
             });
         }
     }
-    // Those that only warn come last, and see the final object.
+    // `Warn` rules come last, so that they see the final object.
     found.sort_by_key(|it| it.rule.mode == RuleMode::Warn);
     Ok(found)
 }
@@ -152,8 +153,8 @@ fn may_be_for(raw: &RawValue, request: &AdmissionRequest<'_>, has_template: bool
     }
 }
 
-/// The request for a subresource such as `scale` has a kind of its own, and names its parent's
-/// only by the plural.
+/// Returns the kind of the object that the request is for. A request for a subresource such as
+/// `scale` has its own kind, and names the parent only by its plural resource name.
 fn parent_kind(
     target: &Target<'_>,
     request: &AdmissionRequest<'_>,

@@ -12,7 +12,7 @@ use crate::settings::{Rule, SourceRef};
 /// The part of a source that its `fieldPath` names.
 pub(super) struct Source {
     part: Json,
-    /// What messages call it.
+    /// The source's name in messages.
     name: String,
     is_whole_secret: bool,
     is_all_secret: bool,
@@ -78,7 +78,7 @@ fn read(
     Ok(Source {
         name: shown.to_string(),
         is_whole_secret: is_secret,
-        // An object holds its own name, and any part of a Secret may be its data.
+        // The source holds its name, which may be secret, and any part of a Secret may be its data.
         is_all_secret: !redaction.is_empty() || (is_secret && !part.is_same_node(&source)),
         part,
     })

@@ -12,7 +12,7 @@ use crate::trace::Reason;
 
 const MOST_PATHS: usize = 10;
 
-/// Tells what each of `rules` would have done to the final `object`.
+/// Warns of what each of `rules` would have done to the final `object`.
 pub(super) fn warn(
     context: &mut Context<'_>,
     report: &mut Report,

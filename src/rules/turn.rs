@@ -40,17 +40,17 @@ impl Turns<'_, '_, '_> {
             .push(new_step(selected, Reason::Matched));
         let outcome = self.patch(selected, &mut ledger, is_run, &object);
         let (result, effects, entry) = match self.pipeline.conclude(index, outcome)? {
-            // What a template with history has set is never taken back.
+            // What a template that uses `request` or `oldObject` has set is never undone.
             Ok(Some((result, run))) if run.calls.has_used_history => {
                 (ledger.put_back(result)?, run.effects, None)
             }
             Ok(Some((result, run))) => (result, run.effects, ledger.entry(&selected.rule)),
-            // Without the rule's part, an object that it created would be empty.
+            // Keep the additions to an object that the rule created, or it would be left empty.
             Ok(None) if self.keeps_created(selected)? => {
                 return Ok((ledger.put_back(object)?, ledger.last.cloned()));
             }
             Ok(None) => (ledger.take_back(object.clone())?, Effects::default(), None),
-            // Nothing is known of the source, so nothing is taken away.
+            // The source may still exist after a failed host call, so keep the last additions.
             Err(Cause::Host) => {
                 let object = ledger.with_generated(ledger.put_back(object)?)?;
                 return Ok((object, ledger.last.cloned()));
@@ -121,7 +121,7 @@ impl Turns<'_, '_, '_> {
             let run = (&finished.effects, pipeline.context.gate.missing.take());
             result = creation::finish(request, &selected.rule, (object, result), run, budget)?;
         }
-        // A Pod that is made from a patched template meets the rule again.
+        // A rule for pod templates must be idempotent, because it runs again on each Pod.
         let is_for_template = selected.kind.pod_template.is_some();
         let is_undone = !ledger.has_overwritten && !finished.calls.has_used_history;
         if !result.is_same_node(object)
@@ -180,7 +180,7 @@ impl Turns<'_, '_, '_> {
         }))
     }
 
-    /// Tells what the rule has changed of the sent object, by its run or by no longer running.
+    /// Reports how the rule changed the sent object, by running or by having its last run undone.
     fn report(
         &mut self,
         selected: &Selected,
