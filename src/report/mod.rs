@@ -21,7 +21,7 @@ pub(crate) struct Report {
     pub warnings: Vec<Problem>,
     /// The names of the rules that changed the object.
     pub changed_by_rules: Vec<String>,
-    /// The names of those that would have changed or refused it, but for their mode.
+    /// The names of the `Warn` rules that would have changed or refused the object.
     pub warned_by_rules: Vec<String>,
     /// `None` unless a trace is asked for.
     pub steps: Option<Vec<Step>>,
@@ -55,14 +55,15 @@ impl Report {
         problems.into_iter().for_each(|problem| self.warn(problem));
     }
 
-    /// Adds to the trace. `step` is called only if one is asked for.
+    /// Adds a step to the trace. Calls `step` only if a trace was requested.
     pub fn trace(&mut self, step: impl FnOnce() -> Step) {
         if let Some(steps) = &mut self.steps {
             steps.push(step());
         }
     }
 
-    /// `received` is the request's object, and `sent` is the same without an earlier policy's trace.
+    /// Builds the verdict. `received` is the request's object, and `sent` is that object without an
+    /// earlier policy's trace.
     pub fn into_verdict(
         self,
         result: Result<Json, Vec<Problem>>,
@@ -97,7 +98,7 @@ impl Report {
     }
 }
 
-/// A problem as a trace's step holds it.
+/// Formats a problem for the `failure` of a trace step.
 pub(crate) fn failure(problem: &Problem) -> String {
     shortened(problem.clone(), LONGEST_WARNING).to_string()
 }

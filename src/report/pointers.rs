@@ -15,18 +15,18 @@ const MOST_BYTES: usize = 8192;
 
 /// What a step did, as [paths](path).
 pub(crate) struct Fields<'f> {
-    /// What its patch names.
+    /// The fields that the step's patch names.
     pub named: Vec<String>,
-    /// The object before its run and after it.
+    /// The object before and after the step.
     pub run: (&'f Json, &'f Json),
-    /// Where it leaves the object other than it was sent.
+    /// The fields that the step leaves different from the sent object.
     pub changed: Vec<String>,
-    /// Its last run.
+    /// What was undone of the step's last run.
     pub undone: Vec<&'f Undone<'f>>,
     pub secrets: &'f Secrets,
 }
 
-/// The pointers are into `result`, or into `sent` for what is gone.
+/// Records `fields` in `step` as JSON pointers into `result`, or into `sent` for removed fields.
 pub(crate) fn record_fields(
     step: &mut Step,
     fields: Fields<'_>,

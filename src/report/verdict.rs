@@ -10,7 +10,7 @@ use crate::trace::PolicyTrace;
 
 /// The audit annotation that names the rules which changed the object.
 const RULES_AUDIT_KEY: &str = "rules";
-/// The one that names those which only warned.
+/// The audit annotation that names the `Warn` rules that would have acted.
 const WARNED_AUDIT_KEY: &str = "warned";
 
 /// The answer to one admission request.
@@ -32,11 +32,11 @@ pub struct Verdict {
 /// What becomes of the object.
 #[derive(Clone, Debug)]
 pub enum Outcome {
-    /// It is admitted as it was sent.
+    /// The object is admitted as it was sent.
     Unchanged,
-    /// It is admitted as this.
+    /// The object is admitted in this patched form.
     Patched(Json),
-    /// It is refused, for one reason or more.
+    /// The request is refused, for one or more reasons.
     Refused(Vec<Problem>),
 }
 
@@ -60,7 +60,7 @@ impl Verdict {
 
     /// The reply to Kubewarden's `validate` call.
     ///
-    /// The SDK's response type wants the object as a tree; here it stays the text that it is.
+    /// Written by hand, because the SDK's response type would need the object parsed into a tree.
     pub fn to_reply(&self) -> String {
         let mut reply = String::new();
         let accepted = !matches!(self.outcome, Outcome::Refused(_));
