@@ -1,5 +1,5 @@
-//! waPC's host call. The library's own copies a reply in before its size can be checked, and a
-//! large cluster's list can be more than the instance's memory.
+//! Makes waPC host calls directly. The waPC library copies a reply in before its size can be
+//! checked, and a list from a large cluster can exceed the instance's memory.
 
 #![allow(unsafe_code, reason = "the host's functions take addresses")]
 
@@ -26,7 +26,7 @@ unsafe extern "C" {
 
 pub(super) enum Reply {
     Answer(Vec<u8>),
-    /// The size of an answer that was left with the host.
+    /// The size of an answer that was too large to copy from the host.
     TooLarge(usize),
     Error(Vec<u8>),
 }

@@ -1,6 +1,6 @@
-//! Sorts Kubewarden's host errors, which are bare text.
+//! Classifies Kubewarden's host errors, which are plain text.
 //!
-//! They quote the names that were sent, so they are told apart by how they begin.
+//! An error quotes the names that were sent, so errors are told apart by how they begin.
 
 use inlay_kubernetes::{ClusterError, Reference};
 
@@ -8,7 +8,7 @@ const NO_ROUTE: &str = "ApiError: 404 page not found";
 const NO_VERSION: &str = "ApiError: the server could not find the requested resource: NotFound";
 const MAX_DETAIL_LENGTH: usize = 300;
 
-/// Sorts the error of a call, which was about `read` unless it was an access review.
+/// Classifies the error of a host call. `read` is `None` for an access review.
 pub(super) fn classify(error: &str, read: Option<&Reference>) -> ClusterError {
     let error = without(error, "Callback evaluation failure: ");
     let line = error.lines().next().unwrap_or_default();

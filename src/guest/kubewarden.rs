@@ -49,7 +49,8 @@ impl Kubewarden {
     ) -> Result<String, ClusterError> {
         let payload = serde_json::to_vec(payload).map_err(|_| unreadable())?;
         let before = self.start.elapsed();
-        // The host queues all reads behind one lock, so one slow call says little about the next.
+        // The host queues all reads behind one lock, so do not count the slowest call against the
+        // timeout: it may only have been waiting.
         if before.saturating_sub(self.slowest_call) > self.timeout {
             return Err(ClusterError::OutOfTime);
         }
@@ -77,7 +78,7 @@ impl Cluster for Kubewarden {
         self.call("get_resource", &request, Some(object), usize::MAX)
     }
 
-    // No selector goes to the host, which keeps a watcher for each distinct list.
+    // Send no selector, because the host keeps a watch open for each distinct list request.
     fn list(&mut self, objects: &Reference, extent: Extent<'_>) -> Result<String, ClusterError> {
         let Extent { mask, most_bytes } = extent;
         let field_masks = mask.map(|mask| mask.paths().clone());
