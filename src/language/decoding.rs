@@ -12,8 +12,8 @@ where
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
-/// Reads a struct from a map alone. Left to itself serde takes a list of the fields' values too,
-/// and a selector written as a list would quietly mean something else.
+/// Reads a struct only from a map. By default serde also accepts a list of field values, so a
+/// selector written as a list would silently mean something else.
 pub(crate) fn map<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
     D: Deserializer<'de>,

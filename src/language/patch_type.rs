@@ -4,10 +4,10 @@ use inlay_patch::PatchType;
 
 use crate::problem::Problem;
 
-/// No longer text is quoted as a patch type.
+/// The most bytes of an unknown patch type that an error quotes.
 const LONGEST_TYPE: usize = 100;
 
-/// The type that a rule's `patchType` names. Empty is the default.
+/// Parses a rule's `patchType`. An empty name means the default type.
 pub(crate) fn rule_patch_type(name: &str) -> Result<PatchType, Problem> {
     match name.trim() {
         "" => Ok(PatchType::default()),
@@ -18,7 +18,7 @@ pub(crate) fn rule_patch_type(name: &str) -> Result<PatchType, Problem> {
     }
 }
 
-/// The type that an annotation names. A rule has fields of its own for the two further ones.
+/// Parses an annotation's patch type. Unlike a rule's, it may also be `replace` or `defaults`.
 pub fn annotation_patch_type(name: &str) -> Result<PatchType, Problem> {
     match name.trim() {
         "replace" => Ok(PatchType::Replace),

@@ -5,7 +5,7 @@ use inlay_template::{HostFunction, Library, Template};
 
 use crate::problem::Problem;
 
-/// The random ones come last.
+/// The random functions must come last, because they are identified by position.
 const FUNCTIONS: [HostFunction; 9 + RANDOM_FUNCTIONS] = [
     HostFunction {
         max_arguments: None,
@@ -52,7 +52,7 @@ pub(crate) fn is_random(name: &str) -> bool {
 
 pub(crate) const ONLY_IN_DEFAULTS: &str = "this function is not available: it is random, so its result does not repeat; only defaults may call it";
 
-/// Fails if a template that is not for defaults calls a random function.
+/// Fails if the template calls a random function. Use it on every template except defaults.
 pub fn check_repeats(template: &Template) -> Result<(), Problem> {
     let random = FUNCTIONS.iter().rev().take(RANDOM_FUNCTIONS);
     match random
@@ -74,7 +74,7 @@ pub(crate) fn check_library(source: &str) -> Result<(), Problem> {
     Ok(Library::new(source).check(&FUNCTIONS, &Budget::new())?)
 }
 
-/// False only if the template surely calls no definition. `.spec.template` and `template:` call none.
+/// Whether the template may call a named template. `.spec.template` and `template:` are not calls.
 pub(crate) fn may_call_definitions(source: &str) -> bool {
     let is_in_name = |it: char| it.is_alphanumeric() || it == '_';
     let is_call = |(at, word): (usize, &str)| {
@@ -94,7 +94,7 @@ pub(crate) fn texts_that_may_run<'t>(source: &'t str, definitions: &'t str) -> [
     }
 }
 
-/// Whether a template, or one of the `definitions` that it may call, has this word.
+/// Whether `word` occurs in a template, or in the `definitions` that it may call.
 pub fn may_use(word: &str, source: &str, definitions: &str) -> bool {
     let texts = texts_that_may_run(source, definitions);
     texts.iter().any(|text| text.contains(word))

@@ -37,7 +37,7 @@ impl Selector {
         }
     }
 
-    /// Whether it matches everything.
+    /// Whether the selector has no requirements, and so matches everything.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -56,13 +56,13 @@ impl Selector {
         Ok(true)
     }
 
-    /// A key that no label or annotation can have.
+    /// Returns the first key that is not a valid label or annotation key.
     pub(crate) fn bad_key(&self) -> Option<&str> {
         let mut keys = self.0.iter().map(|requirement| requirement.key.as_str());
         keys.find(|key| !is_qualified_name(key))
     }
 
-    /// A value that no label can have.
+    /// Returns the first value that is not a valid label value.
     pub(crate) fn bad_label_value(&self) -> Option<&str> {
         let values = self.0.iter().flat_map(|each| each.test.values());
         values

@@ -5,7 +5,7 @@ use inlay_budget::Budget;
 use super::requirement::{Requirement, Test};
 use crate::problem::Problem;
 
-/// The memory that one byte of a selector can come to, as in `a,a,a`.
+/// The most memory that one byte of a selector can need once parsed, as in `a,a,a`.
 const MEMORY_PER_BYTE: usize = 48;
 
 pub(super) fn requirements(texts: &[&str], budget: &Budget) -> Result<Vec<Requirement>, Problem> {
