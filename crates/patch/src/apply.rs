@@ -68,7 +68,7 @@ fn merge_field<'a>(
     if !patch.is_null() {
         return merge(current, patch, schema, budget).map(Some);
     }
-    // Null names no member and no item, so whatever merges piece by piece keeps all its pieces.
+    // A null lists no members or items, so a map or a list that merges keeps all that it has.
     let keeps = match &*current.opened(budget)? {
         Node::Map(fields) => !fields.is_empty() && !schema.is_atomic(),
         Node::List(items) => {
@@ -144,11 +144,11 @@ fn index_by_identity(
     Ok(indexes)
 }
 
-/// The object's list, seen from the patch's.
+/// The object's list, with each item matched to the patch's items.
 #[derive(Default)]
 struct Layout<'a> {
     slots: Vec<Slot<'a>>,
-    /// What each of the patch's items merges into, by its index.
+    /// The object's item that each patch item merges into, by the patch item's index.
     counterparts: HashMap<usize, Node<'a>>,
 }
 
@@ -175,7 +175,7 @@ impl<'a> Layout<'a> {
                 continue;
             };
             layout.slots.push(Slot::Shared(index));
-            // Items that repeat a key all give way to the patch's, which merges with none of them.
+            // If the object has several items with this key, the patch's item replaces them all.
             layout
                 .counterparts
                 .entry(index)
@@ -186,7 +186,8 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// The patch's variables, with the existing ones in the object's order. Repeats have no one place.
+/// Reorders the patch's env vars so that existing ones keep the object's order.
+/// Does nothing if the object repeats one of them, because its position is then ambiguous.
 fn in_object_order<'a>(given: VecDeque<Given<'a>>, slots: &[Slot]) -> VecDeque<Given<'a>> {
     let mut positions = HashMap::new();
     for (position, slot) in slots.iter().enumerate() {
@@ -202,8 +203,9 @@ fn in_object_order<'a>(given: VecDeque<Given<'a>>, slots: &[Slot]) -> VecDeque<G
     placed.into_iter().map(|(_, item)| item).collect()
 }
 
-/// The patch's items keep their order and the object's own keep theirs. Each shared item that
-/// comes in its turn holds its place, and brings along the new items that precede it.
+/// Combines the lists so that the patch's items and the object's own each keep their order. A
+/// shared item that is next in the patch's order keeps its position, and the new items that precede
+/// it in the patch go just before it.
 fn interleave<'a>(slots: Vec<Slot<'a>>, mut given: VecDeque<Given<'a>>) -> Vec<Node<'a>> {
     let mut turns: VecDeque<usize> = given
         .iter()
@@ -220,7 +222,7 @@ fn interleave<'a>(slots: Vec<Slot<'a>>, mut given: VecDeque<Given<'a>>) -> Vec<N
                 let brought = given.drain(..turn.map_or(0, |turn| turn + 1));
                 list.extend(brought.map(|item| item.node));
             }
-            // A repeat of an item that has had its turn leaves its place to a new one.
+            // All shared items are placed, so the next new item takes this duplicate's position.
             Slot::Shared(_) if turns.is_empty() => {
                 list.extend(given.pop_front().map(|item| item.node))
             }

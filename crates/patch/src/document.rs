@@ -12,7 +12,7 @@ pub(crate) fn children(value: &Value) -> impl Iterator<Item = &Value> {
     members.chain(value.as_array().into_iter().flatten())
 }
 
-/// Checks the nesting of `value`, which lies in `depth` others, and makes its whole numbers integers.
+/// Checks the nesting of `value`, which is `depth` levels down, and turns whole floats to integers.
 pub(crate) fn normalize(value: &mut Value, depth: usize) -> Result<(), Limit> {
     match value {
         Value::Object(_) | Value::Array(_) if depth >= MAX_NESTING => Err(Limit::Nesting),
@@ -30,7 +30,7 @@ pub(crate) fn normalize(value: &mut Value, depth: usize) -> Result<(), Limit> {
     }
 }
 
-/// Where in `document` a part of the result comes from. Empty if it holds nothing of the patch.
+/// Returns the path in `document` that `node` came from. Empty if none of `node` is from the patch.
 pub(crate) fn origin(
     node: &Node,
     document: &Value,

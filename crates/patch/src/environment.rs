@@ -1,12 +1,12 @@
 //! The order of a container's `env`.
 //!
-//! A variable expands only those before it. So where kubectl would give the existing ones the
-//! patch's order, they keep their own.
+//! An env var can refer only to the variables before it. So existing variables keep their order,
+//! although kubectl would give them the patch's order.
 
-/// What to sort by, for each of a patch's variables, given where each stands in the object.
+/// Returns a sort key for each of a patch's variables, given its position in the object, if any.
 ///
-/// An existing variable has the place `position + 1`. A new one shares the last place among those
-/// that the patch gives before it, so a stable sort puts it after all of them.
+/// An existing variable gets `position + 1`. A new variable gets the highest key so far, so a
+/// stable sort puts it after all that precede it in the patch.
 pub(crate) fn places(
     positions: impl Iterator<Item = Option<usize>>,
 ) -> impl Iterator<Item = usize> {

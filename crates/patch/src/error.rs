@@ -27,7 +27,7 @@ enum Cause {
 }
 
 impl Error {
-    /// The limit that was met, if that is the cause.
+    /// The limit that was reached, if that is the cause.
     pub fn limit(&self) -> Option<Limit> {
         match self.0.cause {
             Cause::Limit(limit) => Some(limit),
@@ -35,12 +35,12 @@ impl Error {
         }
     }
 
-    /// Where in the patch document the fault lies. Empty if it has no one place.
+    /// The path of the fault in the patch document. Empty if the fault has no single location.
     pub fn patch_path(&self) -> &[PathStep] {
         &self.0.patch_path
     }
 
-    /// The message without any key or pointer, for a patch that has made one from a Secret.
+    /// The message without keys or pointers, for a patch that made a key from a Secret's data.
     pub fn without_names(&self) -> String {
         match &self.0.cause {
             Cause::Limit(limit) => limit.to_string(),
@@ -51,7 +51,7 @@ impl Error {
         }
     }
 
-    /// A JSON patch's `pointer` leads nowhere, for the reason that follows it.
+    /// The error for a JSON patch `pointer` that cannot be followed, ending with `reason`.
     pub(crate) fn no_such_path(pointer: &str, reason: &str) -> Self {
         let mut error = Self::new(format!("{} {reason}", Quoted(pointer)));
         error.0.quotes_pointer = true;
@@ -68,7 +68,7 @@ impl Error {
         self
     }
 
-    /// Names the place in the message, where the path in the patch would not be the best name.
+    /// Sets how the message names the location, in place of the path in the patch.
     pub(crate) fn named(mut self, place: String) -> Self {
         self.0.place = Some(place);
         self

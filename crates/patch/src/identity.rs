@@ -1,4 +1,4 @@
-//! Texts that are equal exactly when two values are, or two list items are the same item.
+//! Builds identities: strings that are equal only for equal values, or for matching list items.
 
 use std::fmt::Write;
 use std::rc::Rc;
@@ -136,7 +136,7 @@ fn write_scalar(scalar: &Scalar, text: &mut String, budget: &Budget) -> Result<(
         Scalar::String(string) | Scalar::Unreadable(string) => string.len(),
         _ => 0,
     };
-    // The text doubles as it grows, and is copied once.
+    // Charge three times the length: the string doubles as it grows, and is then copied once.
     budget.allocate(length.saturating_add(32).saturating_mul(3))?;
     // Writing to a string cannot fail.
     let _ = match scalar {

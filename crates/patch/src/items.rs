@@ -13,7 +13,7 @@ type Edit<'a> = (Vec<Cow<'a, str>>, Option<&'a Json>);
 
 /// `object` with a new value at each JSON pointer, or without the item where that is `None`.
 ///
-/// Every pointer is one into `object` as it is given, so a removal shifts no other item.
+/// Every pointer refers to the original `object`, so a removal does not shift the other items.
 pub fn with_items(
     object: &Json,
     items: &[(String, Option<Json>)],

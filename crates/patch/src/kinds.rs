@@ -1,4 +1,4 @@
-//! Tells a kind that no cluster can have from one that this cluster may lack.
+//! Distinguishes a kind that no cluster can have from a kind that this cluster may just lack.
 
 use std::fmt;
 
@@ -33,8 +33,8 @@ impl NoSuchKind {
 
 /// Fails for a kind that cannot exist in a built-in API group.
 ///
-/// Other Kubernetes releases have other kinds and versions, and templates probe for them. So
-/// outside the core group, which takes no new kinds, only a mistake for a known kind fails.
+/// Other Kubernetes releases have other kinds and versions, and templates probe for them. So an
+/// unknown kind fails only in the core group, which gains no kinds, or if it looks like a mistake.
 ///
 /// ```
 /// use inlay_patch::check_kind;

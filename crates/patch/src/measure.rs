@@ -43,7 +43,7 @@ fn total(sizes: &mut dyn Iterator<Item = Result<usize, Error>>) -> Result<usize,
     Ok(total)
 }
 
-/// How many maps and lists the innermost part of `node` lies in, `node` included.
+/// The nesting depth of `node`: 0 for a scalar, and 1 for a map or a list of scalars.
 pub(crate) fn depth(node: &Node, budget: &Budget) -> Result<usize, Error> {
     budget.steps(1)?;
     let depths: &mut dyn Iterator<Item = Result<usize, Error>> = match node {

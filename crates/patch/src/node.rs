@@ -12,12 +12,12 @@ use crate::{Error, number};
 
 /// A map's first entry allocates a whole B-tree node.
 pub(crate) const MAP_SIZE: usize = 320;
-/// One member or item, with room for its container to grow.
+/// The memory of one member or item, with room for its container to grow.
 pub(crate) const ENTRY_SIZE: usize = 64;
 
-/// Finding a key's place in a large map, to take it out and to put it back.
+/// The cost of finding a key in a large map, once to remove it and once to put it back.
 const STEPS_PER_KEY: usize = 20;
-/// Reading a number, which may have to be printed and read again.
+/// The cost of reading a number, which may have to be printed and parsed again.
 const STEPS_PER_NUMBER: usize = 12;
 
 pub(crate) type Fields<'a> = BTreeMap<Rc<str>, Node<'a>>;
@@ -34,14 +34,14 @@ pub(crate) enum Node<'a> {
     List(Vec<Node<'a>>),
 }
 
-/// A value that holds no other, in a form that compares by meaning.
+/// A value that is not a map or a list, in a form that compares by meaning.
 #[derive(PartialEq)]
 pub(crate) enum Scalar<'a> {
     Null,
     Boolean(bool),
     Number(Number),
     String(Cow<'a, str>),
-    /// Valid JSON that has no value here, such as `1e999`.
+    /// Valid JSON that cannot be represented, such as `1e999`.
     Unreadable(Cow<'a, str>),
 }
 
@@ -98,7 +98,7 @@ impl<'a> Node<'a> {
         Ok(self.split(budget)?.unwrap_or(self))
     }
 
-    /// The members, or none if this is no map.
+    /// The members, which are empty if this is not a map.
     pub(crate) fn into_fields(self, budget: &Budget) -> Result<Fields<'a>, Error> {
         match self.into_opened(budget)? {
             Self::Map(fields) => Ok(fields),
@@ -106,7 +106,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The items, or none if this is no list.
+    /// The items, which are empty if this is not a list.
     pub(crate) fn into_items(self, budget: &Budget) -> Result<Vec<Self>, Error> {
         match self.into_opened(budget)? {
             Self::List(items) => Ok(items),
@@ -173,7 +173,7 @@ fn read_scalar<'a>(json: &'a Json, budget: &Budget) -> Result<Option<Scalar<'a>>
     Ok(Some(scalar.unwrap_or(Scalar::Unreadable(text))))
 }
 
-/// A key for [`Fields`], with the cost of finding its place.
+/// Makes a key for [`Fields`], and charges for inserting it.
 pub(crate) fn new_key(key: &str, budget: &Budget) -> Result<Rc<str>, Error> {
     budget.steps(STEPS_PER_KEY)?;
     budget.allocate(ENTRY_SIZE + key.len())?;

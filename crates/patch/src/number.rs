@@ -8,7 +8,7 @@ pub(crate) fn plain(number: Number) -> Number {
     let whole = number
         .as_f64()
         .filter(|float| number.is_f64() && float.fract() == 0.0 && float.abs() < TWO_TO_THE_64);
-    // Going through text gives Go's digits: the shortest that read back, padded with zeros.
+    // Converting through text gives Go's digits: the shortest that round-trip, padded with zeros.
     whole
         .and_then(|float| Number::from_i128(float.to_string().parse().ok()?))
         .unwrap_or(number)

@@ -52,8 +52,8 @@ impl Patch {
         Ok(Self(Change::Merge(patch_type, document)))
     }
 
-    /// Keeps a patch of the type `Replace` from these JSON pointers, into the object or the item
-    /// that it is applied to. One that ends in `/*` spares the values of a map, but not its keys.
+    /// Makes a `Replace` patch skip these JSON pointers, which are relative to the patch's target.
+    /// A pointer that ends in `/*` skips the values of a map, but not its keys.
     #[must_use]
     pub fn leaving_alone(mut self, pointers: Vec<String>) -> Self {
         if let Change::Replace { left_alone, .. } = &mut self.0 {
@@ -62,9 +62,8 @@ impl Patch {
         self
     }
 
-    /// Says that the document is the object's own text with some of it replaced, as by
-    /// `toJson .spec | replace`. A list that has kept its length has then lost no item, even if
-    /// their names differ.
+    /// Marks the document as an edited copy of the object, as `toJson .spec | replace` prints. A
+    /// list that has kept its length has then lost no item, even if the items' names differ.
     pub fn rewriting(
         mut self,
         target: &Json,
@@ -77,7 +76,7 @@ impl Patch {
         Ok(self)
     }
 
-    /// The document that it was made from. A patch that replaces tokens keeps none.
+    /// The patch document, or `None` for a `Replace` patch.
     pub fn document(&self) -> Option<&Value> {
         match &self.0 {
             Change::Merge(_, document) => Some(document),
@@ -105,7 +104,7 @@ impl Patch {
     /// Applies the patch to `object`, whose schema is `schema`.
     pub fn apply(&self, object: &Json, schema: &Schema, budget: &Budget) -> Result<Patched, Error> {
         let patched = self.run(object, None, schema, budget);
-        // A CRD that the budget cut short reads as no schema, so nothing found with it counts.
+        // A CRD that ran out of budget looks like no schema, so the result cannot be trusted.
         budget.check()?;
         patched
     }

@@ -30,7 +30,7 @@ impl PatchType {
     /// Kubernetes' own types, the default first.
     pub const KUBERNETES: [Self; 4] = [Self::Strategic, Self::Merge, Self::Json, Self::Apply];
 
-    /// The name that the Kubernetes API gives this type. The other two have only a short name.
+    /// The Kubernetes media type. `Defaults` and `Replace` have none, and give their short name.
     pub fn media_type(self) -> &'static str {
         match self {
             Self::Strategic => "application/strategic-merge-patch+json",

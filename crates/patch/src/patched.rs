@@ -9,9 +9,9 @@ use crate::{Error, UnknownField};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Patched {
-    /// The result. What the patch does not name is the text that arrived.
+    /// The result. Fields that the patch does not name keep their original text.
     pub object: Json,
-    /// Whether it differs in meaning from the object. If not, it is the very same node.
+    /// Whether `object` differs in meaning from the input. If not, it is the same node.
     pub is_changed: bool,
     /// The fields that the patch adds and the schema does not know. They are in `object`.
     pub unknown_fields: Vec<UnknownField>,

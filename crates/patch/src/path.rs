@@ -1,4 +1,4 @@
-//! Places in a document, and how messages show them.
+//! Paths in a document, and how messages show them.
 
 use std::fmt;
 

@@ -1,15 +1,15 @@
-//! Where a token of `replace` counts as one.
+//! Decides which occurrences of a token `replace` matches.
 //!
-//! A token is no part of a longer name in its own letter case: `AWS_REGION` and `REGIONAL` do not
-//! hold `REGION`, while `REGIONa` and `REGION-a` do. A name that is made of tokens, such as
-//! `REGION_ZONE`, holds each.
+//! A token does not match inside a longer name of the same letter case: `REGION` does not match in
+//! `AWS_REGION` or `REGIONAL`, but does in `REGIONa` and `REGION-a`. In a name made of tokens, such
+//! as `REGION_ZONE`, each token matches.
 
 use std::cmp::Reverse;
 use std::iter::successors;
 
 use memchr::memmem;
 
-/// A run of digits and underscores is followed this far.
+/// The most bytes to look through beside a token for the nearest letter.
 const LONGEST_RUN: usize = 64;
 
 /// Where `text` holds one of `tokens`, as `replace` finds them: from the left, the longest first.
@@ -22,7 +22,7 @@ pub fn find_all<'t>(text: &str, tokens: &[&'t str]) -> Vec<(usize, &'t str)> {
     found
 }
 
-/// Each of `tokens` that is part of a longer name in `text`, with that name. `replace` leaves it.
+/// Returns each token that `replace` skips as part of a longer name in `text`, with that name.
 pub fn near_misses<'t, 'x>(text: &'x str, tokens: &[&'t str]) -> Vec<(&'t str, &'x str)> {
     let found = find_all(text, tokens);
     let is_replaced = |at: usize| {
@@ -43,7 +43,7 @@ pub fn near_misses<'t, 'x>(text: &'x str, tokens: &[&'t str]) -> Vec<(&'t str, &
 fn occurrences<'t>(text: &str, tokens: &[&'t str]) -> impl Iterator<Item = (usize, &'t str)> {
     let tokens = tokens.iter().filter(|token| !token.is_empty());
     tokens.flat_map(move |&token| {
-        // Unlike the standard search, this one prepares nothing for a short text.
+        // Unlike `str::find`, `memmem::find` has no setup cost for a short text.
         let next = move |from: usize| {
             Some(from + memmem::find(text.as_bytes().get(from..)?, token.as_bytes())?)
         };
@@ -51,7 +51,7 @@ fn occurrences<'t>(text: &str, tokens: &[&'t str]) -> impl Iterator<Item = (usiz
     })
 }
 
-/// Whether `token`, which `text` has at the offset `at`, counts there among `all` the tokens.
+/// Whether the occurrence of `token` at offset `at` is a match. `all` are the patch's tokens.
 pub(crate) fn counts<'t>(
     text: &str,
     at: usize,
@@ -72,7 +72,8 @@ pub(crate) fn counts<'t>(
         && (!continues(token.bytes().rev(), tail.bytes()) || precedes_token())
 }
 
-/// Both start at one edge of the token, and lead away from it.
+/// Whether a name continues past one edge of a token. Starting at that edge, `inward` yields the
+/// token's bytes and `outward` yields the surrounding text's.
 fn continues(inward: impl Iterator<Item = u8>, outward: impl Iterator<Item = u8>) -> bool {
     let mut inward = inward.peekable();
     let mut outward = outward.take(LONGEST_RUN).take_while(is_in_name).peekable();

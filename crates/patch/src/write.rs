@@ -1,4 +1,4 @@
-//! Turns the result into [`Json`], which shares all that was left alone.
+//! Turns the result into [`Json`], sharing the unchanged parts with the original object.
 
 use std::rc::Rc;
 
@@ -26,12 +26,12 @@ pub(crate) fn to_json(node: &Node, budget: &Budget) -> Result<Json, Error> {
             Ok(Json::list(&items.collect::<Result<Vec<_>, _>>()?, budget)?)
         }
         Node::Given(value) => {
-            // The text doubles as it grows.
+            // Charge twice the size, because the string doubles as it grows.
             let size = size(node, budget)?;
             budget.allocate(size.saturating_add(ENTRY_SIZE).saturating_mul(2))?;
             budget.scan(size)?;
             let json = Json::from(*value);
-            // Escapes may have made it longer.
+            // Escapes may have made the text longer than estimated.
             budget.allocate(json.size().saturating_sub(size).saturating_mul(2))?;
             Ok(json)
         }

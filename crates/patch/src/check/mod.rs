@@ -1,4 +1,4 @@
-//! Checks on the result. They look only at what the patch brought.
+//! Checks on a patch's result. They look only at what the patch added or changed.
 
 mod envelope;
 mod types;
@@ -21,9 +21,9 @@ use crate::path::Dotted;
 use crate::schema::Shape;
 use crate::{Error, PathStep, Schema};
 
-/// How many unknown fields get a place in the patch and a near name, each of which takes a search.
+/// How many unknown fields get a position and a spelling suggestion, which are costly to find.
 const EXPLAINED_FIELDS: usize = 16;
-/// Looking up what the object held in a field that is wrong or unknown.
+/// The cost of looking up the object's earlier value for a mistyped or unknown field.
 const STEPS_PER_FINDING: usize = 64;
 
 /// Refuses a value of the wrong type, and returns the fields that the schema does not know.
@@ -59,7 +59,7 @@ type Field = Vec<Option<Rc<str>>>;
 struct Walk<'w> {
     before: &'w Json,
     document: &'w Value,
-    /// The way from the whole object to `before`.
+    /// The path from the whole object to `before`.
     prefix: &'w [PathStep],
     budget: &'w Budget,
     path: Vec<Step>,
@@ -124,7 +124,7 @@ impl<'w> Walk<'w> {
     fn wrong_type(&mut self, node: &Node, message: String) -> Result<(), Error> {
         let was_opened = matches!(node, Node::Map(_) | Node::List(_));
         for peer in self.peers()?.iter() {
-            // A patch may reach into, or give back, what the object already had wrong.
+            // Allow a wrong type that the object already had before the patch.
             if (was_opened && peer.kind() == node.kind())
                 || equal(&Node::Kept(peer), node, self.budget)?
             {
@@ -139,7 +139,7 @@ impl<'w> Walk<'w> {
     }
 
     fn unknown_field(&mut self, key: &str, node: &Node, parent: &Schema) -> Result<(), Error> {
-        // The API server has dropped the fields that it does not know: this one is just newer than us.
+        // The API server drops unknown fields, so one that the object has is newer than our table.
         if !self.peers()?.is_empty() {
             return Ok(());
         }
@@ -156,8 +156,8 @@ impl<'w> Walk<'w> {
         Ok(())
     }
 
-    /// What the object held in this field, in any item of the lists on the way: a patch may
-    /// have shifted them.
+    /// Returns the object's earlier values for this field. Looks in every item of each list on the
+    /// path, because a patch may have shifted the items.
     fn peers(&mut self) -> Result<Rc<[&'w Json]>, Error> {
         self.budget.steps(STEPS_PER_FINDING)?;
         charge_list(self.path.len().saturating_mul(2), self.budget)?;

@@ -1,4 +1,4 @@
-//! Whether a value has the type that its place takes.
+//! Checks that a value has the type that its field takes.
 
 use inlay_budget::Budget;
 use inlay_json::Kind;
@@ -8,8 +8,8 @@ use crate::Error;
 use crate::node::{Node, Scalar, describe};
 use crate::schema::Shape;
 
-/// What is wrong with `node` in a place of this shape, if anything. Null fits everywhere: the API
-/// server reads it as no value.
+/// Says why `node` does not fit `shape`, or returns `None` if it fits.
+/// Null fits everywhere, because the API server reads it as no value.
 pub(crate) fn mismatch(
     node: &Node,
     shape: Shape,

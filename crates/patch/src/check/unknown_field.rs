@@ -7,7 +7,7 @@ use inlay_budget::Budget;
 use crate::path::{Dotted, Quoted};
 use crate::{Error, PathStep, Schema, is_directive};
 
-/// Comparing a name with one of the schema's.
+/// The cost of comparing a name with one field name of the schema.
 const STEPS_PER_NAME: usize = 8;
 
 /// A field that a patch adds and the schema does not know. It displays as one line.

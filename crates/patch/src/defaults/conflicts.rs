@@ -1,6 +1,7 @@
-//! The defaults that must not stand beside what the object says itself.
+//! Finds the defaults that would conflict with the object's own fields.
 //!
-//! No schema tells. `cluster-tests/conflicts.bats` holds these tables against the API server.
+//! Schemas do not describe these conflicts. `cluster-tests/conflicts.bats` checks these tables
+//! against the API server.
 
 use std::collections::HashMap;
 
@@ -14,7 +15,7 @@ use crate::node::{Fields, Node, Scalar, charge_list};
 use crate::schema::Shape;
 use crate::{Error, Schema};
 
-/// Fields of which the API server takes only one. No schema says so.
+/// Groups of mutually exclusive fields.
 const ALTERNATIVES: [&[&str]; 6] = [
     &["value", "valueFrom"],
     &[
@@ -32,7 +33,7 @@ const ALTERNATIVES: [&[&str]; 6] = [
 
 /// What another field must be.
 enum Other {
-    /// One of these texts. The empty one stands for no value.
+    /// One of these values. The empty string stands for an unset field.
     OneOf(&'static [&'static str]),
     /// Neither this text, nor a list that holds it.
     Lacks(&'static str),
@@ -45,7 +46,8 @@ const NOT_WINDOWS: Other = Lacks("windows");
 const NOT_TRUE: Other = Lacks("true");
 const NOT_FALSE: Other = Lacks("false");
 
-/// A field of a built-in type, its value if only one matters, and what that needs of another field.
+/// Each row is a field of a built-in type, the value to which the row applies (`None` for any),
+/// another field, and what that other field must be.
 #[rustfmt::skip]
 const NEEDS: &[(&str, Option<bool>, &str, Other)] = &[
     ("allocateLoadBalancerNodePorts", None, "type", LOAD_BALANCER),
@@ -92,7 +94,7 @@ const SOURCES: [(&str, &[&str]); 7] = [
     ("pullPolicy", &["reference"]),
 ];
 
-/// Whether the map refers to something else than the defaults do, so that they do not describe it.
+/// Whether the map refers to a different source than the defaults do, so they do not apply to it.
 pub(super) fn names_another_source(
     fields: &Fields,
     defaults: &Map<String, Value>,
@@ -104,7 +106,7 @@ pub(super) fn names_another_source(
     }
     budget.steps(2 * SOURCES.len())?;
     for (marker, names) in SOURCES {
-        // Of a custom type, only a mount can be told by a field's name.
+        // In a custom resource, only a volume mount can be recognised by its field names.
         if schema.is_custom() && marker != "mountPath" {
             continue;
         }
@@ -181,7 +183,7 @@ fn texts(field: Option<&Node>, member: &str, budget: &Budget) -> Result<Vec<Stri
     Ok(texts)
 }
 
-/// Whether the object has a field that excludes `key`, as a variable's `valueFrom` does `value`.
+/// Whether the object has a field that excludes `key`, as `valueFrom` excludes `value`.
 fn has_alternative(
     fields: &Fields,
     key: &str,
@@ -192,7 +194,7 @@ fn has_alternative(
     if let Some(group) = ALTERNATIVES.iter().find(|group| group.contains(&key)) {
         let names = schema.field_names();
         budget.steps(names.len())?;
-        // The API server sends a variable whose value is empty as its name alone.
+        // An env var with an empty value arrives with only its name, so it counts as set.
         let is_variable = group.contains(&"valueFrom") && names.contains(&"valueFrom");
         let is_taken = (is_variable && is_set("name"))
             || group.iter().any(|it| is_set(it) && names.contains(it));
@@ -207,7 +209,7 @@ fn has_alternative(
     Ok(fields.keys().any(|name| is_set(name) && is_source(name)))
 }
 
-/// The ports that have names, if `items` of this schema are ports.
+/// Maps each port name to its item's identity. Empty unless `items` are ports.
 pub(super) fn port_names(
     items: &[Item],
     schema: &Schema,

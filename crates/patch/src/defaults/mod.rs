@@ -91,7 +91,7 @@ fn fill_map<'a>(
     Ok(fields)
 }
 
-/// Apply's keys are the finer ones: a port is known by its number and its protocol.
+/// Prefers server-side apply's list keys, which are more exact: a port's include its protocol.
 fn list_keys(schema: &Schema) -> Option<ListType<'_>> {
     let keys_under = |patch_type| match schema.list_type(patch_type) {
         ListType::Keyed(keys) => Some(keys),

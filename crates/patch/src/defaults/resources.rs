@@ -1,4 +1,4 @@
-//! The API server refuses a request above its limit, so a default gives way to the object's own.
+//! Drops defaults that would put a resource request above its limit, which the API server refuses.
 
 use inlay_budget::Budget;
 use inlay_kubernetes::Quantity;
@@ -6,7 +6,7 @@ use inlay_kubernetes::Quantity;
 use crate::Error;
 use crate::node::{Fields, Node, Scalar};
 
-/// Takes out of filled `resources` each default that is on the wrong side of the object's own value.
+/// Removes each default request above the object's limit, and each default limit below its request.
 pub(super) fn keep_requests_within_limits(
     resources: &mut Fields,
     budget: &Budget,

@@ -1,4 +1,4 @@
-//! Replaces tokens in every string and key of an object. What holds none is not parsed.
+//! Replaces tokens in every string and key of an object. Parts without tokens are not parsed.
 
 mod tokens;
 mod typing;
@@ -22,7 +22,7 @@ const EVERY_VALUE: &str = "/*";
 
 const USUAL_POINTER: usize = 128;
 
-/// `object` lies at `prefix`, for messages.
+/// Replaces `tokens` in `object`. `prefix` is the JSON pointer to `object`, used only in messages.
 pub(crate) fn apply(
     object: &Json,
     tokens: &Tokens,
@@ -61,7 +61,7 @@ struct Walk<'w> {
     left_alone: &'w [String],
     prefix: &'w str,
     budget: &'w Budget,
-    /// The way to the current value, by the keys as they were sent.
+    /// The JSON pointer to the current value, with the keys as they were before replacement.
     pointer: String,
     depth: usize,
     changed: Vec<String>,
@@ -70,7 +70,7 @@ struct Walk<'w> {
 }
 
 impl Walk<'_> {
-    /// A value that an earlier patch has put together has no text to search, so it is entered.
+    /// A value that an earlier patch assembled has no text to search, so it may hold a token.
     fn may_hold_token(&self, value: &Json) -> Result<bool, Limit> {
         self.budget.steps(1)?;
         match (value.kind(), value.as_text()) {
@@ -146,7 +146,7 @@ impl Walk<'_> {
                 false => None,
             };
             if let Some(new_key) = &new_key {
-                // The member is gone from one place and new in another, whatever changed in it.
+                // Record the member's old and new keys, instead of the changes inside it.
                 self.changed.truncate(before);
                 self.under(key, Self::record)?;
                 self.under(new_key, Self::record)?;
@@ -160,7 +160,7 @@ impl Walk<'_> {
         Ok(has_changed.then(|| replaced.into_iter().collect::<Members>().into()))
     }
 
-    /// The new key, if it differs. A key on the way to what is left alone stays.
+    /// Returns the new key, if it differs. Keys that lead to a `left_alone` field stay.
     fn key(&mut self, key: &str, schema: &Schema) -> Result<Option<Rc<str>>, Error> {
         let mut found = BTreeSet::new();
         let Some(replaced) = self.tokens.replace(key, &mut found, self.budget)? else {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::node::{Node, describe};
 use crate::{Error, token};
 
-/// The bytes that are passed over in the time of one step, where none starts a token.
+/// How many bytes can be searched for the start of a token in one budget step.
 const SKIPPED_BYTES_PER_STEP: usize = 24;
 
 /// A token and its text.
@@ -21,9 +21,9 @@ pub(crate) struct Tokens {
     entries: Vec<Entry>,
     /// Whether any token starts with this byte.
     starts: Box<[bool; 256]>,
-    /// The first byte of all tokens, if they have the same, as `__ZONE__` and `__REGION__` do.
+    /// The first byte that all tokens share, if any, as with `__ZONE__` and `__REGION__`.
     only_start: Option<u8>,
-    /// How an escape starts that could stand for a character of a token.
+    /// The prefix of the JSON escapes that could encode a character of a token.
     hiding_escape: &'static str,
 }
 
@@ -90,8 +90,8 @@ impl Tokens {
         Ok(self.entries.iter().any(|(token, _)| token == text))
     }
 
-    /// `text` with each token replaced, if that changes it. What is put in is not searched again.
-    /// The tokens that it holds are added to `found`.
+    /// Returns `text` with each token replaced, or `None` if nothing changes. Replacement text is
+    /// not searched again. Adds the matched tokens to `found`.
     pub(super) fn replace<'t>(
         &'t self,
         text: &str,
@@ -124,7 +124,7 @@ impl Tokens {
         Ok((replaced != text).then_some(replaced))
     }
 
-    /// The longest of the tokens that start first, from the offset `from` on, and that `counts`.
+    /// Finds the first token at or after `from` that `counts` accepts, preferring the longest.
     fn find(
         &self,
         text: &str,

@@ -12,11 +12,11 @@ use crate::{Error, Schema};
 pub(super) enum Typed {
     Text,
     Value(Json),
-    /// It is not of the field's type, as this message says.
+    /// The text does not fit the field's type. Holds the error message.
     Misfit(String),
 }
 
-/// Whether some field would take `text` as another value than a string.
+/// Whether `text` could become something other than a string in a field of another type.
 pub(super) fn may_be_typed(text: &str) -> bool {
     let text = text.trim();
     text.starts_with(['{', '[']) || matches!(text, "true" | "false") || text.parse::<f64>().is_ok()
@@ -24,7 +24,7 @@ pub(super) fn may_be_typed(text: &str) -> bool {
 
 pub(super) fn typed(text: &str, schema: &Schema, budget: &Budget) -> Result<Typed, Error> {
     let shape = schema.shape();
-    // With no type, as in a label or an account's number, only a string is safe.
+    // Keep a string where the field takes one or has no type: `012345` may be an account ID.
     if matches!(
         shape,
         Shape::String | Shape::StringOrNumber | Shape::Anything
@@ -35,7 +35,7 @@ pub(super) fn typed(text: &str, schema: &Schema, budget: &Budget) -> Result<Type
     budget.allocate(text.len())?;
     let value = Json::parse(text.to_owned()).ok();
     if let Some(value) = value.filter(|it| !matches!(it.kind(), Kind::Null | Kind::String)) {
-        // Written anew, with its depth checked and its spacing dropped.
+        // Serialise the value again, to check its depth and drop its whitespace.
         let value = Json::from(&value.to_value(budget)?);
         if mismatch(&Node::Moved(&value), shape, budget)?.is_none() {
             return Ok(Typed::Value(value));

@@ -12,7 +12,7 @@ use crate::identity::equal;
 use crate::measure::{depth, size};
 use crate::node::{Fields, Node, charge_list, charge_map, new_key};
 
-/// Reading an operation.
+/// The cost of reading one operation.
 const STEPS_PER_OPERATION: usize = 16;
 /// The items that a list can shift in the time of one step.
 const SHIFTED_ITEMS_PER_STEP: usize = 16;
@@ -92,7 +92,7 @@ impl<'a> Editor<'a, '_> {
         }
     }
 
-    /// Adds or replaces. The value is known to fit `old_level` steps below the root.
+    /// Adds or replaces. Nesting is checked only if `path` is deeper than the value's `old_level`.
     fn put(
         &mut self,
         path: &str,
@@ -211,7 +211,7 @@ fn charge_shift(items: &[Node], index: usize, budget: &Budget) -> Result<(), Lim
     budget.steps(items.len().saturating_sub(index) / SHIFTED_ITEMS_PER_STEP)
 }
 
-/// Only what has been opened is copied. The rest is shared.
+/// Charges for cloning `node`. Only its opened maps and lists are copied; the rest is shared.
 fn charge_copy(node: &Node, budget: &Budget) -> Result<(), Error> {
     match node {
         Node::Map(fields) => {
@@ -257,7 +257,7 @@ fn prefix(path: &str, levels: usize) -> &str {
     path.get(..end).unwrap_or(path)
 }
 
-/// What has left its field must be checked against the schema of its new one.
+/// Marks `node` as moved, so that it is checked against the schema of its new field.
 fn mark_moved(node: &mut Node) {
     match node {
         Node::Kept(json) => *node = Node::Moved(json),

@@ -34,7 +34,8 @@ pub(super) fn find_kind(api_version: &str, kind: &str) -> Option<&'static Kind> 
     KINDS.get(index.ok()?)
 }
 
-/// The kind in this version, or in its latest one if this is newer than a version in the table.
+/// Finds the kind in this version. An unknown version that is newer than some known version falls
+/// back to the latest known one.
 pub(super) fn nearest_kind(api_version: &str, kind: &str) -> Option<&'static Kind> {
     find_kind(api_version, kind).or_else(|| {
         let (group, version) = split_api_version(api_version);

@@ -1,6 +1,6 @@
 //! A place in a CRD's structural schema, read from the CRD's JSON only as far as it is asked for.
 //!
-//! Look-ups drop the budget's errors, which are sticky: the request fails at its next charge.
+//! Look-ups ignore budget errors. The budget remembers them, so the next charge fails the request.
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
@@ -10,7 +10,7 @@ use super::shape::{Key, ListType, Shape};
 use super::types::Type;
 use crate::Error;
 
-/// A field's schema. One of a CRD may lead to a built-in one, such as that of `metadata`.
+/// A field's schema. A CRD's schema may lead into a built-in schema, as at `metadata`.
 #[derive(Clone)]
 pub(super) enum Cursor {
     BuiltIn(&'static Type),
@@ -22,7 +22,7 @@ pub(super) struct Custom {
     node: Json,
     budget: Budget,
     is_root: bool,
-    /// A list that preserves unknown fields does so for its items.
+    /// Whether this is an item of a list that preserves unknown fields, which its items inherit.
     in_preserving_list: bool,
 }
 

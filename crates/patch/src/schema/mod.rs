@@ -21,8 +21,8 @@ pub(crate) use self::shape::{Key, ListType, Shape};
 use self::types::{Merges, Type};
 use crate::{Error, PatchType};
 
-/// A place in an object's schema. It is cheap to clone, and every step from it leads to a schema:
-/// where nothing is known, to one that takes anything.
+/// A position in an object's schema. It is cheap to clone. Stepping to a field or an item never
+/// fails: an unknown position has a schema that accepts anything.
 #[derive(Clone)]
 pub struct Schema(Cursor, Overlay);
 
@@ -67,7 +67,7 @@ impl Schema {
 
     /// The schema that a CustomResourceDefinition gives `version`, such as `v1beta1`.
     ///
-    /// Every later step from it is charged to `budget`.
+    /// Later look-ups in the schema are charged to `budget`.
     pub fn from_crd(crd: &Json, version: &str, budget: &Budget) -> Result<Option<Self>, Error> {
         Ok(Custom::root(crd, version, budget)?.map(|root| Self::of(Cursor::Custom(root))))
     }
@@ -185,13 +185,13 @@ impl Schema {
         is_undescribed(&self.0)
     }
 
-    /// Whether this is a container's `env`, in which a variable expands only those before it.
+    /// Whether this is a container's `env`, in which a variable can refer only to earlier ones.
     pub(crate) fn is_environment(&self) -> bool {
         let has_source = |item: &Type| matches!(item.field("valueFrom"), Type::Object(_));
         matches!(self.0, Cursor::BuiltIn(Type::List(item, _)) if has_source(item))
     }
 
-    /// Whether this is an object whose schema names the field, which a map of any keys does not.
+    /// Whether the schema declares a field `name`. A map with arbitrary keys declares none.
     pub(crate) fn declares(&self, name: &str) -> bool {
         match &self.0 {
             Cursor::BuiltIn(Type::Schemaless) => {

@@ -1,4 +1,4 @@
-//! Lays a Deployment's pod template over the one of another kind.
+//! Applies the built-in pod template schema to the pod template of another kind.
 //!
 //! OpenShift serves a DeploymentConfig with no CRD, and most CRDs copy the template's fields
 //! without the keys by which its lists merge.
@@ -28,15 +28,15 @@ pub fn known_pod_template(group: &str, kind: &str) -> Option<&'static str> {
 #[derive(Clone)]
 pub(super) enum Overlay {
     Apart,
-    /// The fields that still lead to it.
+    /// Above the pod template. Holds the remaining path to it.
     Above(Rc<[String]>),
-    /// What the kind's own schema says of this place in it.
+    /// Inside the pod template. Holds the kind's own schema for this position.
     Within(Cursor),
 }
 
 impl Schema {
-    /// This schema, with a Deployment's pod template at the JSON pointer `template`. Fields that
-    /// only this schema knows there keep their own.
+    /// Returns this schema with the built-in pod template schema at the JSON pointer `template`.
+    /// Fields there that only this schema knows keep their own schema.
     #[must_use]
     pub fn with_pod_template(self, template: &str) -> Self {
         let fields: Vec<String> = pointer::tokens(template).map(String::from).collect();

@@ -19,9 +19,9 @@ pub(crate) enum Shape {
     Anything,
 }
 
-/// How a patch's list meets the object's.
+/// How a patch's list merges with the object's list.
 pub(crate) enum ListType<'s> {
-    /// It replaces it.
+    /// The patch's list replaces the object's list.
     Whole,
     /// Equal items are the same item.
     Set,

@@ -1,4 +1,4 @@
-//! Parts of a patch that enter the object with nothing to merge into, less their directives.
+//! Strips directives from the parts of a patch that have nothing in the object to merge into.
 
 use inlay_budget::Budget;
 use serde_json::Value;
@@ -12,7 +12,7 @@ use crate::node::{Fields, Node, charge_list, charge_map, new_key};
 #[derive(Clone, Copy)]
 pub(super) struct Fresh {
     drops_nulls: bool,
-    /// Whether a map goes with its `$patch`, even if that says `replace`.
+    /// Whether a map that has a `$patch` is dropped, even for `$patch: replace`.
     drops_marked_maps: bool,
 }
 
@@ -32,7 +32,7 @@ impl Fresh {
         drops_nulls: false,
         drops_marked_maps: false,
     };
-    /// A new item of a custom resource's list. A second run finds no null to remove.
+    /// A new item of a custom resource's list. Drops nulls now, so a second run changes nothing.
     pub(super) const CUSTOM_ITEM: Self = Self {
         drops_nulls: true,
         drops_marked_maps: false,
@@ -116,7 +116,7 @@ impl Fresh {
     }
 }
 
-/// Whether `item` is `{$patch: ...}` alone, which speaks of its list and is no item.
+/// Whether `item` is only `{$patch: ...}`, which is a directive for the list and not an item.
 fn is_bare_marker(item: &Value) -> bool {
     item.as_object()
         .is_some_and(|members| members.len() == 1 && members.contains_key(PATCH))

@@ -20,12 +20,12 @@ pub(super) struct ListMerge<'s> {
     budget: &'s Budget,
 }
 
-/// A patch's list, sorted by what its items ask for.
+/// A patch's list, with its items grouped by what they ask for.
 #[derive(Default)]
 struct Request<'a> {
     replaces: bool,
     deleted: Vec<Identity>,
-    /// Each with its index in the patch.
+    /// The items to merge or add, each with its index in the patch.
     given: Vec<(usize, Identity, &'a Value)>,
 }
 
@@ -38,8 +38,8 @@ enum Order {
 
 struct Merged<'a> {
     items: Vec<Item<'a>>,
-    /// The order before, as `$setElementOrder` sees it: kubectl counts new items as having stood
-    /// at the end, one for each item that was deleted.
+    /// The earlier order, as `$setElementOrder` sees it. As in kubectl, one new item is appended to
+    /// this order for each deleted item.
     before: Vec<Identity>,
 }
 
@@ -147,7 +147,7 @@ impl<'s> ListMerge<'s> {
 
     /// The items that replace a list which does not merge.
     fn replacement<'a>(&self, patch: &'a [Value]) -> Result<Vec<Node<'a>>, Error> {
-        // Dropping the marked item would quietly delete every other one too.
+        // This list is replaced whole, so `$patch: delete` would silently drop other items too.
         match patch.iter().position(is_deletion) {
             Some(index) => Err(cannot_delete().under(index)),
             None => Fresh::WHOLE.items(patch, self.budget),
@@ -328,7 +328,7 @@ impl<'s> ListMerge<'s> {
         order.iter().enumerate().map(read).collect()
     }
 
-    /// The items that the patch gives must stand in `order`, and in the same order.
+    /// Checks that `order` names every item of the patch, in the patch's order.
     fn check_order(&self, patch: &[Value], order: &[Identity]) -> Result<(), Error> {
         let mut rest = order.iter();
         for (index, value) in patch.iter().enumerate() {
@@ -360,7 +360,7 @@ impl<'s> ListMerge<'s> {
     }
 
     fn own_items<'a>(&self, list: Node<'a>) -> Result<Vec<Item<'a>>, Error> {
-        // A custom resource is validated after admission; until then an odd item just stays.
+        // A custom resource is validated only after admission, so tolerate items that lack a key.
         let required = if self.schema.is_custom() {
             Required::Nothing
         } else {

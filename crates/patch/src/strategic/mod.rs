@@ -59,7 +59,7 @@ pub(crate) fn merge<'a>(
     Ok(Node::Map(fields))
 }
 
-/// Whether a CRD could change how one member of a patch merges: it only tells how lists do.
+/// Whether a CRD could change how this member of a patch merges. A CRD affects only lists.
 pub(crate) fn depends_on_crd((key, value): (&String, &Value)) -> bool {
     match value {
         Value::Object(members) => members.iter().any(depends_on_crd),
@@ -85,7 +85,7 @@ fn merge_field<'a>(
     }
 }
 
-/// Obeys `$retainKeys`: the fields that it does not name go.
+/// Obeys `$retainKeys` by removing the fields that it does not name.
 fn retain_keys(
     fields: &mut Fields,
     patch: &Map<String, Value>,

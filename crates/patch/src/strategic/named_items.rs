@@ -1,4 +1,4 @@
-//! Keeps a list that has no schema from losing the items that its author meant to merge with.
+//! Keeps a patch from silently dropping named items when it replaces a list that has no schema.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use super::directive::{Marker, PATCH, marker};
 use crate::node::{Node, Scalar, charge_list, charge_map};
 use crate::{Error, Schema};
 
-/// Fails if `patch`, in place of the `current` list, lacks an item that has a name.
+/// Fails if replacing the `current` list with `patch` would drop an item that has a name.
 pub(super) fn refuse_loss(current: Node, patch: &[Value], budget: &Budget) -> Result<(), Error> {
     charge_list(patch.len(), budget)?;
     if patch
@@ -39,14 +39,14 @@ pub(super) fn refuse_loss(current: Node, patch: &[Value], budget: &Budget) -> Re
     Ok(())
 }
 
-/// Whether `item` only completes a qualified name, as for the tag `kubernetes.io/cluster/ID`.
+/// Whether `item` has `name` up to its last `/`, as when `kubernetes.io/cluster/ID` is filled in.
 fn fills_in(item: Option<&Value>, name: &str) -> bool {
     let new = item.and_then(|it| it.get("name")?.as_str()?.rsplit_once('/'));
     new.zip(name.rsplit_once('/'))
         .is_some_and(|(new, old)| new.0 == old.0)
 }
 
-/// Asks to replace each list of `patch` that has no schema and is as long as the object's.
+/// Adds `$patch: replace` to each list of `patch` that has no schema and keeps its length.
 pub(crate) fn allow_renaming(
     patch: &mut Value,
     current: &Json,

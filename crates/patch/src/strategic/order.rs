@@ -25,7 +25,7 @@ impl Ranks {
         self.0.get(identity).copied()
     }
 
-    /// Gives `identity` this rank unless it has one, and returns the one that it has.
+    /// Gives `identity` this rank unless it already has a rank, and returns its rank.
     pub(super) fn note(&mut self, identity: &Identity, rank: usize) -> usize {
         *self.0.entry(identity.clone()).or_insert(rank)
     }
@@ -38,9 +38,9 @@ struct Ranked<'a> {
     item: Item<'a>,
 }
 
-/// Orders `items` as kubectl does. Those that `wanted` names take its order, and the others keep
-/// the order they had `before`. One of the others goes ahead of a named item only if it stood ahead
-/// of it before; so a new item goes ahead of all that are left.
+/// Orders `items` as kubectl does. Items in `wanted` take that order, and the other items keep
+/// their order from `before`. One of those others precedes a wanted item only if it did so in
+/// `before`, so a new item precedes all the others that remain.
 pub(super) fn arrange<'a>(items: Vec<Item<'a>>, wanted: &Ranks, before: &Ranks) -> Vec<Item<'a>> {
     let mut arranged = Vec::with_capacity(items.len());
     let (mut named, mut others) = (Vec::new(), Vec::new());
@@ -72,7 +72,7 @@ pub(super) fn arrange<'a>(items: Vec<Item<'a>>, wanted: &Ranks, before: &Ranks) 
     arranged
 }
 
-/// Orders variables, of which the new ones are last. Those that were there `before` stay in order.
+/// Orders env vars so that existing ones keep their order. In `items`, the new ones come last.
 pub(super) fn keep_places<'a, 'i>(
     items: Vec<Item<'a>>,
     given: impl Iterator<Item = &'i Identity> + Clone,
@@ -91,12 +91,12 @@ pub(super) fn keep_places<'a, 'i>(
     placed.into_iter().map(|(_, item)| item).collect()
 }
 
-/// The longest list for which the room in a Go slice is a power of two.
+/// The longest list for which a Go slice's capacity is a power of two.
 const SMALL_SLICE: usize = 32;
 
-/// Makes `before` the order that kubectl goes by in a set that repeats an item: the last item of
-/// the united list moves into each gap that a repeat leaves. That shows only if the Go slice had
-/// room for the `given` items.
+/// Reproduces a kubectl quirk for a set with duplicates: kubectl removes each duplicate by moving
+/// the merged list's last item into its position. That changes `before` only if the Go slice had
+/// the capacity to append the `given` items in place.
 pub(super) fn fill_gaps(
     before: &mut Vec<Identity>,
     given: &mut dyn ExactSizeIterator<Item = &Identity>,
