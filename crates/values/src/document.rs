@@ -20,7 +20,7 @@ pub struct Document<'r> {
 }
 
 impl<'r> Document<'r> {
-    /// Parses what `template` rendered. The caller decides what becomes of its flaws.
+    /// Parses what `template` rendered. The caller handles the rendering's flaws.
     pub fn parse(
         template: &'r Template,
         rendering: &'r Rendering,
@@ -51,7 +51,7 @@ impl<'r> Document<'r> {
         };
         let (mut reading, mut to_paste) = walk(&self.parsed)?;
         let mut plan = self.parsed.plan.clone();
-        // Each round pastes at least one more piece, and is charged.
+        // This loop ends: each round pastes at least one more piece, and is charged to the budget.
         while plan.paste(&to_paste) {
             let pasted = paste::until_it_parses(plan, budget)?;
             let guessed = reading.guessed;
@@ -62,7 +62,7 @@ impl<'r> Document<'r> {
         Ok(reading)
     }
 
-    /// The offset in the template of what `path` leads to, or of the nearest thing above it.
+    /// Returns the template offset of the value at `path`, or of its nearest existing ancestor.
     pub fn source_of(&self, path: &[PathStep]) -> Option<usize> {
         let mut node = self.parsed.root.as_ref()?;
         let mut offset = None;
@@ -76,7 +76,7 @@ impl<'r> Document<'r> {
     }
 }
 
-/// The node that names a child, and the child.
+/// Returns the child at `step`, preceded by the node that locates it: its key, or the item itself.
 fn child<'n>(node: &'n Node, step: &PathStep) -> Option<(&'n Node, &'n Node)> {
     match (&node.content, step) {
         (Content::Sequence(items), PathStep::Index(index)) => {

@@ -21,12 +21,12 @@ impl Error {
         &self.0.message
     }
 
-    /// The limit that was met, if that is the cause.
+    /// The limit that was reached, if that is the cause.
     pub fn limit(&self) -> Option<Limit> {
         self.0.limit
     }
 
-    /// The offset in the template of the text or the action that caused it.
+    /// The offset in the template of the text or the action that caused the error.
     pub fn offset(&self) -> Option<usize> {
         self.0.offset
     }
@@ -39,7 +39,7 @@ impl Error {
         }))
     }
 
-    /// An error of the YAML reader, after words that say what was being read.
+    /// Wraps an error of the YAML reader. `context` says what was being read.
     pub(crate) fn yaml(context: &str, error: &inlay_yaml::Error) -> Self {
         let worded = || Self::new(format!("{context}: {}", error.message()));
         error.limit().map_or_else(worded, Self::from)

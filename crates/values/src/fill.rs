@@ -37,7 +37,7 @@ pub(crate) fn fill(
             part.strip_suffix(before).unwrap_or(part),
             is_plain,
         );
-        // In a block, padding beyond the block's own belongs to the text.
+        // In a block scalar, indentation beyond the block's margin is part of the text.
         let padding = slot.piece.indent.min(margin.unwrap_or(usize::MAX));
         let padding = if slot.is_verbatim { 0 } else { padding };
         text.push_str(&unindented(slot.text, padding, budget)?);
@@ -61,7 +61,7 @@ pub(crate) fn fill(
     Ok(text)
 }
 
-/// Bare text has no space of its own around it, even where a value beside it is empty.
+/// Appends template text. A plain scalar has no leading space, even after an empty value.
 fn push_literal(text: &mut String, part: &str, is_plain: bool) {
     text.push_str(if is_plain && text.is_empty() {
         part.trim_start_matches([' ', '\t', '\n'])

@@ -1,9 +1,9 @@
 //! Reads a rendered template as YAML in such a way that printed values stay values.
 //!
-//! YAML never sees a printed value. Each is masked by one character, so the document's shape comes
-//! from the template alone. The values are put back into the scalars of the parsed tree, and the
-//! schema gives those their types. In an annotation, text that turns out to be YAML itself is
-//! pasted after all. `docs/values.md` gives the rules.
+//! The YAML parser sees a one-character marker in place of each printed value, so the document's
+//! shape comes from the template alone. The values are then put back into the parsed scalars, which
+//! the schema gives their types. In an annotation, printed text that is itself YAML is pasted:
+//! parsed as part of the document. `docs/values.md` gives the rules.
 
 mod document;
 mod error;

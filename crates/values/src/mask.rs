@@ -14,9 +14,9 @@ pub(crate) const MARKER: &str = "\u{FDD0}";
 /// Whose template printed the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Author {
-    /// The object's own: printed text may be YAML.
+    /// The object's own annotation, where printed text may be parsed as YAML.
     Annotation,
-    /// An administrator's: printed text may be the requester's, and never adds to the patch.
+    /// An administrator's rule. Printed text may be the requester's, so it never adds structure.
     Rule,
 }
 
@@ -29,7 +29,7 @@ pub(crate) enum Treatment {
     Mask,
     /// A marker for text that is put back exactly as it was printed.
     Verbatim,
-    /// A marker behind `#`, which only a scalar would keep.
+    /// A marker after `#`. It is a comment, and disappears, unless it is inside a scalar.
     Probe,
 }
 
@@ -82,7 +82,7 @@ impl<'r> Plan<'r> {
         text.unwrap_or_default()
     }
 
-    /// Tells whether that changes the plan.
+    /// Marks `pieces` to be pasted, and returns whether the plan changed.
     pub fn paste(&mut self, pieces: &[usize]) -> bool {
         self.treat(pieces, Treatment::Paste)
     }
@@ -123,7 +123,7 @@ impl<'r> Plan<'r> {
 }
 
 impl<'r> Masked<'r> {
-    /// A marker that the text itself holds gets a slot too, so that none can be forged.
+    /// Appends pasted text. A marker character in it gets a slot too, so markers cannot be forged.
     fn push_pasted(
         &mut self,
         index: usize,

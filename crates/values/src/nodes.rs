@@ -9,7 +9,7 @@ pub(crate) fn scalar(node: &Node) -> Option<&Scalar> {
     }
 }
 
-/// Whether it is a scalar with no quotes, and no block.
+/// Whether `node` is a plain scalar: neither quoted nor a block.
 pub(crate) fn is_bare(node: &Node) -> bool {
     scalar(node).is_some_and(|scalar| scalar.style == Style::Plain)
 }

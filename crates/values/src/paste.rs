@@ -1,6 +1,6 @@
-//! Decides which printed text is YAML of its own, as it would be under patch-operator.
+//! Decides which printed text is parsed as YAML, as it would be under patch-operator.
 //!
-//! In a rule none is: there, only an empty value that stands where no value can is left out.
+//! A rule's printed text never is. There, pasting only drops empty values that break the syntax.
 
 use inlay_budget::{Budget, Limit};
 use inlay_yaml::{Content, Node};
@@ -19,7 +19,7 @@ pub(crate) enum Context {
     FlowMember,
 }
 
-/// Parses with as few pieces pasted as it takes.
+/// Parses the text, pasting more pieces only if parsing fails.
 pub(crate) fn until_it_parses<'r>(
     mut plan: Plan<'r>,
     budget: &Budget,
@@ -52,7 +52,8 @@ pub(crate) fn until_it_parses<'r>(
     Err(error)
 }
 
-/// The masked pieces that are empty and no value, and those that begin a line and look like YAML.
+/// Returns the masked pieces that may have broken parsing: empty pieces that are not a whole value,
+/// and pieces that begin a line and look like YAML.
 fn pieces_that_break_yaml(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
     let (mut empty, mut line_starters) = (Vec::new(), Vec::new());
     let mut last = '\n';
@@ -87,7 +88,7 @@ fn pieces_that_break_yaml(plan: &Plan<'_>) -> (Vec<usize>, Vec<usize>) {
     (empty, line_starters)
 }
 
-/// Those of `pieces` that are not inside a quoted or block scalar, as far as can be told.
+/// Returns the `pieces` that do not appear to be inside a quoted or block scalar.
 fn outside_scalars(plan: &Plan<'_>, mut pieces: Vec<usize>, budget: &Budget) -> Vec<usize> {
     let mut probe = plan.clone();
     probe.treat(&pieces, Treatment::Probe);

@@ -1,8 +1,8 @@
-//! Keeps a scalar that nobody wrote from taking the place of a map or a list.
+//! Keeps an accidental null or string from replacing a map or a list.
 //!
-//! `labels:` above a block that prints nothing is null to YAML, and null removes all labels. The
-//! walk notes such values. Whether they stand for a map or a list is decided here, by the schema
-//! or else by what the object holds.
+//! If the block under `labels:` prints nothing, YAML reads null, which would remove all labels. The
+//! walk records each suspect scalar. This module uses the schema, or else the object, to decide
+//! whether a map or a list was meant.
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind, pointer};
@@ -39,7 +39,7 @@ pub(crate) fn resolve(
     target: &Json,
     budget: &Budget,
 ) -> Result<(), Error> {
-    // From the end, so that leaving out an operation moves none that is still to come.
+    // Go backwards, so that removing an operation does not shift those still to be handled.
     for placeholder in placeholders.iter().rev() {
         let path: Vec<&PathStep> = placeholder.reversed_path.iter().rev().collect();
         let is_operations = patch_type == PatchType::Json;
@@ -106,7 +106,7 @@ fn operation_holds_container(
     }
 }
 
-/// A `test` with no value asks whether the field is absent, and changes nothing.
+/// Removes an `add` or a `replace`. A `test` stays, because with no value it tests for absence.
 fn leave_out_operation(patch: &mut Value, index: usize) {
     let sets_value = |it: &Value| {
         matches!(
@@ -123,7 +123,8 @@ fn leave_out_operation(patch: &mut Value, index: usize) {
 
 /// Removes the key at `path`, and tells whether that leaves the map `patch` empty.
 ///
-/// An empty map replaces an atomic one, so a map that the object has goes with its last key.
+/// Also removes a parent that becomes empty and that the object has, because an empty map in a
+/// patch would replace an atomic map.
 fn leave_out(
     patch: &mut Value,
     path: &[&PathStep],
@@ -135,7 +136,7 @@ fn leave_out(
         (Value::Object(members), [PathStep::Key(key), rest @ ..]) => {
             let current = target.map(|it| it.get(key, budget)).transpose()?.flatten();
             let goes = match members.get_mut(key) {
-                // A repeated key may have given it a value after all.
+                // A repeated key may have set a real value later.
                 Some(member) if rest.is_empty() => member.is_null() || member.is_string(),
                 Some(member) => leave_out(member, rest, current, budget)? && current.is_some(),
                 None => false,

@@ -1,5 +1,5 @@
-//! Serialised text in a rule. It is read on its own and put into the patch, so that no
-//! quote or line break in it can reach the text around it.
+//! Reads serialised text in a rule separately from the patch, so that its quotes and line breaks
+//! cannot affect the surrounding YAML.
 
 use inlay_budget::Budget;
 use inlay_json::Json;
@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::Error;
 use crate::indent::unindented;
 
-/// The value in the stand-in for [`Shape::Entries`].
+/// The dummy value in the `MARKER: 0` entry that stands in for [`Shape::Entries`].
 pub(crate) const STAND_IN_VALUE: &str = "0";
 
 /// What a masked piece is to the YAML around it.
@@ -25,7 +25,7 @@ pub(crate) enum Shape {
 }
 
 impl Shape {
-    /// The first line tells, since `toYaml` quotes a string that could pass for a key or an item.
+    /// The first line decides, because `toYaml` quotes a string that looks like a key or an item.
     pub fn of(piece: &Piece, text: &str) -> Self {
         if piece.kind != PieceKind::Serialised(Serialiser::Yaml) {
             return Self::Text;
@@ -97,7 +97,7 @@ pub(crate) fn value(
     }
 }
 
-/// `squote` escapes nothing, so quotes are read as escaped only if all of them are.
+/// `squote` escapes nothing, so `''` is read as an escape only if every quote is doubled.
 fn single_quoted(inside: &str) -> String {
     if inside.split("''").any(|part| part.contains('\'')) {
         inside.to_owned()

@@ -1,7 +1,7 @@
-//! Finds the printed text that `indent` or a serialiser has shaped for a token.
+//! Finds replacement text for a token that was formatted by `indent` or a serialiser.
 //!
-//! A token stands in a string, which may hold YAML or JSON of its own. So in a token's text those
-//! functions keep their effect, where in a patch it is taken back.
+//! A token sits in a string, which may itself hold YAML or JSON. So replacement text keeps that
+//! formatting, which other patch types undo.
 
 use inlay_template::{Piece, PieceKind, Serialiser};
 
@@ -48,9 +48,9 @@ struct Line {
     has_colon: bool,
     /// The first character after the colon.
     value: Option<char>,
-    /// The indentation of the tokens. A line with more belongs to a block.
+    /// The indentation of the tokens. A line that is indented further is in a block scalar.
     margin: Option<usize>,
-    /// Whether `indent` has laid out the tokens themselves, as a part of the map.
+    /// Whether `indent` was applied to the map of tokens itself, and not just to one text.
     is_indented_whole: bool,
 }
 

@@ -1,10 +1,10 @@
-//! Gives printed text that stands bare the type of its field.
+//! Gives unquoted printed text the type of its field.
 
 use inlay_patch::Expects;
 use inlay_yaml::Scalar;
 use serde_json::Value;
 
-/// No number or boolean is written at greater length.
+/// Longer text is never read as a number or a boolean.
 const LONGEST_LITERAL: usize = 400;
 /// Below this, JSON has a number in exponent form.
 const SMALLEST_DECIMAL: f64 = 1e-6;
@@ -18,7 +18,7 @@ pub(crate) fn literal(text: &str) -> Option<Value> {
 
 /// The number or boolean that `text` becomes in a field, or `None` if it stays a string.
 ///
-/// `was_string` is false if a number or a boolean was printed in the first place.
+/// `was_string` is false if the template printed a number or a boolean.
 pub(crate) fn typed(text: &str, was_string: bool, expects: Expects) -> Option<Value> {
     let unambiguous = |value: &Value| !was_string || prints_back(value, text);
     match expects {

@@ -20,7 +20,7 @@ use crate::placeholders::{self, Placeholder, Reason};
 use crate::serialised::Shape;
 use crate::{Author, Error};
 
-/// A value with its share of what holds it, and a map's first allocation.
+/// The memory charged for a value in its container, and for a map's first allocation.
 const VALUE_SIZE: usize = 96;
 const MAP_SIZE: usize = 448;
 const MOST_REPEATED_KEYS: usize = 10;
@@ -86,8 +86,8 @@ impl<'d, 'r> Walk<'d, 'r> {
         }
     }
 
-    /// Also gives the pieces that have turned out to be YAML. If there are any, the text has to be
-    /// parsed and read again.
+    /// Returns the reading, and the pieces that turned out to be YAML. If there are any, the caller
+    /// must paste them, then parse and read again.
     pub fn read(
         mut self,
         root: Option<&Node>,
@@ -227,7 +227,7 @@ impl<'d, 'r> Walk<'d, 'r> {
         Ok((key, value))
     }
 
-    /// A path may name a list's item by its key, as in `env/name=TOKEN`.
+    /// Notes a list item whose key is secret, because paths show that key, as in `env/name=TOKEN`.
     fn note_secret_item_key(&mut self, item: &Node) {
         let Content::Mapping(entries) = &item.content else {
             return;
@@ -299,7 +299,7 @@ impl<'d, 'r> Walk<'d, 'r> {
         Ok(())
     }
 
-    /// The field that a key is about, which for some directives is named in it.
+    /// Returns the field that `key` refers to, such as `env` for `$setElementOrder/env`.
     fn field_name<'k>(&self, key: &'k str) -> &'k str {
         if self.patch_type != PatchType::Strategic || !is_directive(key) {
             return key;
@@ -322,7 +322,7 @@ impl<'d, 'r> Walk<'d, 'r> {
 
     fn note_repeated(&mut self, key: &str, entry: &Entry) {
         if self.repeated_keys.len() < MOST_REPEATED_KEYS {
-            // A public key that repeats a secret one would confirm a guess.
+            // Naming a public key that repeats a secret key would confirm a guess at the secret.
             let key = if self.has_secret_keys { REDACTED } else { key };
             let message = format!("the key \"{key}\" is repeated; keep one");
             let error = self.masked.error(message, entry.key.span.start);

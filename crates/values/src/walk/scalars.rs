@@ -69,7 +69,7 @@ impl<'d, 'r> Walk<'d, 'r> {
         self.bare(node, text, expects, context)
     }
 
-    /// Printed text with nothing around it to say that it is a string.
+    /// Types printed text that is not in quotes or a block scalar.
     fn bare(
         &mut self,
         node: &Node,
@@ -104,7 +104,7 @@ impl<'d, 'r> Walk<'d, 'r> {
         }
     }
 
-    /// The slot that is all of a bare scalar.
+    /// Returns the slot if `node` is a plain scalar that holds one marker and nothing else.
     pub(super) fn lone_slot(&self, node: &Node) -> Option<&'d Slot<'r>> {
         let is_marker =
             |it: &Scalar| it.text == MARKER && it.style == Style::Plain && it.tag.is_none();
@@ -114,7 +114,7 @@ impl<'d, 'r> Walk<'d, 'r> {
 
     fn filled(&self, node: &Node, scalar: &Scalar) -> Result<String, Error> {
         let source = self.source(node);
-        // A block's header may end in a comment, and what is printed there is no part of it.
+        // Skip a block scalar's header: a value printed in its comment is not part of the scalar.
         let header = match scalar.style {
             Style::Literal | Style::Folded => source.find('\n').unwrap_or(source.len()),
             _ => 0,

@@ -23,8 +23,8 @@ impl Walk<'_, '_> {
         }
         let masked = self.masked;
         let misplaced = |why: &str| masked.error(why, entry.key.span.start);
-        // A list may stand at its key's own depth, so a requester who sends a map in its place
-        // would add keys beside that key.
+        // YAML allows a list at the same indentation as its key. A requester who sends a map
+        // instead of that list could otherwise add sibling keys.
         if previous.is_some_and(|previous| is_blank(&previous.value)) {
             return Err(misplaced(
                 "toYaml printed a map beside a key with no value; indent it under that key",
