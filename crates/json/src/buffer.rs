@@ -1,15 +1,15 @@
 //! Valid JSON text, and where its values end.
 //!
-//! serde_json has already checked the text, so finding a value's end takes only quotes and
-//! brackets. One pass notes the ends of all long values; after it, splitting a level costs the
-//! same however much lies below.
+//! serde_json has already validated the text, so finding a value's end needs only quotes and
+//! brackets. One pass records the ends of all long values. After that, the cost of splitting a
+//! level does not depend on the size of its children.
 
 use std::cell::OnceCell;
 use std::ops::Range;
 
 use inlay_budget::{Budget, Limit};
 
-/// A shorter value is scanned again rather than noted.
+/// The length from which a value's end is recorded. Shorter values are scanned again.
 const LONG: usize = 48;
 
 pub(crate) struct Buffer {
@@ -42,7 +42,7 @@ impl Buffer {
         if let Some(values) = self.long_values.get() {
             return Ok(values);
         }
-        // Nothing is checked here, which makes this twice as fast as a parser.
+        // This scan validates nothing, so it is twice as fast as a parser.
         budget.scan(self.text.len() / 2)?;
         let values = find_long_values(self.text.as_bytes());
         budget.allocate(2 * size_of_val(values.as_slice()))?;
@@ -70,7 +70,7 @@ fn find_long_values(bytes: &[u8]) -> Vec<Range<usize>> {
             }
             b']' | b'}' => match open.pop().and_then(|index| values.get_mut(index)) {
                 Some(value) if at - value.start >= LONG => value.end = at,
-                // A short value holds no long one, so it is the last.
+                // Drop the short value. It contains no long value, so it is the last entry.
                 _ => drop(values.pop()),
             },
             _ => {}
@@ -110,7 +110,7 @@ pub(crate) fn string_end(bytes: &[u8], start: usize) -> usize {
     bytes.len()
 }
 
-/// Looks at eight bytes at a time, which in wasm is twice as many as the library's search does.
+/// Searches eight bytes at a time. In wasm, the library's search takes only four.
 #[inline]
 fn next_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
     const ONES: u64 = u64::MAX / 0xff;

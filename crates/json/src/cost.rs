@@ -4,7 +4,7 @@ use inlay_budget::{Limit, MAX_NESTING};
 
 /// A map's first entry allocates a whole B-tree node.
 const MAP_SIZE: usize = 448;
-/// One value with its key and its allocations' headers.
+/// The memory of one value, with its key and its allocation headers.
 const VALUE_SIZE: usize = 64;
 
 /// Estimates the bytes that valid JSON `text` takes as a tree, such as a `serde_json::Value`.

@@ -4,7 +4,7 @@ use inlay_budget::{Budget, Limit, MAX_NESTING};
 
 use crate::{Error, Json, Kind};
 
-/// Bytes that are compared in the time that one is scanned.
+/// How many times faster comparing bytes is than scanning them.
 const COMPARISON_SPEED: usize = 4;
 
 impl Json {
@@ -26,7 +26,7 @@ impl Json {
     }
 }
 
-/// Eight at a time: in wasm `==` compares one by one.
+/// Compares eight bytes at a time, because in wasm `==` compares one byte at a time.
 fn same_bytes(one: &[u8], other: &[u8]) -> bool {
     let ((ones, one_rest), (others, other_rest)) = (one.as_chunks(), other.as_chunks());
     let same =

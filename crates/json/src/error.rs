@@ -7,9 +7,9 @@ use inlay_budget::Limit;
 /// Why JSON could not be read. It never quotes the text, which may be a Secret's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {
-    /// The request has met a limit.
+    /// The request has reached a limit.
     Limit(Limit),
-    /// The text is not JSON, or holds a number or an escape that has no value.
+    /// The text is not JSON, or holds a number or an escape that cannot be represented.
     Syntax {
         /// The line, from 1.
         line: usize,

@@ -98,7 +98,7 @@ impl Json {
     /// A list that shares `items`.
     pub fn list(items: &[Json], budget: &Budget) -> Result<Self, Limit> {
         budget.allocate(ASSEMBLED_SIZE + size_of::<u64>() * items.len())?;
-        // A comma or the closing bracket.
+        // Each item is followed by a comma or the closing bracket.
         let sizes = items.iter().map(|item| item.size().saturating_add(1));
         let size = sizes.fold(1, usize::saturating_add).max("[]".len());
         let items = Children::Items(items.to_vec());
@@ -187,7 +187,7 @@ impl Json {
         let text = self.text();
         let size = tree_size(&text).map_err(|limit: Limit| budget.exceed(limit))?;
         budget.allocate(size)?;
-        // Each part is allocated on its own, put in its place and, later, freed.
+        // Charge for the time to allocate, place and later free each part.
         budget.scan(size)?;
         Ok(serde_json::from_str(&text)?)
     }
@@ -286,7 +286,7 @@ impl From<&Value> for Json {
 
 impl From<Members> for Json {
     fn from(members: Members) -> Self {
-        // A colon, and a comma or the closing brace.
+        // Each member adds a colon, and a comma or the closing brace.
         let sizes = members
             .iter()
             .map(|(key, value)| value.size().saturating_add(quoted_size(key) + 2));
@@ -301,14 +301,14 @@ impl fmt::Debug for Json {
     }
 }
 
-/// An object's members, sorted by key as Go writes them. Of a repeated key the last one stays.
+/// An object's members, sorted by key as Go writes them. If a key repeats, the last value wins.
 #[derive(Clone, Debug, Default)]
 pub struct Members(Vec<(Rc<str>, Json)>);
 
 impl Members {
     /// The value of `key`.
     pub fn get(&self, key: &str) -> Option<&Json> {
-        // Most keys differ in length, which is faster to compare than their order.
+        // A linear search is faster in a small map, because most keys already differ in length.
         if self.0.len() <= MOST_MEMBERS_SEARCHED_IN_ORDER {
             let found = self.0.iter().find(|(known, _)| short::is_same(known, key));
             return found.map(|(_, value)| value);
@@ -322,7 +322,7 @@ impl Members {
         self.0.iter().map(|(key, value)| (key, value))
     }
 
-    /// Whether `other` has just these keys.
+    /// Whether `other` has exactly the same keys.
     pub fn has_same_keys(&self, other: &Self) -> bool {
         let mut pairs = self.iter().zip(other.iter());
         self.len() == other.len()
@@ -340,7 +340,7 @@ impl Members {
         self.0.is_empty()
     }
 
-    /// Sets `key`, or removes it if `value` is `None`. For many changes, collect anew instead.
+    /// Sets `key`, or removes it if `value` is `None`. For many changes, `collect` is faster.
     pub fn set(&mut self, key: &str, value: Option<Json>) {
         let replaced = match self.position(key) {
             Ok(index) => index..index + 1,

@@ -1,6 +1,6 @@
 //! Writes a text as a JSON string.
 
-/// Looks at every byte, which lets the compiler take many at once.
+/// Checks every byte without stopping early, so that the compiler can vectorise the loop.
 #[inline]
 fn needs_escapes(text: &str) -> bool {
     let needs_escape = |byte| matches!(byte, ..b' ' | b'"' | b'\\');
@@ -8,8 +8,8 @@ fn needs_escapes(text: &str) -> bool {
         .fold(false, |any, byte| any | needs_escape(byte))
 }
 
-/// A receipt is JSON inside a string, with a quote every few bytes. serde_json would copy each run
-/// between two by a call of its own.
+/// Escapes by hand, which is faster than serde_json for text with many quotes, such as a receipt.
+/// serde_json makes a separate copy call for each run between two quotes.
 fn escaped(text: &str) -> String {
     if text.bytes().fold(false, |any, byte| any | (byte < b' ')) {
         return serde_json::to_string(text).unwrap_or_default();

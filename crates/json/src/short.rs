@@ -1,5 +1,5 @@
-//! Compares and searches keys and other short texts in place. In wasm, the calls that the standard
-//! library makes for this take longer than the work.
+//! Compares and searches short strings with inline loops. In wasm, the standard library's function
+//! calls for this take longer than the work itself.
 
 use std::cmp::Ordering;
 

@@ -8,9 +8,9 @@ use inlay_budget::Budget;
 use crate::buffer::{Buffer, string_end};
 use crate::{Error, short};
 
-/// One child's node, key and slot.
+/// The memory of one child's node, key and slot.
 const CHILD_SIZE: usize = 112;
-/// Finding one child's end.
+/// The cost of finding one child's end.
 const CHILD_STEPS: usize = 3;
 
 type Member<T> = (Rc<str>, T);

@@ -14,8 +14,8 @@ use crate::{Error, Json};
 
 /// A JSONPath such as `.spec.containers[?(@.name=="web")].image`. Its braces are optional.
 ///
-/// What is absent does not match, as under kubectl's `--allow-missing-template-keys`. A slice ends
-/// where its list does, and a filter on several values passes if one of them does.
+/// An absent key matches nothing, as under kubectl's `--allow-missing-template-keys`. A slice is
+/// cut to its list's length, and a filter on several values passes if any of them does.
 ///
 /// ```
 /// use inlay_budget::Budget;

@@ -30,7 +30,7 @@ pub(super) enum Step {
 
 #[derive(Clone, Debug)]
 pub(super) struct Comparison {
-    /// The orders of the left side to the right that pass.
+    /// The results of comparing the left side with the right for which the filter passes.
     pub passing: &'static [Ordering],
     pub right: Operand,
 }
@@ -44,7 +44,7 @@ pub(super) enum Operand {
 pub(super) fn follow<T: Tree>(steps: &[Step], root: &T, budget: &Budget) -> Result<Vec<T>, Error> {
     budget.steps(steps.len())?;
     let mut values = vec![root.clone()];
-    // A wildcard leads to values of any type, and the next step picks from those that fit it.
+    // After a wildcard the values may have any type, so indexing a non-list is no longer an error.
     let mut is_named = true;
     for step in steps {
         let mut found = Vec::new();
@@ -175,8 +175,8 @@ fn passes<T: Tree>(
 }
 
 impl Comparison {
-    /// `None` stands for a map or a list. Where the answer would be a guess this fails,
-    /// because a check admits whatever its `forEach` does not match.
+    /// Evaluates the comparison, where `None` stands for a map or a list. An ambiguous comparison
+    /// fails, because a check would silently admit any item that its `forEach` did not match.
     fn holds(&self, left: Option<&Json>, right: Option<&Json>) -> Result<bool, Error> {
         let Some((left, right)) = left.zip(right) else {
             return Err(Error::Path(

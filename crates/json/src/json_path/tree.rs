@@ -26,9 +26,9 @@ pub trait Tree: Clone {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Match {
-    /// Where it is.
+    /// The JSON pointer to the value.
     pub pointer: String,
-    /// What it is.
+    /// The selected value.
     pub value: Json,
 }
 
