@@ -1,4 +1,4 @@
-//! The policy's one way to the cluster.
+//! The interface through which the policy reads the cluster.
 
 use serde_json::Value;
 
@@ -6,21 +6,21 @@ use crate::field_mask::FieldMask;
 use crate::kind::split_api_version;
 use crate::reference::Reference;
 
-/// Reads objects, with the policy's own rights, and asks about the requester's.
+/// Reads objects with the policy's own rights, and checks the requester's rights.
 ///
 /// Every [`Reference`] that it is given has valid names.
 pub trait Cluster {
     /// The object, as JSON. A namespace given for a cluster-scoped kind is ignored.
     fn get(&mut self, object: &Reference) -> Result<String, ClusterError>;
 
-    /// A JSON object whose `items` are those of the namespace, or of all if it is empty.
-    /// A cluster that has all of them at hand passes its reply through [`Extent::cut`].
+    /// Returns a JSON object whose `items` are in the namespace, or in all if that is empty.
+    /// An implementation that holds whole objects must pass its reply through [`Extent::cut`].
     fn list(&mut self, objects: &Reference, extent: Extent<'_>) -> Result<String, ClusterError>;
 
     /// Whether the cluster's authorizer allows the request.
     fn can_i(&mut self, review: &AccessReview<'_>) -> Result<bool, ClusterError>;
 
-    /// Makes generated values repeat. Only a preview has one.
+    /// A seed that makes generated values repeatable. Only a preview has a seed.
     fn seed(&self) -> Option<u64> {
         None
     }
@@ -42,7 +42,7 @@ impl Extent<'_> {
         most_bytes: usize::MAX,
     };
 
-    /// What Kubewarden would hand over of a whole list.
+    /// Applies the mask and the size limit to a whole list, as Kubewarden would.
     pub fn cut(self, mut reply: String) -> Result<String, ClusterError> {
         if let Some(mask) = self.mask
             && let Ok(mut list) = serde_json::from_str::<Value>(&reply)
@@ -58,13 +58,13 @@ impl Extent<'_> {
     }
 }
 
-/// A read that the requester might make themselves. What does not apply is empty.
+/// Asks whether the requester may make a read. Fields that do not apply are empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AccessReview<'a> {
     /// The requester.
     pub user: &'a str,
-    /// Their groups, in the request's order.
+    /// The requester's groups, in the request's order.
     pub groups: &'a [String],
     /// `get` or `list`.
     pub verb: &'a str,

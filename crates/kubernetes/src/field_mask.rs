@@ -26,7 +26,7 @@ impl FieldMask {
         Self(kept.cloned().chain([METADATA.to_owned()]).collect())
     }
 
-    /// Keeps no more than every mask does.
+    /// The smallest mask, which keeps only `apiVersion`, `kind` and `metadata`.
     pub fn metadata() -> Self {
         Self::new(&[])
     }
@@ -41,7 +41,7 @@ impl FieldMask {
         self.0.iter().map(String::as_str).chain(ALWAYS_KEPT)
     }
 
-    /// Leaves of a listed object what Kubewarden would.
+    /// Removes from a listed object the fields that Kubewarden would remove.
     pub fn apply(&self, object: &mut Value) {
         if let Some(Value::Object(metadata)) = object.get_mut(METADATA) {
             if let Some(Value::Array(managers)) = metadata.get_mut("managedFields") {

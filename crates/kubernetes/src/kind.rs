@@ -17,7 +17,7 @@ pub struct GroupVersionKind {
 }
 
 impl GroupVersionKind {
-    /// Takes the two as a manifest has them.
+    /// Takes `apiVersion` and `kind` as a manifest writes them.
     pub fn new(api_version: &str, kind: &str) -> Self {
         let (group, version) = split_api_version(api_version);
         Self {
@@ -40,8 +40,8 @@ impl GroupVersionKind {
         }
     }
 
-    /// Whether an object of this kind is a revision of a workload, which copies its annotations
-    /// to it. `controller_kind` is the kind of the object's controller owner.
+    /// Whether an object of this kind is a workload's revision, which inherits its annotations.
+    /// `controller_kind` is the kind of the object's controlling owner.
     pub fn is_revision(&self, controller_kind: Option<&str>) -> bool {
         self.is("apps", "ControllerRevision")
             || (self.is("apps", "ReplicaSet") && controller_kind == Some("Deployment"))

@@ -20,7 +20,7 @@ fn is_lower_case(text: &str) -> bool {
     !text.bytes().any(|byte| byte.is_ascii_uppercase())
 }
 
-/// A namespace, a version or a plural.
+/// Whether `text` is a DNS label, as a namespace, a version or a plural must be.
 pub fn is_dns_label(text: &str) -> bool {
     is_word(text, MAX_LABEL_LENGTH, b"-") && is_lower_case(text)
 }
@@ -44,7 +44,7 @@ pub fn is_kind(text: &str) -> bool {
     is_word(text, MAX_LABEL_LENGTH, b"-")
 }
 
-/// Wider than a DNS name, for the names of roles and users.
+/// Whether `text` can name an object. Allows more than a DNS name, for roles and users.
 pub fn is_object_name(text: &str) -> bool {
     text.len() <= MAX_NAME_LENGTH
         && !matches!(text, "" | "." | "..")

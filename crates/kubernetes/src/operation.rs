@@ -7,13 +7,13 @@ use serde::Deserialize;
 #[serde(variant_identifier, rename_all = "UPPERCASE")]
 #[serde(expecting = "CREATE, UPDATE or DELETE")]
 pub enum Operation {
-    /// Makes it.
+    /// Creates the object.
     Create,
-    /// Changes it.
+    /// Changes the object.
     Update,
-    /// Removes it.
+    /// Deletes the object.
     Delete,
-    /// Opens a stream to it.
+    /// Opens a connection to the object, as `kubectl exec` does.
     Connect,
 }
 

@@ -19,7 +19,7 @@ const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P"
 pub struct Quantity(i128);
 
 impl Quantity {
-    /// Gives `None` for other text, and for an amount with more digits than any resource has.
+    /// Returns `None` if `text` is not a quantity, or is too large to represent.
     pub fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let end = unsigned.find(|it: char| it != '.' && !it.is_ascii_digit());
@@ -41,7 +41,7 @@ impl Quantity {
         }))
     }
 
-    /// The sum, or the largest amount if that is larger.
+    /// The sum, saturating on overflow.
     #[must_use]
     pub fn plus(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))

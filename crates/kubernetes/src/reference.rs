@@ -1,4 +1,4 @@
-//! Names what is read.
+//! References to the objects and lists that the policy reads.
 
 use std::fmt;
 
@@ -32,12 +32,12 @@ impl Reference {
         }
     }
 
-    /// Whether it names a list.
+    /// Whether the reference names a list.
     pub fn is_list(&self) -> bool {
         self.name.is_empty()
     }
 
-    /// The kind of what it names.
+    /// The group, version and kind that the reference names.
     pub fn group_version_kind(&self) -> GroupVersionKind {
         GroupVersionKind::new(&self.api_version, &self.kind)
     }
@@ -58,7 +58,7 @@ impl Reference {
         )
     }
 
-    /// Whether it names Secrets.
+    /// Whether the reference names a Secret or a list of Secrets.
     pub fn is_secret(&self) -> bool {
         self.kind == "Secret" && self.group().is_empty()
     }
@@ -68,7 +68,7 @@ impl Reference {
         if self.is_list() { "list" } else { "get" }
     }
 
-    /// What is not valid about it. The part is not quoted: it may have come from a Secret.
+    /// Says which part is invalid, if any. Never quotes the part, which may come from a Secret.
     pub fn fault(&self) -> Option<&'static str> {
         if !names::is_api_version(&self.api_version) {
             Some("the apiVersion is not valid: it is written as v1 or apps/v1")

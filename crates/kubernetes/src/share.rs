@@ -1,10 +1,10 @@
-//! Who a source is shared with. A share is an RBAC right of a user that nobody logs in as.
+//! Who a source is shared with. A share is an RBAC grant to a user that nobody logs in as.
 
 use std::fmt;
 
 use crate::reference::Reference;
 
-/// What the name of every such user and group starts with.
+/// The prefix of the user and group names that shares are granted to.
 pub const PREFIX: &str = "inlay:";
 /// The group of every namespace's user.
 pub const ALL_NAMESPACES: &str = "inlay:namespaces";
@@ -12,9 +12,9 @@ pub const ALL_NAMESPACES: &str = "inlay:namespaces";
 /// The objects whose patches a source can be shared with.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Recipient {
-    /// Those of one namespace.
+    /// The objects in one namespace.
     Namespace(String),
-    /// The cluster-scoped ones of one resource, named as for kubectl: `nodes`,
+    /// The cluster-scoped objects of one resource, named as for kubectl: `nodes`,
     /// `storageclasses.storage.k8s.io`.
     Resource(String),
 }
@@ -29,7 +29,7 @@ impl Recipient {
         }
     }
 
-    /// The user that RBAC must allow the read.
+    /// The user to whom RBAC must grant the read.
     pub fn user(&self) -> String {
         match self {
             Self::Namespace(namespace) => format!("{PREFIX}namespace:{namespace}"),
@@ -37,8 +37,8 @@ impl Recipient {
         }
     }
 
-    /// That user's groups. `system:authenticated` is not one: what every user may read is not
-    /// thereby shared.
+    /// The groups of the recipient's user. `system:authenticated` is left out, so that a source
+    /// does not count as shared just because every user may read it.
     pub fn groups(&self) -> Vec<String> {
         match self {
             Self::Namespace(_) => vec![ALL_NAMESPACES.to_owned()],
@@ -74,7 +74,7 @@ impl Recipient {
             ),
         };
         let (verb, user) = (read.verb(), self.user());
-        // Each recipient gets a role of its own, so that neither command meets an existing object.
+        // Each recipient gets its own role, so that neither command hits a name that exists.
         let name = format!("{user}:{source}");
         [
             format!(

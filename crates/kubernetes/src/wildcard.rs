@@ -1,6 +1,6 @@
 //! Patterns for names, in which `*` stands for any text.
 
-/// Stands for any text, the empty one too.
+/// Matches any text, including empty text.
 pub const ANY: &str = "*";
 
 /// Whether `pattern` matches all of `text`.
