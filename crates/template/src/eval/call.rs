@@ -9,10 +9,10 @@ use crate::functions::{Function, Parameter};
 use crate::syntax::{Callee, Operand, Term};
 use crate::value::{Data, VALUE_SIZE, Value};
 
-/// The steps and memory charged for asking the host, which pays for anything larger itself.
+/// The steps and memory charged for a host call. The host charges for any larger work itself.
 const HOST_STEPS: usize = 30;
 const HOST_MEMORY: usize = 256;
-/// The memory of so few arguments is used again by the next call.
+/// Up to this many arguments are not charged, because the next call reuses their memory.
 const FREE_ARGUMENTS: usize = 16;
 
 /// The arguments of a call, not yet evaluated.
@@ -178,7 +178,7 @@ impl Evaluator<'_> {
         Ok(arguments.piped.cloned().unwrap_or(last))
     }
 
-    /// Evaluates the arguments. The last parameter stands for any beyond it.
+    /// Evaluates the arguments. Any extra arguments take the type of the last parameter.
     fn arguments(
         &mut self,
         parameters: &[Parameter],
@@ -206,7 +206,7 @@ impl Evaluator<'_> {
         Ok(values)
     }
 
-    /// A written number takes the parameter's type if it fits.
+    /// Evaluates one argument. A number literal takes the parameter's type if it fits.
     fn argument(
         &mut self,
         parameter: Parameter,

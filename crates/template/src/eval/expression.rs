@@ -78,7 +78,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Apart from `term`, so that its frame is not on the stack while calls nest.
+    /// Kept separate from `term`, so that this frame is not on the stack while calls nest.
     fn simple_term(&mut self, term: &Term, scope: &Scope<'_>) -> Result<Value> {
         match term {
             Term::Dot => Ok(scope.dot.clone()),
@@ -89,7 +89,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// What is written in text from a Secret is secret.
+    /// Marks `value` as secret if the running `tpl` text came from a Secret.
     pub(super) fn as_secret_as_the_text(&self, value: Value) -> Value {
         if !self.within_secret_text {
             return value;
@@ -158,7 +158,7 @@ impl Evaluator<'_> {
 }
 
 impl Number {
-    /// The value that it has where no type is asked for.
+    /// The literal's value where no parameter asks for a particular type.
     fn value(self) -> Result<Value> {
         if self.is_written_as_float {
             return Ok(self.float.into());

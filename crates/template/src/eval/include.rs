@@ -62,7 +62,7 @@ impl<'a> Evaluator<'a> {
                 ..*scope
             },
         )?;
-        // Text that `tpl` was given must not pass for the template's own, wherever it is stored.
+        // Under `tpl`, return one piece, so that its text is never trusted as the template's own.
         if self.within_tpl {
             output.into_one_piece()
         } else {
@@ -137,8 +137,8 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// The innermost definition of `name` that is not blank, or else a blank one, or else the
-    /// shared one.
+    /// Finds the definition of `name`: the innermost that is not blank, or else a blank one, or
+    /// else the library's.
     fn find<'t>(&self, name: &[u8], definitions: &'t Definitions<'t>) -> Result<Holder<'t>> {
         let mut found = None;
         for tree in definitions.trees() {

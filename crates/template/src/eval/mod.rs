@@ -90,7 +90,7 @@ pub(crate) fn render(
     if context.has_changed_json.get() {
         evaluator.host.note_changed_values();
     }
-    // JSON that could not be read within the budget looks empty, which may have caused any error.
+    // Report a limit first: JSON read over budget looks empty, which may have caused the error.
     budget.check().map_err(|limit| {
         outcome
             .as_ref()

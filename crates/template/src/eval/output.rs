@@ -23,7 +23,7 @@ pub(super) struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// It is boxed, since nested `include` calls each keep one on the stack.
+    /// Boxed, because each nested `include` call keeps an `Output` on the stack.
     pub(super) fn new(text: Writer<'a>) -> Box<Self> {
         Box::new(Self {
             text,
@@ -121,7 +121,7 @@ impl<'a> Output<'a> {
         let mut pieces = self.pieces;
         let text = String::from_utf8(self.text.into_bytes())
             .map_err(|error| not_utf8(error.utf8_error().valid_up_to(), &pieces, tree, library))?;
-        // Two actions can print one character between them, but a piece must be whole text.
+        // Two actions can each print part of one character. Merge them, as a piece must be UTF-8.
         pieces.dedup_by(|piece, before| {
             let is_split = !text.is_char_boundary(piece.range.start);
             if is_split {

@@ -14,7 +14,7 @@ const SEARCHED_PER_STEP: usize = 8;
 pub(super) struct Variables {
     stack: Vec<(Variable, Value)>,
     base: usize,
-    /// The most that the stack has held, which has been paid for.
+    /// The stack's greatest length so far. Only growth beyond it is charged.
     peak: usize,
 }
 

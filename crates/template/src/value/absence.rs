@@ -11,10 +11,10 @@ use crate::error::{Error, excerpt};
 use crate::flaw::FlawKind;
 
 const ABSENCE_SIZE: usize = 64;
-/// The steps and the memory of wording a flaw.
+/// The steps and the memory charged for building a flaw's message.
 const FLAW_STEPS: usize = 60;
 const FLAW_SIZE: usize = 256;
-/// A flaw may never be shown, so only a small map is searched for a near key.
+/// A flaw may never be shown, so only a small map is searched for a similar key.
 const MOST_KEYS_SEARCHED_FOR_FLAW: usize = 64;
 
 /// A key that a map did not have.
@@ -76,12 +76,12 @@ impl Value {
         }
     }
 
-    /// Whether it stands for an absent key, and is not a null that was there.
+    /// Whether the value stands for an absent key, as opposed to an explicit null.
     pub(crate) fn is_absent(&self) -> bool {
         self.absence().is_some()
     }
 
-    /// Why there is nothing here, if that is so and is known.
+    /// Says why the value is missing, if it is missing and the reason is known.
     fn why_missing(&self, most_keys: usize) -> Option<String> {
         match &self.0 {
             Data::Map(map) => map.not_found_description().map(str::to_owned),
@@ -89,7 +89,7 @@ impl Value {
         }
     }
 
-    /// The flaw of what `function` makes from this missing or null value, or absent object.
+    /// Returns the flaw for passing this missing value, null or absent object to `function`.
     #[cold]
     pub(crate) fn flaw_of_using(&self, function: &str, budget: &Budget) -> Provenance {
         let keys = self.absence().map_or(0, |absence| absence.map.held());
@@ -143,7 +143,7 @@ impl Absence {
         if let Some(wanted) = self.wanted.as_ref().or(first).filter(|_| !is_plain_reason) {
             explanation += &format!(", so {} cannot be read", quoted(wanted));
         }
-        // A suggestion would give away a secret key, or what a secret key is near to.
+        // A suggestion could reveal a secret key, or a key that resembles the secret.
         if !provenance.is_secret() && self.map.held() <= most_keys {
             let keys = self.map.held_keys();
             let keys = keys.iter().filter_map(|key| str::from_utf8(key).ok());

@@ -29,7 +29,7 @@ impl Bytes {
         })))
     }
 
-    /// A failure gives no bytes, and leaves its limit in the budget.
+    /// Returns the bytes in one buffer. Over budget they are empty, and the budget keeps the error.
     pub fn to_whole(&self) -> Rc<[u8]> {
         let joined = match self {
             Self::Whole(bytes) => return Rc::clone(bytes),
@@ -42,7 +42,7 @@ impl Bytes {
         Rc::clone(joined.whole.get_or_init(copy))
     }
 
-    /// How many handles share the bytes. Joined ones have paid for themselves, and count as none.
+    /// How many handles share the bytes. Joined bytes report 0, because they are already charged.
     pub fn holders(&self) -> usize {
         match self {
             Self::Whole(bytes) => Rc::strong_count(bytes),
@@ -96,7 +96,7 @@ impl JoinedBytes {
     }
 }
 
-/// Without recursion, since a loop can join to any depth.
+/// Drops without recursion, because a template's loop can nest joins to any depth.
 impl Drop for JoinedBytes {
     fn drop(&mut self) {
         let mut pending = self.parts.take_parts();

@@ -1,4 +1,4 @@
-//! Sprig's lenient conversions to numbers: what is no number is zero.
+//! Sprig's lenient conversions to numbers: anything that is not a number becomes zero.
 
 use super::{Data, Value};
 use crate::number::{parse_float, parse_integer};

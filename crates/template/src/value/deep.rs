@@ -15,7 +15,7 @@ enum Types {
 }
 
 impl Value {
-    /// A copy that shares nothing that can change. JSON that has not been read stays unread.
+    /// Returns a copy that shares no mutable state. JSON that has not been read stays unread.
     pub(crate) fn deep_copy(&self, budget: &Budget) -> Result<Self, Limit> {
         copy(self, Depth::default(), budget)
     }

@@ -55,14 +55,14 @@ impl Value {
             .is_some_and(|text| text.is_empty() && is_literal(text))
     }
 
-    /// A missing value. An error that it causes adds `reason`.
+    /// A missing value. Any error that it causes includes `reason`.
     pub fn missing_because(reason: &str, budget: &Budget) -> Result<Self, Limit> {
         budget.allocate(MAP_SIZE + reason.len())?;
         Self::absent(&Map::not_found(reason), Default::default(), false, budget)
     }
 
-    /// A copy of the strings in a map as Go's `map[string]string`, where `index` gives the empty
-    /// string for an absent key. What is not a map gives an empty one.
+    /// Copies a map's string values into a Go `map[string]string`, where `index` gives the empty
+    /// string for an absent key. Any other value gives an empty map.
     pub fn to_string_map(&self, budget: &Budget) -> Result<Self, Limit> {
         let entries = self.as_map().map(|map| map.entries(budget)).transpose()?;
         let entries = entries.unwrap_or_default();
@@ -77,7 +77,7 @@ impl Value {
         Ok(strings.into())
     }
 
-    /// The items of a list. What is not a list has none.
+    /// The items of a list. Any other value has no items.
     pub fn to_items(&self, budget: &Budget) -> Result<Vec<Self>, Limit> {
         let items = self.as_list().map_or(&[][..], |list| list.items());
         budget.allocate(items.len() * VALUE_SIZE)?;

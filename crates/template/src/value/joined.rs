@@ -1,7 +1,7 @@
 //! Lists and strings that are put together only when they are read.
 //!
-//! A loop that appends to a variable would otherwise copy all of it in every round. Reading takes
-//! over the first part's buffer if nothing else holds that, so a loop that also reads is linear too.
+//! Otherwise a loop that appends to a variable would copy the whole value in every iteration.
+//! Reading reuses the first part's buffer if it is unshared, so a loop that also reads is linear.
 
 use std::cell::RefCell;
 
@@ -18,10 +18,10 @@ pub(super) trait Part: Clone {
     const ITEM_SIZE: usize;
 
     fn length(&self) -> usize;
-    /// Its own parts, if it is joined and has not been read.
+    /// The parts of this value, if it is joined and has not been read.
     fn unread_parts(&self) -> Option<&Joined<Self>>;
     fn as_slice(&self) -> &[Self::Item];
-    /// Its buffer, if this is the only handle.
+    /// Takes the buffer, if this is the only handle to it.
     fn take_if_unshared(&mut self) -> Option<Vec<Self::Item>>;
 }
 
@@ -32,7 +32,7 @@ pub(super) struct Joined<P> {
 }
 
 impl<P: Part> Joined<P> {
-    /// Fails if the whole could never be read.
+    /// Fails if the joined value would exceed the memory limit.
     pub fn new(mut parts: Vec<P>, budget: &Budget) -> Result<Self, Limit> {
         budget.allocate(JOINED_SIZE + parts.len() * PART_SIZE)?;
         parts.retain(|part| part.length() > 0);
@@ -59,7 +59,8 @@ impl<P: Part> Joined<P> {
         self.parts.take()
     }
 
-    /// Gives up the parts for their items. A failure gives none, and leaves its limit in the budget.
+    /// Concatenates and releases the parts. If the budget runs out, returns no items, and the
+    /// budget keeps the error.
     pub fn read(&self) -> Vec<P::Item> {
         self.try_read().unwrap_or_default()
     }
@@ -85,7 +86,7 @@ impl<P: Part> Joined<P> {
         Ok(items)
     }
 
-    /// A buffer that was taken over doubles, since it will likely be taken over again.
+    /// Makes room for all items. A reused buffer doubles, because it will likely be reused again.
     fn reserve(&self, items: &mut Vec<P::Item>) -> Result<(), Limit> {
         if items.capacity() < self.length {
             let capacity = self.length.max(2 * items.capacity());

@@ -1,4 +1,4 @@
-//! JSON turned into values one level at a time. A failure leaves its limit in the budget.
+//! Turns JSON into values one level at a time. If a limit is reached, the budget keeps the error.
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};

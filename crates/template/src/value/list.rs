@@ -32,7 +32,7 @@ struct Node {
     is_nil: bool,
     source: Option<Source>,
     items: OnceCell<Vec<Value>>,
-    /// `sortAlpha` is the only function that changes a list, and twice is the same as once.
+    /// The sorted list after `sortAlpha`, the only function that changes a list in place.
     sorted: OnceCell<List>,
 }
 
@@ -95,7 +95,7 @@ impl List {
         self.current().as_slice()
     }
 
-    /// Unlike the length of its items, this does not read a joined list.
+    /// The number of items. Unlike `items().len()`, this does not concatenate a joined list.
     pub(crate) fn len(&self) -> usize {
         self.length()
     }

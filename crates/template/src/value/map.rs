@@ -17,7 +17,7 @@ pub(crate) const ENTRY_SIZE: usize = 64;
 /// Bytes of keys that are compared in the time of one step.
 const COMPARED_BYTES_PER_STEP: usize = 16;
 
-/// The members that are taken out one by one before the map is split.
+/// How many members are read singly before the whole map is split into `entries`.
 const MOST_PICKED: usize = 4;
 
 pub(crate) type Key = Rc<[u8]>;
@@ -53,7 +53,7 @@ struct Node {
     is_split: Cell<bool>,
     /// Whether a template has looked into `source`.
     is_read: Cell<bool>,
-    /// The members that were taken out before the map was split.
+    /// The members that were read singly before the map was split.
     picked: RefCell<Vec<(Key, Value)>>,
     not_found: Option<Rc<str>>,
     source: Option<Unread>,
@@ -97,7 +97,8 @@ impl Map {
         self.held() == 0 && self.len() == 0
     }
 
-    /// The number of entries in memory, for charges. Unlike `len`, it does not use the whole map.
+    /// The number of entries in memory, for charges. Unlike `len`, this does not count as using the
+    /// whole of a partly fetched map.
     pub(crate) fn held(&self) -> usize {
         match self.unsplit() {
             Some((source, members)) if source.fetched.is_none() => members.len(),
@@ -144,7 +145,7 @@ impl Map {
         value
     }
 
-    /// Like `get`, for a caller that has somewhere else to look before it calls `note_absent`.
+    /// Like `get`, but does not note an absent key. The caller must call `note_absent` if needed.
     pub(crate) fn get_held(&self, key: &[u8]) -> Option<Value> {
         if let Some((source, members)) = self.unsplit() {
             if let Some(value) = self.get_if_read(key) {
@@ -172,8 +173,8 @@ impl Map {
         is_there
     }
 
-    /// Sets a key. To put a template's value in a map that it can already reach, use
-    /// `Context::store`, since that can close a cycle.
+    /// Sets a key. For a map that the template can already reach, use `Context::store` instead,
+    /// because the new value could create a cycle.
     pub(crate) fn insert(&self, key: Key, value: Value) {
         self.slots().insert(key, Slot::Read(value));
     }
@@ -266,7 +267,7 @@ impl Map {
         self.0.has_host_members.set(true);
     }
 
-    /// What was not found, if this map stands for it.
+    /// Describes the object that was not found, if this empty map stands for one.
     pub(crate) fn not_found_description(&self) -> Option<&str> {
         self.0.not_found.as_deref()
     }
@@ -281,7 +282,7 @@ impl Map {
         budget: &Budget,
         copy: &mut dyn FnMut(&Value) -> Result<Value, Limit>,
     ) -> Result<Self, Limit> {
-        // `slots` splits the map, so that a host sees it as read even if only the copy is.
+        // `slots` marks this map as read, so the host knows even if only the copy is used.
         budget.allocate(MAP_SIZE + self.slots().len() * ENTRY_SIZE)?;
         let mut entries = self.0.entries.borrow().clone();
         for slot in entries.values_mut() {
@@ -316,7 +317,8 @@ impl Map {
         }
     }
 
-    /// No borrow outlives a method of this type, and none is held while another map's is taken.
+    /// Borrows the entries, splitting the map first if needed. This cannot panic: no borrow
+    /// outlives a method of this type, and none is held while another map is borrowed.
     fn slots(&self) -> RefMut<'_, Entries> {
         let mut slots = self.0.entries.borrow_mut();
         if let Some(source) = &self.0.source

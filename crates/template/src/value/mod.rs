@@ -43,9 +43,9 @@ pub struct Value(pub(crate) Data, pub(crate) Provenance);
 
 #[derive(Clone)]
 pub(crate) enum Data {
-    /// No value at all: an absent key, or a nil that has left its container.
+    /// No value at all: an absent key, or a nil that a command has returned.
     Missing(Option<Rc<Absence>>),
-    /// A nil in a container. Unlike a missing value it has no fields and is no map.
+    /// A nil inside a list or a map. Unlike with `Missing`, reading a field of it is an error.
     Nil(Option<Rc<Absence>>),
     Bool(bool),
     Int(i64),
@@ -87,8 +87,8 @@ impl Value {
         map.into()
     }
 
-    /// An empty map. An error that its emptiness causes adds `description`, such as
-    /// `Secret demo/db was not found`.
+    /// An empty map for an object that was not found. Errors that it causes include `description`,
+    /// such as `Secret demo/db was not found`.
     pub fn not_found(description: &str) -> Self {
         Map::not_found(description).into()
     }
@@ -229,7 +229,7 @@ impl Value {
         }
     }
 
-    /// The value as it is read out of a container.
+    /// Turns `Missing` into `Nil`, as for a value that is read from a list or a map.
     pub(crate) fn contained(self) -> Self {
         match self.0 {
             Data::Missing(absence) => Self(Data::Nil(absence), self.1),
@@ -237,7 +237,7 @@ impl Value {
         }
     }
 
-    /// The value as a command hands it on.
+    /// Turns `Nil` into `Missing`, as Go does with the result of a pipeline's command.
     pub(crate) fn unwrapped(self) -> Self {
         match self.0 {
             Data::Nil(absence) => Self(Data::Missing(absence), self.1),
@@ -246,7 +246,7 @@ impl Value {
     }
 }
 
-/// How far a walk has gone into a value, which may contain itself.
+/// The depth of a walk into a value. It is limited because a value may contain itself.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Depth(usize);
 

@@ -1,7 +1,7 @@
 //! Objects of which only some fields were fetched.
 //!
-//! To a template, a field that was not fetched would look absent. So every use that depends on
-//! one is noted, and the host refuses the rendering.
+//! To a template, a field that was not fetched would look absent. So every use of an unfetched
+//! field is recorded, and the host refuses the rendering.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use crate::error::excerpt;
 
-/// The fields that were fetched of some objects, or of a map in them. Clones share their notes.
+/// The fields that were fetched of an object or a nested map. Clones share one [`Overreach`].
 #[derive(Clone)]
 pub struct Fetched(Rc<Level>);
 
@@ -24,16 +24,16 @@ struct Level {
 /// A template's use of more than was fetched.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Overreach {
-    /// It asked the map at the dotted path `within` for `key`.
+    /// The template looked up `key` in the map at the dotted path `within`.
     Key {
         /// Empty for the object itself.
         within: String,
-        /// Cut short if it is long.
+        /// The key, truncated if it is long.
         key: String,
-        /// Whether the template's own text has it. Any other may be made from a Secret's data.
+        /// Whether the key is written in the template. A computed key may come from a Secret.
         is_written: bool,
     },
-    /// It used all of the map at this dotted path, or all of the object if the path is empty.
+    /// The template used the whole map at this dotted path, or the whole object if it is empty.
     Whole(String),
 }
 

@@ -1,9 +1,9 @@
 //! Where a value came from: the object that it was read from, whether it holds a Secret's data,
 //! and its flaws.
 //!
-//! A part of a list or a map inherits the provenance of the whole when it is taken out, and
-//! `functions::flow` gives a function's result that of its arguments. A condition passes nothing on
-//! to the branch that it chooses.
+//! An item or a member inherits its container's provenance when it is read, and `functions::flow`
+//! passes the arguments' provenance to a function's result. A condition passes nothing on to the
+//! branch that it chooses.
 
 use std::rc::Rc;
 
@@ -17,7 +17,7 @@ pub const REDACTED: &str = "[redacted]";
 const MARKS_SIZE: usize = 96;
 const FLAW_SIZE: usize = 48;
 
-/// It is empty for most values, and then costs nothing.
+/// A value's provenance. Most values have none, which needs no allocation.
 #[derive(Clone, Default)]
 pub(crate) struct Provenance(Option<Rc<Marks>>);
 
@@ -25,7 +25,7 @@ pub(crate) struct Provenance(Option<Rc<Marks>>);
 pub(crate) struct Marks {
     pub(crate) source: Option<Source>,
     pub(crate) is_secret: bool,
-    /// For a secret string: what a message may show of it, if more than [`REDACTED`].
+    /// For a partly secret string: the text with its secret parts replaced by [`REDACTED`].
     pub(crate) redacted: Option<Rc<[u8]>>,
     pub(crate) flaws: Vec<Flaw>,
 }
@@ -83,7 +83,7 @@ impl Provenance {
         self.0.as_ref().map_or(&[], |marks| &marks.flaws)
     }
 
-    /// Adds `other` to this provenance. A limit that is met stays in the budget.
+    /// Adds `other` to this provenance. If a limit is reached, the budget keeps the error.
     #[inline]
     pub(crate) fn inherit(&mut self, other: &Self, budget: &Budget) {
         let Some(theirs) = &other.0 else { return };
@@ -94,7 +94,7 @@ impl Provenance {
         }
     }
 
-    /// Adds the secrecy and the flaws of `other`, which only chose this value, as a key does.
+    /// Adds the secrecy and flaws, but not the source, of a key or argument that chose this value.
     pub(crate) fn inherit_from_key(&mut self, other: &Self, budget: &Budget) {
         if other.is_secret() || !other.flaws().is_empty() {
             let mut other = other.clone();

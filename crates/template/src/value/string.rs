@@ -44,7 +44,7 @@ impl Str {
         matches!(self.bytes, Bytes::Joined(_))
     }
 
-    /// Unlike the length of its bytes, this does not read a joined string.
+    /// The length in bytes. Unlike dereferencing, this does not concatenate a joined string.
     pub(crate) fn len(&self) -> usize {
         self.bytes.length()
     }
@@ -97,7 +97,7 @@ impl Str {
         self.bytes.holders() == 1
     }
 
-    /// [`Str::is_new`], asked of the copy that a map's entries hold.
+    /// Like [`Str::is_new`], for a string from `Map::entries`, which the map itself also holds.
     pub(crate) fn is_new_in_copy(&self) -> bool {
         self.bytes.holders() == 2
     }

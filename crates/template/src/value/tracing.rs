@@ -5,7 +5,7 @@ use inlay_budget::{Budget, Limit};
 use super::{Data, Depth, Provenance, REDACTED, Str, Value};
 
 impl Value {
-    /// Its own provenance, without that of the values in it.
+    /// The value's own provenance, without that of its items or members.
     #[inline]
     pub(crate) fn provenance(&self, budget: &Budget) -> Provenance {
         let mut provenance = self.1.clone();
@@ -15,7 +15,7 @@ impl Value {
         provenance
     }
 
-    /// The value as a part or a product of something with this provenance.
+    /// Returns the value with `provenance` added, for a value taken or made from another.
     #[inline]
     pub(crate) fn inheriting(mut self, provenance: &Provenance, budget: &Budget) -> Self {
         self.1.inherit(provenance, budget);

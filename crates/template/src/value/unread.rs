@@ -40,13 +40,13 @@ impl Secrecy {
     }
 }
 
-/// A JSON list or object, and the budget that reading it is charged to. A failure leaves its
-/// limit there.
+/// A JSON list or object, and the budget that reading it is charged to.
+/// If a limit is reached, the budget keeps the error.
 #[derive(Clone)]
 pub(super) struct Unread {
     pub(super) json: Json,
     pub(super) secrecy: Secrecy,
-    /// Which fields there are, unless all are.
+    /// The fields that were fetched, or `None` if all were.
     pub(super) fetched: Option<Fetched>,
     pub(super) budget: Budget,
 }
@@ -56,7 +56,7 @@ pub(super) fn mended(json: &Json, budget: &Budget) -> Option<Json> {
 }
 
 impl Unread {
-    /// `None` also for keys that must be [`mended`].
+    /// Returns `None` if the budget runs out, or if a key must first be [`mended`].
     pub(super) fn members(&self) -> Option<&Members> {
         self.json.members(&self.budget).ok()?
     }
