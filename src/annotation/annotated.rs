@@ -16,9 +16,6 @@ use crate::problem::Problem;
 use crate::settings::RawSettings;
 use crate::undo::Mode;
 
-/// Hashing a byte takes about as long as scanning this many.
-const HASHING_COST: usize = 2;
-
 /// An object's patch, and the annotations that go with it.
 pub(super) struct Annotated<'j> {
     pub template: Cow<'j, str>,
@@ -45,7 +42,7 @@ impl<'j> Annotated<'j> {
             .map(str::trim)
             .filter(|it| !it.is_empty());
         let patch_type = written.unwrap_or(PatchType::default().media_type());
-        budget.scan(HASHING_COST * (template.len() + patch_type.len()))?;
+        budget.scan(digest::COST * (template.len() + patch_type.len()))?;
         Ok(Some(Self {
             digest: digest::of([patch_type, &template]),
             type_name: patch_type.to_owned(),

@@ -21,7 +21,7 @@ pub(super) const FORMAT_VERSION: u32 = 3;
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Receipt {
-    /// The version of the format that it was read from.
+    /// The version of the format.
     #[serde(rename = "v")]
     pub version: u32,
     /// Identifies the patch and its type.

@@ -3,6 +3,8 @@
 use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 
+/// Hashing a byte takes about as long as scanning this many.
+pub(crate) const COST: usize = 3;
 const BYTES: usize = 16;
 const SHORT_LENGTH: usize = 12;
 

@@ -24,8 +24,6 @@ const FIELDS: [(&str, [&str; 4]); 2] = [
         ["secretRef", "secretKeyRef", "secret", "secretName"],
     ),
 ];
-/// Hashing a byte takes about as long as scanning this many.
-const HASHING_COST: usize = 3;
 
 /// The keys that the Pod uses of each source, by kind and name. `None` means all keys.
 type Sources = BTreeMap<(&'static str, String), Option<BTreeSet<String>>>;
@@ -68,7 +66,7 @@ impl Renderer<'_, '_> {
                     .flat_map(Members::iter)
                 {
                     if keys.as_ref().is_none_or(|keys| keys.contains(&**key)) {
-                        budget.scan(HASHING_COST * value.size())?;
+                        budget.scan(digest::COST * value.size())?;
                         parts.push(digest::of([
                             field,
                             key,

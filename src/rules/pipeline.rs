@@ -17,7 +17,8 @@ pub(super) struct Pipeline<'p, 'a> {
     pub report: &'p mut Report,
     pub rules: &'p [Selected],
     pub budget: &'p Budget,
-    /// Pays for the checks of idempotence, so that an update costs a rule no more than a create.
+    /// Pays for the runs that only an update needs, such as the check of idempotence, so that an
+    /// update costs a rule no more than a create.
     pub second_runs: &'p Budget,
     /// The refusals from calls of `invalid`. They count even if the template fails afterwards.
     pub refusals: Vec<Problem>,

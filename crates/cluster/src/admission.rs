@@ -218,3 +218,29 @@ pub(crate) fn content(mut object: DynamicObject) -> Value {
     metadata.generation = None;
     json!(object)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trace_of_a_release_that_marks_no_secrets_is_an_error() {
+        let traced = |policy: Value| {
+            let trace = json!({"policies": [policy]}).to_string();
+            let object = json!({"metadata": {"annotations": {trace::ANNOTATION: trace}}});
+            Traced::new(Reply {
+                object: serde_json::from_value(object).unwrap(),
+                warnings: Vec::new(),
+            })
+        };
+        assert!(matches!(
+            traced(json!({"steps": [], "changed": true})),
+            Err(Error::OtherRelease)
+        ));
+        assert!(
+            traced(json!({"version": "1", "steps": [], "changed": true}))
+                .unwrap()
+                .is_changed()
+        );
+    }
+}

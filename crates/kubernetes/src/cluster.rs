@@ -118,7 +118,7 @@ pub enum ClusterError {
     CapabilityNotGranted(String),
     /// The API server refuses the policy's own account.
     Forbidden,
-    /// The host's deadline is too near for another call.
+    /// The request's calls have taken all of `lookups.timeoutMilliseconds`.
     OutOfTime,
     /// The reply takes this many bytes, which is more than was allowed for.
     TooLarge(usize),

@@ -107,7 +107,7 @@ mod tests {
 
     fn masked(secret: &[&str], mut before: Value, mut after: Value) -> (Value, Value) {
         let step = json!({"subject": {"rule": "r"}, "reason": "Matched", "secret": secret});
-        let trace = json!({"policies": [{"version": "1", "steps": [step]}]});
+        let trace = json!({"policies": [{"version": "1", "steps": [step], "changed": true}]});
         let trace = Trace::parse(&trace.to_string()).unwrap();
         Secrets::new(Some(&trace), &[&before, &after]).mask(&mut before, &mut after);
         (before, after)
