@@ -66,7 +66,10 @@ impl Traced {
         }: Reply,
     ) -> Result<Self, Error> {
         let text = object.annotations_mut().remove(trace::ANNOTATION);
-        let trace = text.map(|text| Trace::parse(&text).ok_or(Error::OtherRelease));
+        // Policies that stand aside leave the annotation as it was sent.
+        let trace = text
+            .filter(|text| text != trace::STAND_ASIDE)
+            .map(|text| Trace::parse(&text).ok_or(Error::OtherRelease));
         Ok(Self {
             object,
             trace: trace.transpose()?,
@@ -242,5 +245,17 @@ mod tests {
                 .unwrap()
                 .is_changed()
         );
+    }
+
+    #[test]
+    fn policies_that_stand_aside_give_no_trace() {
+        let object = json!({"metadata": {"annotations": {trace::ANNOTATION: trace::STAND_ASIDE}}});
+        let traced = Traced::new(Reply {
+            object: serde_json::from_value(object).unwrap(),
+            warnings: Vec::new(),
+        });
+        let traced = traced.unwrap();
+        assert_eq!(traced.trace, None);
+        assert!(traced.object.annotations().is_empty());
     }
 }
