@@ -102,7 +102,7 @@ fn transform(
 ) -> Result<Json, Vec<Problem>> {
     let request = context.request;
     let only = |problem: Problem| vec![problem];
-    if context.request.settings.only_guards_controller() {
+    if request.settings.only_guards_controller() {
         check_is_refresh(request, budget).map_err(only)?;
     }
     let annotated = match may_be_annotated {
@@ -125,8 +125,7 @@ fn transform(
         report.warn_of_all(size::check(&request.sent, &object, budget).map_err(only)?);
     }
     // One patch may have undone another. If the comparison fails, the host's diff notices that.
-    let is_undone =
-        object.size() == request.sent.size() && object.equals(&request.sent, budget) == Ok(true);
+    let is_undone = object.is_unchanged_from(&request.sent, budget) == Ok(true);
     Ok(if is_undone {
         request.sent.clone()
     } else {

@@ -7,7 +7,7 @@ use super::annotated::{Annotated, Past, object_name};
 use super::run::AnnotationRun;
 use super::{failure, leftovers};
 use crate::gate::Reads;
-use crate::object::metadata::{self, with_annotation};
+use crate::object::metadata::{self, with_annotation, with_json_annotation};
 use crate::object::path;
 use crate::patching::{Relabelling, immutability};
 use crate::problem::{Origin, Problem};
@@ -170,23 +170,17 @@ impl Dispatch<'_, '_> {
         step.failure = Some(report::failure(&problem));
         // The run may have spent both budgets.
         let budget = &Budget::new();
-        let text = match request.stored {
-            Some(_) => {
-                failure::excuse_update(request, patch, past, &problem, budget)?;
-                self.warnings.push(
-                    problem.followed_by("the update goes through without running the patch again"),
-                );
-                stored_text.map(str::to_owned)
-            }
-            None => {
-                let receipt = failure::excuse_restore(self.context, patch, past, &problem, budget)?;
-                self.warnings.push(
-                    problem.followed_by("the object is restored with the values that it came with"),
-                );
-                Some(receipt.to_text())
-            }
-        };
-        with_annotation(&request.sent, &keys.receipt_key(), text.as_deref(), budget)
+        if request.stored.is_some() {
+            failure::excuse_update(request, patch, past, &problem, budget)?;
+            self.warnings.push(
+                problem.followed_by("the update goes through without running the patch again"),
+            );
+            return with_annotation(&request.sent, &keys.receipt_key(), stored_text, budget);
+        }
+        let receipt = failure::excuse_restore(self.context, patch, past, &problem, budget)?;
+        self.warnings
+            .push(problem.followed_by("the object is restored with the values that it came with"));
+        with_json_annotation(&request.sent, &keys.receipt_key(), &receipt, budget)
     }
 
     fn begin_step(&mut self, reason: Reason) {

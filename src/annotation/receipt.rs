@@ -67,10 +67,6 @@ impl Receipt {
         is_sound.then_some(receipt)
     }
 
-    pub(super) fn to_text(&self) -> String {
-        serde_json::to_string(self).unwrap_or_default()
-    }
-
     pub(super) fn known_reads(&self) -> Reads {
         Reads {
             named: self.reads.iter().cloned().collect(),

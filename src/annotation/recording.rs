@@ -10,7 +10,7 @@ use super::receipt::{FORMAT_VERSION, Receipt};
 use super::run::{AnnotationRun, Outcome, Start};
 use super::tokens;
 use crate::object::condense::condense;
-use crate::object::metadata::{self, with_annotation};
+use crate::object::metadata::{self, with_annotation, with_json_annotation};
 use crate::object::path;
 use crate::object::trail::same_at_each;
 use crate::patching::{self};
@@ -163,11 +163,6 @@ impl AnnotationRun<'_> {
         }
         receipt.version = FORMAT_VERSION;
         receipt.object = Some(object_name(request.kind, result, budget)?);
-        with_annotation(
-            result,
-            &keys.receipt_key(),
-            Some(&receipt.to_text()),
-            budget,
-        )
+        with_json_annotation(result, &keys.receipt_key(), &receipt, budget)
     }
 }

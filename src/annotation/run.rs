@@ -76,9 +76,7 @@ impl<'e> AnnotationRun<'e> {
         let result = self.with_receipt(request, receipt, &result, recording)?;
         self.warnings
             .extend(size::check(&request.sent, &result, recording)?);
-        let is_as_sent =
-            result.size() == request.sent.size() && result.equals(&request.sent, recording)?;
-        Ok(if is_as_sent {
+        Ok(if result.is_unchanged_from(&request.sent, recording)? {
             request.sent.clone()
         } else {
             result

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
+use inlay_kubernetes::GroupVersionKind;
+use serde::Serialize;
 
 use super::path;
 use crate::problem::Problem;
-use inlay_kubernetes::GroupVersionKind;
 
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const ANNOTATIONS: &str = "/metadata/annotations";
@@ -73,7 +74,29 @@ pub(crate) fn with_annotation(
     if annotation(object, key, budget)?.as_deref() == value {
         return Ok(object.clone());
     }
-    let value = value.map(Json::string);
+    set_annotation(object, key, value.map(Json::string), budget)
+}
+
+/// Like [`with_annotation`], for an annotation that holds JSON.
+pub(crate) fn with_json_annotation(
+    object: &Json,
+    key: &str,
+    value: &impl Serialize,
+    budget: &Budget,
+) -> Result<Json, Problem> {
+    let value = Json::string_holding(value)?;
+    match annotation(object, key, budget)? {
+        Some(text) if value.as_str().as_ref() == Some(&text) => Ok(object.clone()),
+        _ => set_annotation(object, key, Some(value), budget),
+    }
+}
+
+fn set_annotation(
+    object: &Json,
+    key: &str,
+    value: Option<Json>,
+    budget: &Budget,
+) -> Result<Json, Problem> {
     let object = path::with(object, &path::join(ANNOTATIONS, key), value, budget)?;
     // The API server sends no empty map.
     match field(&object, "annotations", budget)?.is_some_and(|all| all.size() == "{}".len()) {

@@ -156,11 +156,7 @@ pub(crate) fn by_step(
 
 pub(crate) fn step_by_digest(item: &Json, budget: &Budget) -> Result<String, Problem> {
     budget.steps(16 + item.size() / 2)?;
-    // Written anew, so that spacing, escapes and the order of keys do not count.
-    let hash = match item.as_str() {
-        Some(text) => Sha256::digest(&*Json::string(&text).text()),
-        None => Sha256::digest(serde_json::to_vec(&item.to_value(budget)?).unwrap_or_default()),
-    };
+    let hash = Sha256::digest(item.normal_text(budget)?);
     let digest = HEXLOWER.encode(hash.get(..DIGEST_BYTES).unwrap_or_default());
     Ok(["#", &digest].concat())
 }
@@ -207,11 +203,24 @@ pub(crate) fn child<'j>(
     step: &str,
     budget: &Budget,
 ) -> Result<Option<(&'j Json, Option<usize>)>, Problem> {
+    child_from(parent, step, 0, budget)
+}
+
+/// Like [`child`], but searches a list from the index `from` first.
+pub(crate) fn child_from<'j>(
+    parent: &'j Json,
+    step: &str,
+    from: usize,
+    budget: &Budget,
+) -> Result<Option<(&'j Json, Option<usize>)>, Problem> {
     budget.steps(2)?;
     let Some(items) = parent.items(budget)? else {
         return Ok(parent.get(step, budget)?.map(|member| (member, None)));
     };
-    let index = next_named(items, step, 0, budget)?;
+    let index = match next_named(items, step, from, budget)? {
+        None => next_named(items.get(..from).unwrap_or(items), step, 0, budget)?,
+        found => found,
+    };
     Ok(index.and_then(|index| Some((items.get(index)?, Some(index)))))
 }
 

@@ -1,7 +1,9 @@
 //! Follows many [paths](super::path) that mostly start alike, and takes each shared step once.
 
+use std::cell::Cell;
+
 use inlay_budget::Budget;
-use inlay_json::Json;
+use inlay_json::{Json, pointer};
 
 use super::path;
 use crate::problem::Problem;
@@ -29,28 +31,61 @@ impl<T> Trail<T> {
         path: &str,
         mut step: impl FnMut(&T, &str) -> Result<T, Problem>,
     ) -> Result<&T, Problem> {
-        let shared = self
-            .path
-            .bytes()
-            .zip(path.bytes())
-            .take_while(|(a, b)| a == b)
-            .count();
+        let shared = shared_length(self.path.as_bytes(), path.as_bytes());
         let is_on_way =
             |end: usize| end <= shared && matches!(path.as_bytes().get(end), None | Some(b'/'));
         while self.places.pop_if(|(end, _)| !is_on_way(*end)).is_some() {}
         path.clone_into(&mut self.path);
-        let mut end = self.places.last().map_or(0, |(end, _)| *end);
-        let rest = path.get(end..).unwrap_or_default();
-        for (written, name) in rest.split(['/']).skip(1).zip(path::steps(rest)) {
-            end += 1 + written.len();
+        let end = self.places.last().map_or(0, |(end, _)| *end);
+        let mut rest = path.get(end..).unwrap_or_default();
+        while let Some((name, after)) = pointer::split_first(rest) {
             let next = step(self.last(), &name)?;
-            self.places.push((end, next));
+            self.places.push((path.len() - after.len(), next));
+            rest = after;
         }
         Ok(self.last())
     }
 
     fn last(&self) -> &T {
         self.places.last().map_or(&self.root, |(_, place)| place)
+    }
+}
+
+/// The number of bytes with which both start.
+fn shared_length(one: &[u8], other: &[u8]) -> usize {
+    let words = one.as_chunks().0.iter().zip(other.as_chunks().0);
+    let whole = 8 * words
+        .take_while(|(a, b)| u64::from_ne_bytes(**a) == u64::from_ne_bytes(**b))
+        .count();
+    let rest = one.iter().skip(whole).zip(other.iter().skip(whole));
+    whole + rest.take_while(|(a, b)| a == b).count()
+}
+
+/// A value on a trail, if it exists.
+struct Visited<'j> {
+    value: Option<&'j Json>,
+    /// In a list, the index after the item that was visited last.
+    next: Cell<usize>,
+}
+
+impl<'j> Visited<'j> {
+    fn new(value: Option<&'j Json>) -> Self {
+        let next = Cell::new(0);
+        Self { value, next }
+    }
+
+    fn child(&self, step: &str, budget: &Budget) -> Result<Self, Problem> {
+        let Some(parent) = self.value else {
+            return Ok(Self::new(None));
+        };
+        // A patch mostly names the items in their order.
+        let found = path::child_from(parent, step, self.next.get(), budget)?;
+        self.next.set(
+            found
+                .and_then(|(_, index)| index)
+                .map_or(0, |index| index + 1),
+        );
+        Ok(Self::new(found.map(|(child, _)| child)))
     }
 }
 
@@ -61,20 +96,13 @@ pub(crate) fn same_at_each<'p>(
     other: &Json,
     budget: &Budget,
 ) -> Result<Vec<&'p String>, Problem> {
-    fn child<'j>(
-        parent: Option<&'j Json>,
-        step: &str,
-        budget: &Budget,
-    ) -> Result<Option<&'j Json>, Problem> {
-        let found = parent.map(|it| path::child(it, step, budget)).transpose()?;
-        Ok(found.flatten().map(|(child, _)| child))
-    }
-    let (mut trail, mut found) = (Trail::new((Some(one), Some(other))), Vec::new());
+    let mut trail = Trail::new((Visited::new(Some(one)), Visited::new(Some(other))));
+    let mut found = Vec::new();
     for path in paths {
-        let &(one, other) = trail.follow(path, |&(one, other), step| {
-            Ok((child(one, step, budget)?, child(other, step, budget)?))
+        let (one, other) = trail.follow(path, |(one, other), step| {
+            Ok((one.child(step, budget)?, other.child(step, budget)?))
         })?;
-        found.extend(path::same(one, other, budget)?.then_some(path));
+        found.extend(path::same(one.value, other.value, budget)?.then_some(path));
     }
     Ok(found)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use inlay_budget::Budget;
-use inlay_json::Json;
+use inlay_json::{Json, pointer};
 use inlay_patch::{ITEM_KEYS, PatchType, Schema, is_directive};
 use serde_json::{Map, Value};
 
@@ -36,7 +36,7 @@ pub(super) fn fields(
         ),
         has_directives: patch_type == PatchType::Strategic,
         is_defaults: patch_type == PatchType::Defaults,
-        schema,
+        at: String::new(),
         found: Vec::new(),
         unused_defaults: Vec::new(),
         budget,
@@ -44,10 +44,10 @@ pub(super) fn fields(
     match document {
         Value::Array(operations) => {
             for operation in operations {
-                walk.operation(operation, result)?;
+                walk.operation(operation, schema, result)?;
             }
         }
-        document => walk.value(String::new(), document, Some(result))?,
+        document => walk.value(document, schema, Some(result))?,
     }
     Ok(Named {
         all: walk.found,
@@ -59,14 +59,20 @@ struct Walk<'b> {
     merges_lists: bool,
     has_directives: bool,
     is_defaults: bool,
-    schema: &'b Schema,
+    /// Leads to the value that is being visited.
+    at: String,
     found: Vec<String>,
     unused_defaults: Vec<String>,
     budget: &'b Budget,
 }
 
 impl Walk<'_> {
-    fn operation(&mut self, operation: &Value, result: &Json) -> Result<(), Problem> {
+    fn operation(
+        &mut self,
+        operation: &Value,
+        schema: &Schema,
+        result: &Json,
+    ) -> Result<(), Problem> {
         let text = |key| {
             operation
                 .get(key)
@@ -83,30 +89,47 @@ impl Walk<'_> {
         if op != "replace" && list.is_some_and(|list| list.kind() == inlay_json::Kind::List) {
             return Ok(());
         }
-        let field = path::from_pointer(result, pointer, self.budget)?;
+        self.at = path::from_pointer(result, pointer, self.budget)?;
         let value = operation.get("value").unwrap_or(&Value::Null);
-        self.value(field, value, path::find(result, pointer, self.budget)?)
+        self.value(value, schema, path::find(result, pointer, self.budget)?)
+    }
+
+    fn under(
+        &mut self,
+        step: &str,
+        visit: impl FnOnce(&mut Self) -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
+        let length = self.at.len();
+        pointer::push(&mut self.at, step);
+        let outcome = visit(self);
+        self.at.truncate(length);
+        outcome
     }
 
     /// The patch's depth is limited, and so is this recursion.
-    fn value(&mut self, at: String, value: &Value, result: Option<&Json>) -> Result<(), Problem> {
-        self.budget.allocate(at.len() + size_of::<String>())?;
+    fn value(
+        &mut self,
+        value: &Value,
+        schema: &Schema,
+        result: Option<&Json>,
+    ) -> Result<(), Problem> {
+        self.budget.allocate(self.at.len() + size_of::<String>())?;
         match value {
             Value::Object(members) if !self.names_whole(members) => {
-                self.members(&at, members, "", result)
+                self.members(members, "", schema, result)
             }
             Value::Array(items) if self.merges_lists && items.len() <= MOST_CHILDREN => {
-                self.items(at, items, result)
+                self.items(value, items, schema, result)
             }
-            _ => self.whole(at, value, result),
+            _ => self.whole(value, result),
         }
     }
 
-    fn whole(&mut self, at: String, value: &Value, result: Option<&Json>) -> Result<(), Problem> {
+    fn whole(&mut self, value: &Value, result: Option<&Json>) -> Result<(), Problem> {
         if self.is_defaults && !path::same(Some(&Json::from(value)), result, self.budget)? {
-            self.unused_defaults.push(at.clone());
+            self.unused_defaults.push(self.at.clone());
         }
-        self.found.push(at);
+        self.found.push(self.at.clone());
         Ok(())
     }
 
@@ -118,65 +141,82 @@ impl Walk<'_> {
 
     fn members(
         &mut self,
-        at: &str,
         members: &Map<String, Value>,
         item_key: &str,
+        schema: &Schema,
         result: Option<&Json>,
     ) -> Result<(), Problem> {
         for (key, member) in members.iter().filter(|(key, _)| *key != item_key) {
             if !self.has_directives || !is_directive(key) {
-                let below = result.map(|it| it.get(key, self.budget)).transpose()?;
-                self.value(path::join(at, key), member, below.flatten())?;
+                self.under(key, |walk| walk.member(key, member, schema, result))?;
             } else if let Some(list) = key.strip_prefix("$deleteFromPrimitiveList/") {
-                self.by_digest(
-                    &path::join(at, list),
-                    member.as_array().map_or(&[], Vec::as_slice),
-                )?;
+                let items = member.as_array().map_or(&[][..], Vec::as_slice);
+                self.under(list, |walk| walk.by_digest(items))?;
             }
         }
         Ok(())
     }
 
-    fn items(&mut self, at: String, items: &[Value], result: Option<&Json>) -> Result<(), Problem> {
+    fn member(
+        &mut self,
+        key: &str,
+        member: &Value,
+        parent: &Schema,
+        result: Option<&Json>,
+    ) -> Result<(), Problem> {
+        let below = result.map(|it| it.get(key, self.budget)).transpose()?;
+        // The schema matters only on the way to a list that merges.
+        match self.merges_lists && (member.is_object() || member.is_array()) {
+            true => self.value(member, &parent.field(key), below.flatten()),
+            false => self.value(member, parent, below.flatten()),
+        }
+    }
+
+    fn items(
+        &mut self,
+        list: &Value,
+        items: &[Value],
+        schema: &Schema,
+        result: Option<&Json>,
+    ) -> Result<(), Problem> {
         let budget = self.budget;
         let merged = result.map(|list| list.items(budget)).transpose()?;
         let merged = merged.flatten().unwrap_or_default();
-        let key = match !items.is_empty() && self.schema.at_pointer(&at).has_keyed_items() {
+        let key = match !items.is_empty() && schema.has_keyed_items() {
             true => shared_key(items, merged, budget)?,
             false => None,
         };
         let Some(key) = key else {
-            if at == FINALIZERS {
-                return self.by_digest(&at, items);
+            if self.at == FINALIZERS {
+                return self.by_digest(items);
             }
-            return self.whole(at, &items.into(), result);
+            return self.whole(list, result);
         };
+        let (schema, mut step) = (schema.item(), [key, "="].concat());
         for (index, item) in items.iter().enumerate() {
             let name = key_value(item, key);
-            let step = [key, "=", name.as_deref().unwrap_or_default()].concat();
+            step.truncate(key.len() + 1);
+            step.push_str(name.as_deref().unwrap_or_default());
             // Keys are unique, and a patch often names the items in their order.
-            let in_result = match merged.get(index) {
-                Some(item) if path::key_value(item, key, budget)? == name => Some(item),
+            let in_result = result.map(|list| path::child_from(list, &step, index, budget));
+            let in_result = in_result.transpose()?.flatten().map(|(item, _)| item);
+            self.under(&step, |walk| match item.as_object() {
+                Some(members) if members.len() > 1 && !walk.names_whole(members) => {
+                    walk.members(members, key, &schema, in_result)
+                }
                 _ => {
-                    let found = path::select(merged, &step, budget)?;
-                    found.first().and_then(|&index| merged.get(index))
+                    walk.found.push(walk.at.clone());
+                    Ok(())
                 }
-            };
-            let at = path::join(&at, &step);
-            match item.as_object() {
-                Some(members) if members.len() > 1 && !self.names_whole(members) => {
-                    self.members(&at, members, key, in_result)?;
-                }
-                _ => self.found.push(at),
-            }
+            })?;
         }
         Ok(())
     }
 
-    fn by_digest(&mut self, list: &str, items: &[Value]) -> Result<(), Problem> {
+    fn by_digest(&mut self, items: &[Value]) -> Result<(), Problem> {
         for item in items.iter().take(MOST_CHILDREN) {
             let step = path::step_by_digest(&Json::from(item), self.budget)?;
-            self.found.push(path::join(list, &step));
+            self.found.push(path::join(&self.at, &step));
         }
         Ok(())
     }

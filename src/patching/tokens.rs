@@ -37,7 +37,7 @@ pub(super) fn left_alone(request: &Request<'_>, pod_template: &str, item: &str) 
         RULES_RECEIPT.to_owned(),
     ];
     let mut all: Vec<String> = FIELDS.map(str::to_owned).into();
-    all.extend(BOOKKEEPING.map(|field| format!("/metadata/{field}")));
+    all.extend(BOOKKEEPING.map(|field| ["/metadata/", field].concat()));
     all.push(path::join("/metadata/annotations", LAST_APPLIED));
     all.extend(
         (request.operation != Operation::Create && pod_template.is_empty())
@@ -49,10 +49,8 @@ pub(super) fn left_alone(request: &Request<'_>, pod_template: &str, item: &str) 
         .then(|| settings.pod_template_of(request.kind))
         .flatten();
     for holder in [String::new()].into_iter().chain(nested) {
-        all.extend(
-            own.iter()
-                .map(|key| path::join(&format!("{holder}/metadata/annotations"), key)),
-        );
+        let annotations = holder + "/metadata/annotations";
+        all.extend(own.iter().map(|key| path::join(&annotations, key)));
     }
     if item.is_empty() {
         // A Secret's text was decoded into `stringData`, so `data` holds only binary values.

@@ -79,7 +79,7 @@ pub(super) fn apply(
         (result, held) = immutability::hold(request, &sent, result, budget)?;
         pipeline.report.warn_of_all(immutability::warning(&held));
     }
-    let is_as_sent = result.size() == sent.size() && result.equals(&sent, budget) == Ok(true);
+    let is_as_sent = result.is_unchanged_from(&sent, budget) == Ok(true);
     let result = if is_as_sent { object } else { &result };
     if !keeps_receipt || (is_as_sent && receipts.still_holds(&entries, request, object, budget)?) {
         return Ok(result.clone());

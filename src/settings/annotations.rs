@@ -28,21 +28,21 @@ impl Default for Annotations {
 impl Annotations {
     /// The key of the patch's type.
     pub fn type_key(&self) -> String {
-        format!("{}-type", self.key)
+        [&self.key, "-type"].concat()
     }
 
     /// The key of the annotation that runs the patch again when its value changes.
     pub fn refresh_key(&self) -> String {
-        format!("{}-refresh", self.key)
+        [&self.key, "-refresh"].concat()
     }
 
     /// The key of the annotation that renews generated values when it gets a new value.
     pub fn regenerate_key(&self) -> String {
-        format!("{}-regenerate", self.key)
+        [&self.key, "-regenerate"].concat()
     }
 
     /// The key of the [`Receipt`](crate::Receipt).
     pub fn receipt_key(&self) -> String {
-        format!("{}-receipt", self.key)
+        [&self.key, "-receipt"].concat()
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::claims::Claims;
 use super::record::{Generated, Mode, Record};
 use super::undone::Undone;
-use crate::object::metadata::{annotation, with_annotation};
+use crate::object::metadata::{annotation, with_annotation, with_json_annotation};
 use crate::problem::Problem;
 use crate::settings::RULES_RECEIPT;
 
@@ -50,13 +50,11 @@ impl RulesReceipt {
 
     /// `object` with these entries as its receipt, or with no receipt if there are none.
     pub fn store(rules: Vec<RuleEntry>, object: &Json, budget: &Budget) -> Result<Json, Problem> {
-        let receipt = Self {
-            v: FORMAT_VERSION,
-            rules,
-        };
-        let text = serde_json::to_string(&receipt).unwrap_or_default();
-        let text = Some(text.as_str()).filter(|_| !receipt.rules.is_empty());
-        with_annotation(object, RULES_RECEIPT, text, budget)
+        if rules.is_empty() {
+            return with_annotation(object, RULES_RECEIPT, None, budget);
+        }
+        let v = FORMAT_VERSION;
+        with_json_annotation(object, RULES_RECEIPT, &Self { v, rules }, budget)
     }
 }
 

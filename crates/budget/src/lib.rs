@@ -36,8 +36,9 @@ pub struct Budget(Rc<Meter>);
 
 #[derive(Clone, Debug, Default)]
 struct Meter {
-    most_steps: usize,
-    most_memory: usize,
+    /// The least total that is too much. Both are zero once any limit has been met.
+    too_many_steps: Cell<usize>,
+    too_much_memory: Cell<usize>,
     steps: Cell<usize>,
     memory: Cell<usize>,
     exceeded: Cell<Option<Limit>>,
@@ -58,8 +59,8 @@ impl Budget {
     /// The budget of `requests` requests, for work outside admission such as reading a file.
     pub fn times(requests: usize) -> Self {
         Self(Rc::new(Meter {
-            most_steps: MAX_STEPS.saturating_mul(requests),
-            most_memory: MAX_MEMORY.saturating_mul(requests),
+            too_many_steps: Cell::new(MAX_STEPS.saturating_mul(requests).saturating_add(1)),
+            too_much_memory: Cell::new(MAX_MEMORY.saturating_mul(requests).saturating_add(1)),
             ..Meter::default()
         }))
     }
@@ -73,7 +74,7 @@ impl Budget {
     /// Charges work. One step is about 30 ns in the module: a map lookup, a small allocation.
     #[inline]
     pub fn steps(&self, count: usize) -> Result<(), Limit> {
-        self.charge(&self.0.steps, count, self.0.most_steps, Limit::Work)
+        self.charge(&self.0.steps, count, &self.0.too_many_steps, Limit::Work)
     }
 
     /// Charges one pass over `bytes` bytes.
@@ -85,14 +86,22 @@ impl Budget {
     /// Charges memory that is about to be allocated and filled. Freeing gives nothing back.
     #[inline]
     pub fn allocate(&self, bytes: usize) -> Result<(), Limit> {
-        self.charge(&self.0.memory, bytes, self.0.most_memory, Limit::Memory)?;
+        self.charge(
+            &self.0.memory,
+            bytes,
+            &self.0.too_much_memory,
+            Limit::Memory,
+        )?;
         self.steps(1 + bytes / ALLOCATED_BYTES_PER_STEP)
     }
 
     /// Records that a limit was met elsewhere, and returns the first one that was.
+    #[cold]
     pub fn exceed(&self, limit: Limit) -> Limit {
         let first = self.0.exceeded.get().unwrap_or(limit);
         self.0.exceeded.set(Some(first));
+        self.0.too_many_steps.set(0);
+        self.0.too_much_memory.set(0);
         first
     }
 
@@ -117,12 +126,11 @@ impl Budget {
         &self,
         spent: &Cell<usize>,
         amount: usize,
-        most: usize,
+        too_much: &Cell<usize>,
         limit: Limit,
     ) -> Result<(), Limit> {
-        self.check()?;
         let total = spent.get().saturating_add(amount);
-        if total > most {
+        if total >= too_much.get() {
             return Err(self.exceed(limit));
         }
         spent.set(total);

@@ -9,6 +9,8 @@ use std::ops::Range;
 
 use inlay_budget::{Budget, Limit};
 
+use crate::bytes::{Word, position};
+
 /// The length from which a value's end is recorded. Shorter values are scanned again.
 const LONG: usize = 48;
 
@@ -100,27 +102,17 @@ fn short_value_end(bytes: &[u8], start: usize) -> usize {
 #[inline]
 pub(crate) fn string_end(bytes: &[u8], start: usize) -> usize {
     let mut at = start + 1;
-    while let Some(quote) = next_quote(bytes, at) {
-        let before = bytes.get(at..quote).unwrap_or_default().iter().rev();
-        at = quote + 1;
-        if before.take_while(|&&byte| byte == b'\\').count() % 2 == 0 {
-            return at;
+    while let Some(special) = next_quote_or_escape(bytes, at) {
+        if bytes.get(special) == Some(&b'"') {
+            return special + 1;
         }
+        at = special + 2;
     }
     bytes.len()
 }
 
-/// Searches eight bytes at a time. In wasm, the library's search takes only four.
 #[inline]
-fn next_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 0xff;
-    while let Some(word) = bytes.get(at..)?.first_chunk() {
-        let others = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'"'));
-        let quotes = others.wrapping_sub(ONES) & !others & (ONES << 7);
-        if quotes != 0 {
-            return Some(at + quotes.trailing_zeros() as usize / 8);
-        }
-        at += 8;
-    }
-    Some(at + bytes.get(at..)?.iter().position(|&byte| byte == b'"')?)
+pub(crate) fn next_quote_or_escape(bytes: &[u8], from: usize) -> Option<usize> {
+    let marks = |word: Word| word.equal_to(b'"') | word.equal_to(b'\\');
+    Some(from + position(bytes.get(from..)?, marks)?)
 }

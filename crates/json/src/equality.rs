@@ -2,7 +2,7 @@
 
 use inlay_budget::{Budget, Limit, MAX_NESTING};
 
-use crate::{Error, Json, Kind};
+use crate::{Error, Json, Kind, bytes};
 
 /// How many times faster comparing bytes is than scanning them.
 const COMPARISON_SPEED: usize = 4;
@@ -13,25 +13,23 @@ impl Json {
         equal(self, other, 0, budget)
     }
 
+    /// Whether a patch's result is `original` again. A result of another size is taken to differ,
+    /// which saves comparing it.
+    pub fn is_unchanged_from(&self, original: &Json, budget: &Budget) -> Result<bool, Error> {
+        Ok(self.size() == original.size() && self.equals(original, budget)?)
+    }
+
     /// Whether both arrived as the same text, which implies that they are equal.
     pub fn has_same_text(&self, other: &Json, budget: &Budget) -> Result<bool, Limit> {
         budget.steps(1)?;
         match (self.as_text(), other.as_text()) {
             (Some(one), Some(other)) if one.len() == other.len() => {
                 budget.scan(one.len() / COMPARISON_SPEED)?;
-                Ok(same_bytes(one.as_bytes(), other.as_bytes()))
+                Ok(bytes::is_same(one, other))
             }
             _ => Ok(false),
         }
     }
-}
-
-/// Compares eight bytes at a time, because in wasm `==` compares one byte at a time.
-fn same_bytes(one: &[u8], other: &[u8]) -> bool {
-    let ((ones, one_rest), (others, other_rest)) = (one.as_chunks(), other.as_chunks());
-    let same =
-        |(one, other): (&[u8; 8], &[u8; 8])| u64::from_ne_bytes(*one) == u64::from_ne_bytes(*other);
-    ones.iter().zip(others).all(same) && one_rest == other_rest
 }
 
 fn equal(one: &Json, other: &Json, depth: usize, budget: &Budget) -> Result<bool, Error> {

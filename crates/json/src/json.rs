@@ -7,12 +7,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use inlay_budget::{Budget, Limit};
+use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::buffer::Buffer;
-use crate::quoting::{push_quoted, quoted, quoted_size};
-use crate::{Error, short, split, tree_size};
+use crate::quoting::{push_quoted, quoted, quoted_json, quoted_size};
+use crate::{Error, bytes, split, tree_size};
 
 const ASSEMBLED_SIZE: usize = 96;
 const MOST_MEMBERS_SEARCHED_IN_ORDER: usize = 12;
@@ -110,6 +111,11 @@ impl Json {
         Self::from_text(Text::whole(quoted(text)))
     }
 
+    /// A string that holds `value` as JSON, as an annotation does.
+    pub fn string_holding(value: &impl Serialize) -> Result<Self, Error> {
+        Ok(Self::from_text(Text::whole(quoted_json(value)?)))
+    }
+
     fn from_text(text: Text) -> Self {
         Self(Rc::new(Node::Text(text, OnceCell::new())))
     }
@@ -174,7 +180,7 @@ impl Json {
             return None;
         };
         let inside = text.as_str().strip_prefix('"')?.strip_suffix('"')?;
-        if short::contains(inside, b'\\') {
+        if bytes::contains(inside, b'\\') {
             serde_json::from_str(text.as_str()).ok().map(Cow::Owned)
         } else {
             Some(Cow::Borrowed(inside))
@@ -220,7 +226,9 @@ impl Json {
             Node::Assembled(Children::Items(items), _) => {
                 out.push('[');
                 for (index, item) in items.iter().enumerate() {
-                    out.extend((index > 0).then_some(','));
+                    if index > 0 {
+                        out.push(',');
+                    }
                     item.write_to(out);
                 }
                 return out.push(']');
@@ -308,13 +316,19 @@ pub struct Members(Vec<(Rc<str>, Json)>);
 impl Members {
     /// The value of `key`.
     pub fn get(&self, key: &str) -> Option<&Json> {
+        self.0.get(self.index_of(key)?).map(|(_, value)| value)
+    }
+
+    /// Where [`Members::iter`] gives `key`.
+    pub fn index_of(&self, key: &str) -> Option<usize> {
         // A linear search is faster in a small map, because most keys already differ in length.
-        if self.0.len() <= MOST_MEMBERS_SEARCHED_IN_ORDER {
-            let found = self.0.iter().find(|(known, _)| short::is_same(known, key));
-            return found.map(|(_, value)| value);
+        match self.0.len() <= MOST_MEMBERS_SEARCHED_IN_ORDER {
+            true => self
+                .0
+                .iter()
+                .position(|(known, _)| bytes::is_same(known, key)),
+            false => self.position(key).ok(),
         }
-        let index = self.position(key).ok()?;
-        self.0.get(index).map(|(_, value)| value)
     }
 
     /// The keys and values, in order.
@@ -327,7 +341,7 @@ impl Members {
         let mut pairs = self.iter().zip(other.iter());
         self.len() == other.len()
             && pairs
-                .all(|((one, _), (other, _))| Rc::ptr_eq(one, other) || short::is_same(one, other))
+                .all(|((one, _), (other, _))| Rc::ptr_eq(one, other) || bytes::is_same(one, other))
     }
 
     /// The number of members.
@@ -352,14 +366,14 @@ impl Members {
 
     fn position(&self, key: &str) -> Result<usize, usize> {
         self.0
-            .binary_search_by(|(known, _)| short::order(known, key))
+            .binary_search_by(|(known, _)| bytes::order(known, key))
     }
 }
 
 impl FromIterator<(Rc<str>, Json)> for Members {
     fn from_iter<I: IntoIterator<Item = (Rc<str>, Json)>>(members: I) -> Self {
         let mut members: Vec<_> = members.into_iter().collect();
-        if !members.is_sorted_by(|a, b| short::order(&a.0, &b.0).is_lt()) {
+        if !members.is_sorted_by(|a, b| bytes::order(&a.0, &b.0).is_lt()) {
             members.sort_by(|a, b| a.0.cmp(&b.0));
             members.dedup_by(|later, kept| {
                 let repeated = later.0 == kept.0;

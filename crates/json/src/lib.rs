@@ -17,14 +17,15 @@
 //! ```
 
 mod buffer;
+pub mod bytes;
 mod cost;
 mod equality;
 mod error;
 mod json;
 mod json_path;
+mod normal;
 pub mod pointer;
 mod quoting;
-mod short;
 mod split;
 
 pub use cost::tree_size;

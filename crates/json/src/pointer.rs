@@ -4,17 +4,27 @@ use std::borrow::Cow;
 
 use inlay_budget::Budget;
 
-use crate::{Error, Json, short};
+use crate::{Error, Json, bytes};
 
 /// The keys and indexes in `pointer`. Text before the first `/` is ignored, and a `~` that starts
 /// no escape stands for itself.
 pub fn tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    pointer.split(['/']).skip(1).map(|token| {
-        if short::contains(token, b'~') {
-            Cow::Owned(token.replace("~1", "/").replace("~0", "~"))
-        } else {
-            Cow::Borrowed(token)
-        }
+    let mut rest = pointer;
+    std::iter::from_fn(move || {
+        let token;
+        (token, rest) = split_first(rest)?;
+        Some(token)
+    })
+}
+
+/// The first of the [`tokens`] of `pointer`, and the pointer that follows it.
+pub fn split_first(pointer: &str) -> Option<(Cow<'_, str>, &str)> {
+    let slash = |text: &str| bytes::position(text.as_bytes(), |word| word.equal_to(b'/'));
+    let rest = pointer.get(slash(pointer)? + 1..)?;
+    let (token, rest) = rest.split_at_checked(slash(rest).unwrap_or(rest.len()))?;
+    Some(match bytes::contains(token, b'~') {
+        true => (token.replace("~1", "/").replace("~0", "~").into(), rest),
+        false => (token.into(), rest),
     })
 }
 
@@ -22,7 +32,8 @@ pub fn tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
 pub fn push(pointer: &mut String, token: &str) {
     pointer.push('/');
     let mut rest = token;
-    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'~' | b'/')) {
+    let marks = |word: bytes::Word| word.equal_to(b'~') | word.equal_to(b'/');
+    while let Some(at) = bytes::position(rest.as_bytes(), marks) {
         let (plain, special) = rest.split_at_checked(at).unwrap_or_default();
         pointer.push_str(plain);
         pointer.push('~');

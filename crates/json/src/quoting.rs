@@ -1,31 +1,23 @@
 //! Writes a text as a JSON string.
 
-/// Checks every byte without stopping early, so that the compiler can vectorise the loop.
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
+
+use crate::bytes::{Word, position};
+
+/// Room for a usual receipt.
+const USUAL_DOCUMENT: usize = 2048;
+
 #[inline]
 fn needs_escapes(text: &str) -> bool {
-    let needs_escape = |byte| matches!(byte, ..b' ' | b'"' | b'\\');
-    text.bytes()
-        .fold(false, |any, byte| any | needs_escape(byte))
+    let marks = |word: Word| word.below(b' ') | word.equal_to(b'"') | word.equal_to(b'\\');
+    position(text.as_bytes(), marks).is_some()
 }
 
-/// Escapes by hand, which is faster than serde_json for text with many quotes, such as a receipt.
-/// serde_json makes a separate copy call for each run between two quotes.
 fn escaped(text: &str) -> String {
-    if text.bytes().fold(false, |any, byte| any | (byte < b' ')) {
-        return serde_json::to_string(text).unwrap_or_default();
-    }
-    let is_special = |character: char| character == '"' || character == '\\';
-    let count = text.bytes().filter(|&byte| is_special(byte.into())).count();
-    let mut quoted = String::with_capacity(text.len() + count + 2);
-    quoted.push('"');
-    for character in text.chars() {
-        if is_special(character) {
-            quoted.push('\\');
-        }
-        quoted.push(character);
-    }
-    quoted.push('"');
-    quoted
+    serde_json::to_string(text).unwrap_or_default()
 }
 
 #[inline]
@@ -48,7 +40,57 @@ pub(crate) fn push_quoted(out: &mut String, text: &str) {
 pub(crate) fn quoted(text: &str) -> String {
     match needs_escapes(text) {
         true => escaped(text),
-        false => ["\"", text, "\""].concat(),
+        false => {
+            let mut quoted = String::with_capacity(text.len() + 2);
+            quoted.push('"');
+            quoted.push_str(text);
+            quoted.push('"');
+            quoted
+        }
+    }
+}
+
+/// `value` as JSON, and that text as a JSON string, in one pass.
+pub(crate) fn quoted_json(value: &impl Serialize) -> Result<String, serde_json::Error> {
+    let mut out = Vec::with_capacity(USUAL_DOCUMENT);
+    out.push(b'"');
+    value.serialize(&mut Serializer::with_formatter(&mut out, InsideString))?;
+    out.push(b'"');
+    String::from_utf8(out).map_err(serde::ser::Error::custom)
+}
+
+/// Writes compact JSON with its quotes and backslashes escaped once more.
+struct InsideString;
+
+impl Formatter for InsideString {
+    fn begin_string<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(br#"\""#)
+    }
+
+    fn end_string<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(br#"\""#)
+    }
+
+    fn write_char_escape<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        escape: CharEscape,
+    ) -> io::Result<()> {
+        match escape {
+            CharEscape::Quote | CharEscape::ReverseSolidus => out.write_all(br"\\")?,
+            _ => out.write_all(br"\")?,
+        }
+        CompactFormatter.write_char_escape(out, escape)
+    }
+
+    fn write_raw_fragment<W: ?Sized + Write>(&mut self, out: &mut W, raw: &str) -> io::Result<()> {
+        let quoted = escaped(raw);
+        out.write_all(
+            quoted
+                .as_bytes()
+                .get(1..quoted.len() - 1)
+                .unwrap_or_default(),
+        )
     }
 }
 
@@ -61,8 +103,15 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
             let characters = (0..random.usize(..6))
-                .flat_map(|_| random.choice(['a', '"', '\\', '/', '\n', '\x7f', 'é']));
+                .flat_map(|_| random.choice(['a', '"', '\\', '/', '\n', '\x01', '\x7f', 'é']));
             let text = String::from_iter(characters);
+            let raw = serde_json::value::to_raw_value(&text).unwrap();
+            let document = (serde_json::json!({&text: [&text, 1.5, null]}), raw);
+            let once = serde_json::to_string(&document).unwrap();
+            assert_eq!(
+                quoted_json(&document).unwrap(),
+                serde_json::to_string(&once).unwrap()
+            );
             let expected = serde_json::to_string(&text).unwrap();
             assert_eq!(
                 (quoted_size(&text), quoted(&text)),

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use inlay_budget::Budget;
 
-use crate::buffer::{Buffer, string_end};
-use crate::{Error, short};
+use crate::buffer::{Buffer, next_quote_or_escape, string_end};
+use crate::{Error, bytes};
 
 /// The memory of one child's node, key and slot.
 const CHILD_SIZE: usize = 112;
@@ -45,7 +45,7 @@ pub(crate) fn members<T>(
         cursor.finds_more();
         members.push((key, child(cursor.value()?)));
     }
-    let is_sorted = members.is_sorted_by(|one, next| short::order(&one.0, &next.0).is_lt());
+    let is_sorted = members.is_sorted_by(|one, next| bytes::order(&one.0, &next.0).is_lt());
     if !is_sorted {
         let key_bytes: usize = members.iter().map(|(key, _)| key.len()).sum();
         let rounds = members.len().ilog2() as usize;
@@ -82,12 +82,16 @@ impl<'a> Cursor<'a> {
 
     fn key(&mut self) -> Result<Rc<str>, Error> {
         let (text, start) = (&self.buffer.text, self.at);
-        self.at = string_end(text.as_bytes(), start);
+        let special = next_quote_or_escape(text.as_bytes(), start + 1).unwrap_or(text.len());
+        let is_plain = text.as_bytes().get(special) == Some(&b'"');
+        self.at = match is_plain {
+            true => special + 1,
+            false => string_end(text.as_bytes(), start),
+        };
         self.budget.scan(self.at - start)?;
         self.budget.allocate(self.at - start)?;
-        let inside = text.get(start + 1..self.at - 1).unwrap_or_default();
-        if !inside.bytes().any(|byte| byte == b'\\') {
-            return Ok(inside.into());
+        if is_plain {
+            return Ok(text.get(start + 1..special).unwrap_or_default().into());
         }
         let quoted = text.get(start..self.at).unwrap_or_default();
         Ok(serde_json::from_str::<String>(quoted)?.into())

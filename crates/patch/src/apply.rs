@@ -2,15 +2,16 @@
 //!
 //! <https://kubernetes.io/docs/reference/using-api/server-side-apply/#merge-strategy>
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use inlay_budget::Budget;
 use inlay_json::Kind;
 use serde_json::{Map, Value};
 
 use crate::environment::places;
+use crate::fields::Fields;
 use crate::identity::{Identity, Item, Required, identify, identify_all};
-use crate::node::{Fields, Node, charge_list, charge_map, new_key};
+use crate::node::{Node, charge_key, charge_list, charge_map};
 use crate::schema::ListType;
 use crate::{Error, PatchType, Schema, is_directive};
 
@@ -27,7 +28,7 @@ pub(crate) fn merge<'a>(
                 current.into_fields(budget)?
             } else {
                 charge_map(0, budget)?;
-                Fields::new()
+                Fields::default()
             };
             merge_map(fields, members, schema, budget).map(Node::Map)
         }
@@ -43,16 +44,16 @@ fn merge_map<'a>(
     budget: &Budget,
 ) -> Result<Fields<'a>, Error> {
     for (key, value) in patch {
-        let key = new_key(key, budget)?;
-        let current = fields.remove(&key).unwrap_or(Node::NULL);
-        let merged = if is_directive(&key) {
+        charge_key(key, budget)?;
+        let current = fields.remove(key).unwrap_or(Node::NULL);
+        let merged = if is_directive(key) {
             Err(Error::new(
                 "apply has no directives; remove this one, or use a strategic merge patch",
             ))
         } else {
-            merge_field(current, value, &schema.field(&key), budget)
+            merge_field(current, value, &schema.field(key), budget)
         };
-        if let Some(node) = merged.map_err(|error| error.under(&*key))? {
+        if let Some(node) = merged.map_err(|error| error.under(key.as_str()))? {
             fields.insert(key, node);
         }
     }
@@ -129,8 +130,8 @@ fn index_by_identity(
     patch: &[Value],
     list_type: &ListType,
     budget: &Budget,
-) -> Result<HashMap<Identity, usize>, Error> {
-    let mut indexes = HashMap::with_capacity(patch.len());
+) -> Result<BTreeMap<Identity, usize>, Error> {
+    let mut indexes = BTreeMap::new();
     for (index, value) in patch.iter().enumerate() {
         let identity = identify(&Node::Given(value), list_type, Required::EveryKey, budget);
         let identity = identity.map_err(|error| error.under(index))?;
@@ -149,7 +150,7 @@ fn index_by_identity(
 struct Layout<'a> {
     slots: Vec<Slot<'a>>,
     /// The object's item that each patch item merges into, by the patch item's index.
-    counterparts: HashMap<usize, Node<'a>>,
+    counterparts: BTreeMap<usize, Node<'a>>,
 }
 
 enum Slot<'a> {
@@ -167,7 +168,7 @@ struct Given<'a> {
 }
 
 impl<'a> Layout<'a> {
-    fn new(items: Vec<Item<'a>>, patch: &HashMap<Identity, usize>) -> Self {
+    fn new(items: Vec<Item<'a>>, patch: &BTreeMap<Identity, usize>) -> Self {
         let mut layout = Self::default();
         for Item { identity, node } in items {
             let Some(&index) = patch.get(&identity) else {
@@ -189,7 +190,7 @@ impl<'a> Layout<'a> {
 /// Reorders the patch's env vars so that existing ones keep the object's order.
 /// Does nothing if the object repeats one of them, because its position is then ambiguous.
 fn in_object_order<'a>(given: VecDeque<Given<'a>>, slots: &[Slot]) -> VecDeque<Given<'a>> {
-    let mut positions = HashMap::new();
+    let mut positions = BTreeMap::new();
     for (position, slot) in slots.iter().enumerate() {
         if let Slot::Shared(index) = slot
             && positions.insert(*index, position).is_some()

@@ -27,7 +27,7 @@ fn differs(before: &Json, after: &Node, depth: usize, budget: &Budget) -> Result
         before.items(budget)?,
     ) {
         (Node::Map(fields), Some(members), _) if fields.len() == members.len() => {
-            for ((old_key, old), (key, new)) in members.iter().zip(fields) {
+            for ((old_key, old), (key, new)) in members.iter().zip(fields.iter()) {
                 if old_key != key || differs(old, new, depth + 1, budget)? {
                     return Ok(true);
                 }

@@ -1,6 +1,7 @@
 //! Builds identities: strings that are equal only for equal values, or for matching list items.
 
 use std::fmt::Write;
+use std::hash::{DefaultHasher, Hasher};
 use std::rc::Rc;
 
 use inlay_budget::{Budget, Limit, MAX_NESTING};
@@ -11,10 +12,15 @@ use crate::node::{Node, Scalar, charge_list, describe};
 use crate::path::Quoted;
 use crate::schema::{Key, ListType};
 
-/// What the merges spend on one identity: building it, and hashing it a few times.
+/// What the merges spend on one identity: building it, and looking it up a few times.
 const STEPS_PER_IDENTITY: usize = 32;
 
-pub(crate) type Identity = Rc<str>;
+/// Hashed once, so that maps of identities mostly compare numbers.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Identity {
+    hash: u64,
+    text: Rc<str>,
+}
 
 /// A list's item with its identity.
 pub(crate) struct Item<'a> {
@@ -43,7 +49,12 @@ pub(crate) fn identify(
         ListType::Set | ListType::Whole => write_value(item, 0, &mut text, budget)?,
     }
     budget.scan(text.len())?;
-    Ok(text.into())
+    let mut hasher = DefaultHasher::new();
+    hasher.write(text.as_bytes());
+    Ok(Identity {
+        hash: hasher.finish(),
+        text: text.into(),
+    })
 }
 
 /// Identifies each of the object's own items.
@@ -114,7 +125,7 @@ fn write_value(node: &Node, depth: usize, text: &mut String, budget: &Budget) ->
     match &*node.opened(budget)? {
         Node::Map(fields) => {
             text.push('{');
-            for (key, value) in fields {
+            for (key, value) in fields.iter() {
                 write_scalar(&Scalar::String((**key).into()), text, budget)?;
                 write_value(value, depth + 1, text, budget)?;
             }

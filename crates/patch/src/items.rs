@@ -62,8 +62,10 @@ fn edit<'a>(
     match node.into_opened(budget)? {
         Node::Map(mut fields) => {
             for (token, group) in groups {
-                let (key, member) = fields.remove_entry(token).ok_or_else(absent)?;
-                fields.extend(edit(member, group, depth + 1, budget)?.map(|new| (key, new)));
+                let member = fields.remove(token).ok_or_else(absent)?;
+                if let Some(new) = edit(member, group, depth + 1, budget)? {
+                    fields.insert(token, new);
+                }
             }
             Ok(Some(Node::Map(fields)))
         }

@@ -26,6 +26,7 @@ mod defaults;
 mod document;
 mod environment;
 mod error;
+mod fields;
 mod identity;
 mod items;
 mod kinds;

@@ -1,13 +1,12 @@
 //! The object while it is being patched: opened where the patch reaches, unread elsewhere.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
 use serde_json::{Number, Value};
 
+use crate::fields::Fields;
 use crate::{Error, number};
 
 /// A map's first entry allocates a whole B-tree node.
@@ -19,8 +18,6 @@ pub(crate) const ENTRY_SIZE: usize = 64;
 const STEPS_PER_KEY: usize = 20;
 /// The cost of reading a number, which may have to be printed and parsed again.
 const STEPS_PER_NUMBER: usize = 12;
-
-pub(crate) type Fields<'a> = BTreeMap<Rc<str>, Node<'a>>;
 
 #[derive(Clone)]
 pub(crate) enum Node<'a> {
@@ -102,7 +99,7 @@ impl<'a> Node<'a> {
     pub(crate) fn into_fields(self, budget: &Budget) -> Result<Fields<'a>, Error> {
         match self.into_opened(budget)? {
             Self::Map(fields) => Ok(fields),
-            _ => Ok(Fields::new()),
+            _ => Ok(Fields::default()),
         }
     }
 
@@ -120,9 +117,10 @@ impl<'a> Node<'a> {
             Self::Moved(json) => Self::split_json(json, Self::Moved, budget),
             Self::Given(Value::Object(members)) => {
                 charge_map(members.len(), budget)?;
-                let mut fields = Fields::new();
+                let mut fields = Fields::default();
                 for (key, value) in members {
-                    fields.insert(new_key(key, budget)?, Self::Given(value));
+                    charge_key(key, budget)?;
+                    fields.insert(key, Self::Given(value));
                 }
                 Ok(Some(Self::Map(fields)))
             }
@@ -141,10 +139,7 @@ impl<'a> Node<'a> {
     ) -> Result<Option<Self>, Error> {
         if let Some(members) = json.members(budget)? {
             charge_map(members.len(), budget)?;
-            let fields = members
-                .iter()
-                .map(|(key, value)| (Rc::clone(key), child(value)));
-            return Ok(Some(Self::Map(fields.collect())));
+            return Ok(Some(Self::Map(Fields::of(members, child))));
         }
         let Some(items) = json.items(budget)? else {
             return Ok(None);
@@ -173,11 +168,10 @@ fn read_scalar<'a>(json: &'a Json, budget: &Budget) -> Result<Option<Scalar<'a>>
     Ok(Some(scalar.unwrap_or(Scalar::Unreadable(text))))
 }
 
-/// Makes a key for [`Fields`], and charges for inserting it.
-pub(crate) fn new_key(key: &str, budget: &Budget) -> Result<Rc<str>, Error> {
+/// Charges for finding a key in [`Fields`], or adding it.
+pub(crate) fn charge_key(key: &str, budget: &Budget) -> Result<(), Error> {
     budget.steps(STEPS_PER_KEY)?;
-    budget.allocate(ENTRY_SIZE + key.len())?;
-    Ok(key.into())
+    Ok(budget.allocate(ENTRY_SIZE + key.len())?)
 }
 
 pub(crate) fn charge_map(members: usize, budget: &Budget) -> Result<(), Error> {

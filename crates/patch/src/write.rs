@@ -15,7 +15,7 @@ pub(crate) fn to_json(node: &Node, budget: &Budget) -> Result<Json, Error> {
         Node::Map(fields) => {
             charge_list(1 + fields.len(), budget)?;
             let mut members = Vec::with_capacity(fields.len());
-            for (key, member) in fields {
+            for (key, member) in fields.iter() {
                 members.push((Rc::clone(key), to_json(member, budget)?));
             }
             Ok(members.into_iter().collect::<Members>().into())

@@ -1,5 +1,6 @@
 //! Writes the text that YAML gets to see, with a marker in place of each printed value.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use inlay_budget::Budget;
@@ -48,6 +49,8 @@ pub(crate) struct Masked<'r> {
     slots: Vec<Slot<'r>>,
     /// Where each piece starts in the text.
     starts: Vec<usize>,
+    /// The last answer of `slots_before`.
+    last_count: Cell<usize>,
 }
 
 /// What a marker stands for.
@@ -104,6 +107,7 @@ impl<'r> Plan<'r> {
             text: String::new(),
             rendering: self.rendering,
             slots: Vec::new(),
+            last_count: Cell::new(0),
             starts: Vec::with_capacity(pieces.len()),
         };
         for (index, (piece, &treatment)) in pieces.iter().zip(&self.treatments).enumerate() {
@@ -176,9 +180,23 @@ impl<'r> Masked<'r> {
     }
 
     pub fn slots_in(&self, span: &Range<usize>) -> &[Slot<'r>] {
-        let first = self.slots.partition_point(|slot| slot.at < span.start);
-        let end = self.slots.partition_point(|slot| slot.at < span.end);
+        let first = self.slots_before(span.start);
+        let end = self.slots_before(span.end);
         self.slots.get(first..end).unwrap_or_default()
+    }
+
+    /// The document is read in order, so the last answer or the next is mostly right.
+    fn slots_before(&self, offset: usize) -> usize {
+        let is_before = |index: usize| self.slots.get(index).is_some_and(|it| it.at < offset);
+        let last = self.last_count.get();
+        let count = match (is_before(last), last) {
+            (true, _) if !is_before(last + 1) => last + 1,
+            (false, 0) => 0,
+            (false, _) if is_before(last - 1) => last,
+            _ => self.slots.partition_point(|slot| slot.at < offset),
+        };
+        self.last_count.set(count);
+        count
     }
 
     pub fn text_in(&self, span: Range<usize>) -> &str {

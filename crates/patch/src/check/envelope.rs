@@ -37,7 +37,10 @@ fn unchanged(key: &str, before: &Node, after: &Node, budget: &Budget) -> Result<
         old.as_deref().unwrap_or(&Node::NULL),
         new.as_deref().unwrap_or(&Node::NULL),
     );
-    if matches!(new, Node::Kept(_))
+    let is_same_node =
+        matches!((old, new), (Node::Kept(old), Node::Moved(new)) if old.is_same_node(new));
+    if is_same_node
+        || matches!(new, Node::Kept(_))
         || (is_blank(old, budget)? && is_blank(new, budget)?)
         || equal(old, new, budget)?
     {

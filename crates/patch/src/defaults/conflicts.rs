@@ -3,15 +3,16 @@
 //! Schemas do not describe these conflicts. `cluster-tests/conflicts.bats` checks these tables
 //! against the API server.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use inlay_budget::Budget;
 use inlay_json::Kind;
 use serde_json::{Map, Value};
 
 use self::Other::{Lacks, OneOf, Unset};
+use crate::fields::Fields;
 use crate::identity::{Identity, Item, equal};
-use crate::node::{Fields, Node, Scalar, charge_list};
+use crate::node::{Node, Scalar, charge_list};
 use crate::schema::Shape;
 use crate::{Error, Schema};
 
@@ -214,8 +215,8 @@ pub(super) fn port_names(
     items: &[Item],
     schema: &Schema,
     budget: &Budget,
-) -> Result<HashMap<String, Identity>, Error> {
-    let mut ports = HashMap::new();
+) -> Result<BTreeMap<String, Identity>, Error> {
+    let mut ports = BTreeMap::new();
     if schema.declares("protocol") {
         charge_list(items.len(), budget)?;
         for Item { identity, node } in items {

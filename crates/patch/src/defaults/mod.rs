@@ -3,15 +3,16 @@
 mod conflicts;
 mod resources;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use inlay_budget::Budget;
 use inlay_json::Kind;
 use serde_json::{Map, Value};
 
 use crate::document::children;
+use crate::fields::Fields;
 use crate::identity::{Required, identify, identify_all};
-use crate::node::{Fields, Node, charge_list, charge_map, new_key};
+use crate::node::{Node, charge_key, charge_list, charge_map};
 use crate::schema::ListType;
 use crate::{Error, PatchType, Schema, is_directive};
 
@@ -72,17 +73,17 @@ fn fill_map<'a>(
     }
     let mut wanted = Vec::with_capacity(defaults.len());
     for (key, default) in defaults.iter().filter(|(_, default)| !default.is_null()) {
-        let key = new_key(key, budget)?;
-        let is_absent = fields.get(&key).is_none_or(|it| it.kind() == Kind::Null);
-        if is_absent && conflicts::is_excluded(&key, &fields, defaults, schema, budget)? {
+        charge_key(key, budget)?;
+        let is_absent = fields.get(key).is_none_or(|it| it.kind() == Kind::Null);
+        if is_absent && conflicts::is_excluded(key, &fields, defaults, schema, budget)? {
             continue;
         }
         wanted.push((key, default));
     }
     for (key, default) in wanted {
-        let current = fields.remove(&key).unwrap_or(Node::NULL);
-        let node = fill(current, default, &schema.field(&key), budget);
-        let node = node.map_err(|error| error.under(&*key))?;
+        let current = fields.remove(key).unwrap_or(Node::NULL);
+        let node = fill(current, default, &schema.field(key), budget);
+        let node = node.map_err(|error| error.under(key.as_str()))?;
         fields.insert(key, node);
     }
     if schema.declares("limits") && schema.declares("requests") {
@@ -121,7 +122,7 @@ fn fill_list<'a>(
         budget,
     )?;
     let port_names = conflicts::port_names(&own, schema, budget)?;
-    let mut positions: HashMap<_, Vec<usize>> = HashMap::new();
+    let mut positions: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     let mut items = Vec::with_capacity(own.len());
     for item in own {
         positions

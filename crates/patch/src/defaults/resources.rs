@@ -4,7 +4,8 @@ use inlay_budget::Budget;
 use inlay_kubernetes::Quantity;
 
 use crate::Error;
-use crate::node::{Fields, Node, Scalar};
+use crate::fields::Fields;
+use crate::node::{Node, Scalar};
 
 /// Removes each default request above the object's limit, and each default limit below its request.
 pub(super) fn keep_requests_within_limits(
@@ -16,13 +17,13 @@ pub(super) fn keep_requests_within_limits(
         amounts.into_fields(budget)
     };
     let limits = amounts("limits")?;
-    for (name, request) in amounts("requests")? {
-        let (side, limit) = match (&request, limits.get(&name)) {
+    for (name, request) in amounts("requests")?.iter() {
+        let (side, limit) = match (request, limits.get(name)) {
             (Node::Given(_), Some(limit @ Node::Kept(_))) => ("requests", limit),
             (Node::Kept(_), Some(limit @ Node::Given(_))) => ("limits", limit),
             _ => continue,
         };
-        let both = quantity(&request, budget)?.zip(quantity(limit, budget)?);
+        let both = quantity(request, budget)?.zip(quantity(limit, budget)?);
         if both.is_some_and(|(request, limit)| request > limit)
             && let Some(Node::Map(amounts)) = resources.get_mut(side)
         {

@@ -31,9 +31,11 @@ pub(crate) fn apply(
     schema: &Schema,
     budget: &Budget,
 ) -> Result<Patched, Error> {
+    let depth = |pointer: &String| pointer::tokens(pointer).count();
     let mut walk = Walk {
         tokens,
         left_alone,
+        deepest_left_alone: left_alone.iter().map(depth).max().unwrap_or_default(),
         prefix,
         budget,
         pointer: String::with_capacity(USUAL_POINTER),
@@ -59,6 +61,7 @@ pub(crate) fn apply(
 struct Walk<'w> {
     tokens: &'w Tokens,
     left_alone: &'w [String],
+    deepest_left_alone: usize,
     prefix: &'w str,
     budget: &'w Budget,
     /// The JSON pointer to the current value, with the keys as they were before replacement.
@@ -162,6 +165,9 @@ impl Walk<'_> {
 
     /// Returns the new key, if it differs. Keys that lead to a `left_alone` field stay.
     fn key(&mut self, key: &str, schema: &Schema) -> Result<Option<Rc<str>>, Error> {
+        if !self.tokens.may_be_in(key, self.budget)? {
+            return Ok(None);
+        }
         let mut found = BTreeSet::new();
         let Some(replaced) = self.tokens.replace(key, &mut found, self.budget)? else {
             return Ok(None);
@@ -187,7 +193,7 @@ impl Walk<'_> {
             }
             None => *pointer == self.pointer,
         };
-        self.left_alone.iter().any(covers)
+        self.depth <= self.deepest_left_alone && self.left_alone.iter().any(covers)
     }
 
     fn leads_to_left_alone(&self) -> bool {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use inlay_budget::{Budget, Limit, MAX_OBJECT_SIZE};
+use inlay_json::bytes;
 use serde_json::Value;
 
 use crate::node::{Node, describe};
@@ -74,13 +75,17 @@ impl Tokens {
         })
     }
 
+    pub(super) fn may_be_in(&self, text: &str, budget: &Budget) -> Result<bool, Limit> {
+        Ok(self.find(text, 0, |_, _| true, budget)?.is_some())
+    }
+
     /// Whether a string or a key in this JSON text may hold a token. An escape may hide one.
     pub(super) fn may_be_in_json(&self, text: &str, budget: &Budget) -> Result<bool, Limit> {
-        if self.find(text, 0, |_, _| true, budget)?.is_some() {
+        if self.may_be_in(text, budget)? {
             return Ok(true);
         }
         Ok(!self.entries.is_empty()
-            && text.as_bytes().contains(&b'\\')
+            && bytes::contains(text, b'\\')
             && text.contains(self.hiding_escape))
     }
 
@@ -136,7 +141,7 @@ impl Tokens {
         loop {
             let rest = text.as_bytes().get(from..).unwrap_or_default();
             let skipped = match self.only_start {
-                Some(byte) => memchr::memchr(byte, rest),
+                Some(byte) => bytes::position(rest, |word| word.equal_to(byte)),
                 None => rest.iter().position(may_start),
             };
             budget.steps(1 + skipped.unwrap_or(rest.len()) / SKIPPED_BYTES_PER_STEP)?;

@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::operation::{Action, Operation};
 use crate::Error;
+use crate::fields::Fields;
 use crate::identity::equal;
 use crate::measure::{depth, size};
-use crate::node::{Fields, Node, charge_list, charge_map, new_key};
+use crate::node::{Node, charge_key, charge_list, charge_map};
 
 /// The cost of reading one operation.
 const STEPS_PER_OPERATION: usize = 16;
@@ -107,7 +108,7 @@ impl<'a> Editor<'a, '_> {
         match find(&mut self.root, path, goal, self.budget)? {
             Target::Root(root) => *root = value,
             // In a map, Kubernetes lets `replace` add.
-            Target::Member(fields, key) => drop(fields.insert(key, value)),
+            Target::Member(fields, key) => fields.insert(&key, value),
             Target::Item(items, index) => {
                 let end = index + usize::from(goal == Goal::Item);
                 if goal == Goal::Gap {
@@ -190,7 +191,9 @@ fn find<'r, 'a>(
         let is_last = level + 1 == levels;
         target = match parent {
             Node::Map(fields) => match is_last {
-                true => Target::Member(fields, new_key(&token, budget)?),
+                true => {
+                    charge_key(&token, budget).map(|()| Target::Member(fields, token.into()))?
+                }
                 false => Target::Member(fields, token.into()),
             },
             Node::List(items) => {

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::Error;
 use crate::document::children;
-use crate::node::{Fields, Node, charge_list, charge_map, new_key};
+use crate::fields::Fields;
+use crate::node::{Node, charge_key, charge_list, charge_map};
 
 pub(crate) fn apply<'a>(
     target: Node<'a>,
@@ -15,19 +16,21 @@ pub(crate) fn apply<'a>(
 ) -> Result<Node<'a>, Error> {
     let (members, mut fields) = match (patch, target.kind()) {
         (Value::Object(members), Kind::Object) => (members, target.into_fields(budget)?),
-        (Value::Object(members), _) => (members, charge_map(0, budget).map(|()| Fields::new())?),
+        (Value::Object(members), _) => {
+            (members, charge_map(0, budget).map(|()| Fields::default())?)
+        }
         // Kubernetes drops the null members inside a list too, unless that list replaces a map.
         (_, Kind::Object) => return Ok(Node::Given(patch)),
         _ => return without_null_members(patch, budget),
     };
     for (key, member) in members {
-        let key = new_key(key, budget)?;
+        charge_key(key, budget)?;
         if member.is_null() {
-            fields.remove(&key);
+            fields.remove(key);
             continue;
         }
-        let field = fields.entry(key).or_insert(Node::NULL);
-        *field = apply(std::mem::replace(field, Node::NULL), member, budget)?;
+        let current = fields.remove(key).unwrap_or(Node::NULL);
+        fields.insert(key, apply(current, member, budget)?);
     }
     Ok(Node::Map(fields))
 }
@@ -39,9 +42,10 @@ fn without_null_members<'a>(value: &'a Value, budget: &Budget) -> Result<Node<'a
     match value {
         Value::Object(members) => {
             charge_map(0, budget)?;
-            let mut fields = Fields::new();
+            let mut fields = Fields::default();
             for (key, member) in members.iter().filter(|(_, member)| !member.is_null()) {
-                fields.insert(new_key(key, budget)?, without_null_members(member, budget)?);
+                charge_key(key, budget)?;
+                fields.insert(key, without_null_members(member, budget)?);
             }
             Ok(Node::Map(fields))
         }

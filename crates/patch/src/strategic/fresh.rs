@@ -6,7 +6,8 @@ use serde_json::Value;
 use super::directive::{Marker, PATCH, is_deletion, is_directive, marker};
 use crate::Error;
 use crate::document::children;
-use crate::node::{Fields, Node, charge_list, charge_map, new_key};
+use crate::fields::Fields;
+use crate::node::{Node, charge_key, charge_list, charge_map};
 
 /// What is left out of a fresh value. kubectl's rule depends on where the value lands.
 #[derive(Clone, Copy)]
@@ -49,7 +50,7 @@ impl Fresh {
                 return Ok(None);
             }
         } else if marker(value)? == Some(Marker::Delete) {
-            return Ok(Some(Node::Map(Fields::new())));
+            return Ok(Some(Node::Map(Fields::default())));
         }
         self.content(value, budget).map(Some)
     }
@@ -59,7 +60,7 @@ impl Fresh {
         match value {
             Value::Object(members) if !members.is_empty() => {
                 charge_map(0, budget)?;
-                let mut fields = Fields::new();
+                let mut fields = Fields::default();
                 for (key, member) in members {
                     budget.steps(1)?;
                     if is_directive(key) || (self.drops_nulls && member.is_null()) {
@@ -69,7 +70,8 @@ impl Fresh {
                         .value(member, budget)
                         .map_err(|error| error.under(&**key))?
                     {
-                        fields.insert(new_key(key, budget)?, node);
+                        charge_key(key, budget)?;
+                        fields.insert(key, node);
                     }
                 }
                 Ok(Node::Map(fields))

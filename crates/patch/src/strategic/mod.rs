@@ -22,7 +22,8 @@ use self::directive::{
 use self::fresh::Fresh;
 use self::list::ListMerge;
 pub(crate) use self::named_items::allow_renaming;
-use crate::node::{Fields, Node, charge_list, new_key};
+use crate::fields::Fields;
+use crate::node::{Node, charge_key, charge_list};
 use crate::{Error, Schema};
 
 /// Merges the map `patch` into the map `target`.
@@ -37,25 +38,31 @@ pub(crate) fn merge<'a>(
     };
     let marker = marker(patch)?;
     if marker == Some(Marker::Delete) {
-        return Ok(Node::Map(Fields::new()));
+        return Ok(Node::Map(Fields::default()));
     }
     if marker == Some(Marker::Replace) || schema.is_replaced() {
         return Fresh::WHOLE.content(patch, budget);
     }
 
     let mut fields = target.into_fields(budget)?;
-    retain_keys(&mut fields, members, budget)?;
-    let ordered = merge_ordered_lists(&mut fields, members, schema, budget)?;
+    let has_directives = members.keys().any(|key| key.starts_with('$'));
+    let mut ordered = BTreeSet::new();
+    if has_directives {
+        retain_keys(&mut fields, members, budget)?;
+        ordered = merge_ordered_lists(&mut fields, members, schema, budget)?;
+    }
     for (key, value) in members {
         if !is_directive(key) && !ordered.contains(key.as_str()) {
-            let key = new_key(key, budget)?;
-            let merged = merge_field(fields.remove(&key), value, &schema.field(&key), budget);
-            if let Some(node) = merged.map_err(|error| error.under(&*key))? {
+            charge_key(key, budget)?;
+            let merged = merge_field(fields.remove(key), value, &schema.field(key), budget);
+            if let Some(node) = merged.map_err(|error| error.under(key.as_str()))? {
                 fields.insert(key, node);
             }
         }
     }
-    delete_from_lists(&mut fields, members, schema, budget)?;
+    if has_directives {
+        delete_from_lists(&mut fields, members, schema, budget)?;
+    }
     Ok(Node::Map(fields))
 }
 
@@ -108,7 +115,10 @@ fn retain_keys(
             return Err(Error::new(message).under(&**key));
         }
     }
-    fields.retain(|key, _| retained.contains(&**key));
+    let others = fields.keys().filter(|key| !retained.contains(&***key));
+    for key in Vec::from_iter(others.cloned()) {
+        fields.remove(&key);
+    }
     Ok(())
 }
 
@@ -126,7 +136,7 @@ fn merge_ordered_lists<'a>(
             continue;
         };
         let order = operand(key, order)?;
-        let field = new_key(name, budget)?;
+        charge_key(name, budget)?;
         let schema = schema.field(name);
         let merged = ListMerge::new(&schema, budget).merge_in_order(
             fields.remove(name),
@@ -134,7 +144,7 @@ fn merge_ordered_lists<'a>(
             order,
         );
         if let Some(list) = merged.map_err(|error| error.under(name))? {
-            fields.insert(field, list);
+            fields.insert(name, list);
         }
         ordered.insert(name);
     }

@@ -1,12 +1,12 @@
 //! The order of a merged list.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use crate::environment::places;
 use crate::identity::{Identity, Item};
 
 /// Where each identity first stands in a list.
-pub(super) struct Ranks(HashMap<Identity, usize>);
+pub(super) struct Ranks(BTreeMap<Identity, usize>);
 
 impl Ranks {
     pub(super) fn of_items(items: &[Item]) -> Self {
@@ -14,14 +14,14 @@ impl Ranks {
     }
 
     pub(super) fn new(identities: &mut dyn Iterator<Item = &Identity>) -> Self {
-        let mut ranks = Self(HashMap::with_capacity(identities.size_hint().0));
+        let mut ranks = Self(BTreeMap::new());
         for (rank, identity) in identities.enumerate() {
             ranks.note(identity, rank);
         }
         ranks
     }
 
-    pub(super) fn get(&self, identity: &str) -> Option<usize> {
+    pub(super) fn get(&self, identity: &Identity) -> Option<usize> {
         self.0.get(identity).copied()
     }
 
@@ -78,7 +78,7 @@ pub(super) fn keep_places<'a, 'i>(
     given: impl Iterator<Item = &'i Identity> + Clone,
     before: &Ranks,
 ) -> Vec<Item<'a>> {
-    let mut of_given = Ranks(HashMap::new());
+    let mut of_given = Ranks(BTreeMap::new());
     for (identity, place) in given.clone().zip(places(given.map(|it| before.get(it)))) {
         of_given.note(identity, place);
     }

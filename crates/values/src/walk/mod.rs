@@ -10,6 +10,7 @@ use inlay_json::Json;
 use inlay_patch::{Expects, ITEM_KEYS, PatchType, PathStep, Schema, is_directive};
 use inlay_template::{PieceKind, REDACTED, Template};
 use inlay_yaml::{Content, Entry, Node};
+use serde_json::map::Entry as Place;
 use serde_json::{Map, Value};
 
 use crate::mask::Masked;
@@ -163,21 +164,25 @@ impl<'d, 'r> Walk<'d, 'r> {
         let mut inherited = BTreeSet::new();
         let mut previous = None;
         for entry in entries {
-            let (serialised, member) = match self.serialised_members(entry, previous)? {
-                Some(members) => (members, None),
-                None => (
-                    Map::new(),
-                    Some(self.member(entry, entries, guide, context)?),
-                ),
-            };
-            for (key, value) in serialised.into_iter().chain(member) {
-                let is_known = members.contains_key(&key);
-                if entry.merged && !is_known {
-                    inherited.insert(key.clone());
-                } else if is_known && !entry.merged && !inherited.remove(&key) {
-                    self.note_repeated(&key, entry);
+            let mut add = |walk: &mut Self, (key, value): (String, Value)| match members.entry(key)
+            {
+                Place::Vacant(place) => {
+                    inherited.extend(entry.merged.then(|| place.key().clone()));
+                    place.insert(value);
                 }
-                members.insert(key, value);
+                Place::Occupied(mut place) => {
+                    if !entry.merged && !inherited.remove(place.key()) {
+                        walk.note_repeated(place.key(), entry);
+                    }
+                    place.insert(value);
+                }
+            };
+            match self.serialised_members(entry, previous)? {
+                Some(all) => all.into_iter().for_each(|member| add(self, member)),
+                None => {
+                    let member = self.member(entry, entries, guide, context)?;
+                    add(self, member);
+                }
             }
             previous = Some(entry);
         }

@@ -153,6 +153,5 @@ fn has_usual_characters(text: &str) -> bool {
         '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}' => false,
         _ => !matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}'),
     };
-    let text = text.trim_start_matches('\u{feff}');
-    text.bytes().fold(true, |all, it| all & is_usual_ascii(it)) || text.chars().all(is_usual)
+    text.trim_start_matches('\u{feff}').chars().all(is_usual)
 }
