@@ -106,12 +106,12 @@ impl Step {
 
     fn parse(text: &str) -> Option<Self> {
         if let Some(name) = text.strip_prefix('/') {
-            return Some(Self::Named(name.to_owned()));
+            return Some(Self::Named(name.into()));
         }
         let text = text.strip_prefix('@')?;
         let (numbers, rest) = text.split_at_checked(text.find(['=', '#']).unwrap_or(text.len()))?;
         let mut numbers = numbers.split('/').map(|number| number.parse().ok());
-        Some(Self::Placed(Position {
+        Some(Self::from(Position {
             index: numbers.next()??,
             of: numbers.next()??,
             size: numbers.next()??,

@@ -112,7 +112,7 @@ impl Step {
         budget: &Budget,
     ) -> Result<Located<Rc<str>>, Problem> {
         let position = match self {
-            Self::Named(name) => return Ok(Located::At(name.as_str().into())),
+            Self::Named(name) => return Ok(Located::At(Rc::clone(name))),
             Self::Placed(position) => position,
         };
         budget.steps(members.len() / 8)?;
@@ -151,7 +151,7 @@ impl<'j> Items<'j> {
     ) -> Result<Located<usize>, Problem> {
         match step {
             Step::Named(name) => {
-                let index = self.by_name.get(name).copied().or(name.parse().ok());
+                let index = self.by_name.get(&**name).copied().or(name.parse().ok());
                 Ok(index.map_or(Located::Gone, Located::At))
             }
             Step::Placed(position) => self.by_position.find(position, change.is_added(), budget),

@@ -1,5 +1,7 @@
 //! What a run did, as a tree with the shape of the object.
 
+use std::rc::Rc;
+
 use inlay_budget::Budget;
 use inlay_json::Json;
 use inlay_patch::PatchType;
@@ -100,8 +102,9 @@ pub(super) enum Before {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Step {
     /// A member's key, or an item's as in `name=web`.
-    Named(String),
-    Placed(Position),
+    Named(Rc<str>),
+    /// Boxed, because few steps are placed and a record has many.
+    Placed(Box<Position>),
 }
 
 /// Finds a value that has no name, or whose name was made from a Secret.
@@ -116,6 +119,12 @@ pub(super) struct Position {
     pub key: Option<String>,
     /// The item's digest, written as a path step. A secret value has none.
     pub digest: Option<String>,
+}
+
+impl From<Position> for Step {
+    fn from(position: Position) -> Self {
+        Self::Placed(Box::new(position))
+    }
 }
 
 impl Change {
@@ -143,7 +152,7 @@ impl Change {
     /// The field that names the items of this list.
     pub fn item_key(&self) -> Option<&str> {
         let name = match self.within.first() {
-            Some((Step::Named(name), _)) => name,
+            Some((Step::Named(name), _)) => &**name,
             Some((Step::Placed(position), _)) => return position.key.as_deref(),
             None => self.order.first()?,
         };
@@ -185,11 +194,11 @@ impl Record {
         let mut root = Change::default();
         for field in added {
             let step = |text: &str| match text.starts_with('#') {
-                true => Step::Placed(Position {
+                true => Step::from(Position {
                     digest: Some(text.to_owned()),
                     ..Position::default()
                 }),
-                false => Step::Named(text.to_owned()),
+                false => Step::Named(text.into()),
             };
             let mut steps = path::steps(field);
             if let Some(change) = steps.try_fold(&mut root, |it, text| it.child(step(&text))) {

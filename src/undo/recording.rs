@@ -1,6 +1,7 @@
 //! Makes the record of a run by comparing the object before it and after it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use inlay_budget::{Budget, Limit, MAX_NESTING};
 use inlay_json::{Json, Kind, Members, pointer};
@@ -156,7 +157,7 @@ impl Walk<'_> {
                 Some(new_key) => drop(renamed.insert(new_key, (&**key, value))),
                 None => {
                     let removed = self.under(key, |walk| walk.removed(value, None))?;
-                    within.extend(removed.map(|it| (Step::Named(key.to_string()), it)));
+                    within.extend(removed.map(|it| (Step::Named(Rc::clone(key)), it)));
                 }
             }
         }
@@ -176,13 +177,13 @@ impl Walk<'_> {
                 continue;
             }
             let step = match self.run.secrets.hides_key(key, own.is_none()) {
-                true => Step::Placed(Position {
+                true => Step::from(Position {
                     index,
                     of: new.len(),
                     size: key.len(),
                     ..Position::default()
                 }),
-                false => Step::Named(key.to_string()),
+                false => Step::Named(Rc::clone(key)),
             };
             let change = change.unwrap_or_default();
             // Most maps lead to one change, and a list would start with room for four.
@@ -227,7 +228,10 @@ impl Walk<'_> {
         let budget = self.run.budget;
         // A token may be in an item's key, but `replace` moves no item.
         let is_in_place = self.run.mode == Mode::Replace && old.len() == new.len();
-        let key = path::item_key(&[if is_in_place { new } else { old }, new], budget)?;
+        let key = match is_in_place {
+            true => path::item_key(&[new], budget)?,
+            false => path::item_key(&[old, new], budget)?,
+        };
         let pairs = match is_in_place {
             true => (0..old.len()).map(Some).collect(),
             false => align::items((old, new), key, budget)?,
@@ -245,8 +249,8 @@ impl Walk<'_> {
             let step = step_to(item, index)?;
             let removed = self.under(&step, |it| it.removed(item, Some(index)))?;
             let step = match key {
-                Some(_) => Step::Named(step),
-                None => Step::Placed(Position {
+                Some(_) => Step::Named(step.into()),
+                None => Step::from(Position {
                     index,
                     of: old.len(),
                     ..Position::default()
@@ -308,19 +312,19 @@ impl Walk<'_> {
             if secrets.is_public_value(item, budget)? {
                 position.digest = Some(path::step_by_digest(item, budget)?);
             }
-            return Ok(Step::Placed(position));
+            return Ok(position.into());
         };
         if !secrets.is_any() {
-            return Ok(Step::Named(step));
+            return Ok(Step::Named(step.into()));
         }
         let name = item.get(key, budget)?;
         let earlier = before.map(|it| it.get(key, budget)).transpose()?.flatten();
         let is_new = !path::same(earlier, name, budget)?;
         if !secrets.hides(step.split_once('=').map_or("", |(_, name)| name), is_new) {
-            return Ok(Step::Named(step));
+            return Ok(Step::Named(step.into()));
         }
         (position.size, position.key) = (name.map_or(0, size), Some(key.to_owned()));
-        Ok(Step::Placed(position))
+        Ok(position.into())
     }
 
     fn replaced(&mut self, before: &Json, after: &Json) -> Result<Option<Before>, Problem> {

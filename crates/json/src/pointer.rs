@@ -23,9 +23,20 @@ pub fn split_first(pointer: &str) -> Option<(Cow<'_, str>, &str)> {
     let rest = pointer.get(slash(pointer)? + 1..)?;
     let (token, rest) = rest.split_at_checked(slash(rest).unwrap_or(rest.len()))?;
     Some(match bytes::contains(token, b'~') {
-        true => (token.replace("~1", "/").replace("~0", "~").into(), rest),
+        true => (unescaped(token).into(), rest),
         false => (token.into(), rest),
     })
+}
+
+fn unescaped(token: &str) -> String {
+    let mut parts = token.split('~');
+    let mut plain = String::with_capacity(token.len());
+    plain.push_str(parts.next().unwrap_or_default());
+    for part in parts {
+        plain.push(if part.starts_with('1') { '/' } else { '~' });
+        plain.push_str(part.strip_prefix(['0', '1']).unwrap_or(part));
+    }
+    plain
 }
 
 /// Appends one key or index to `pointer`.

@@ -7,10 +7,13 @@
 use std::cmp::Reverse;
 use std::iter::successors;
 
+use inlay_json::bytes;
 use memchr::memmem;
 
 /// The most bytes to look through beside a token for the nearest letter.
 const LONGEST_RUN: usize = 64;
+/// Up to this length, trying each start is quicker than setting up a search.
+const LONGEST_SHORT_TEXT: usize = 64;
 
 /// Where `text` holds one of `tokens`, as `replace` finds them: from the left, the longest first.
 pub fn find_all<'t>(text: &str, tokens: &[&'t str]) -> Vec<(usize, &'t str)> {
@@ -43,12 +46,25 @@ pub fn near_misses<'t, 'x>(text: &'x str, tokens: &[&'t str]) -> Vec<(&'t str, &
 fn occurrences<'t>(text: &str, tokens: &[&'t str]) -> impl Iterator<Item = (usize, &'t str)> {
     let tokens = tokens.iter().filter(|token| !token.is_empty());
     tokens.flat_map(move |&token| {
-        // Unlike `str::find`, `memmem::find` has no setup cost for a short text.
-        let next = move |from: usize| {
-            Some(from + memmem::find(text.as_bytes().get(from..)?, token.as_bytes())?)
-        };
+        let next =
+            move |from: usize| Some(from + find(text.as_bytes().get(from..)?, token.as_bytes())?);
         successors(next(0), move |at| next(at + token.len())).map(move |at| (at, token))
     })
+}
+
+fn find(text: &[u8], token: &[u8]) -> Option<usize> {
+    if text.len() > LONGEST_SHORT_TEXT {
+        return memmem::find(text, token);
+    }
+    let (first, mut at) = (*token.first()?, 0);
+    loop {
+        let starts = text.get(at..(text.len() + 1).checked_sub(token.len())?)?;
+        at += bytes::position(starts, |word| word.equal_to(first))?;
+        if text.get(at..)?.starts_with(token) {
+            return Some(at);
+        }
+        at += 1;
+    }
 }
 
 /// Whether the occurrence of `token` at offset `at` is a match. `all` are the patch's tokens.
@@ -121,6 +137,17 @@ mod tests {
                 is_held,
                 "{token} in {text}"
             );
+        }
+    }
+
+    #[test]
+    fn the_search_agrees_with_the_standard_library() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text =
+            |lengths| String::from_iter((0..random.usize(lengths)).map(|_| random.char('a'..='c')));
+        for _ in 0..10_000 {
+            let (text, token) = (text(0..80), text(1..6));
+            assert_eq!(find(text.as_bytes(), token.as_bytes()), text.find(&token));
         }
     }
 

@@ -31,7 +31,7 @@ pub(crate) fn apply(
     schema: &Schema,
     budget: &Budget,
 ) -> Result<Patched, Error> {
-    let depth = |pointer: &String| pointer::tokens(pointer).count();
+    let depth = |pointer: &String| pointer.bytes().filter(|&byte| byte == b'/').count();
     let mut walk = Walk {
         tokens,
         left_alone,

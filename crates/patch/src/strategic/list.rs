@@ -199,13 +199,15 @@ impl<'s> ListMerge<'s> {
                 fill_gaps(&mut before, &mut given());
             }
         }
-        let surviving = Ranks::new(&mut before.iter());
+        let (kept, surviving) = (items.len(), Ranks::new(&mut before.iter()));
         self.merge_items(&mut items, &request)?;
 
         let appended = items.iter().skip(before.len()).take(deleted);
         before.extend(appended.map(|item| item.identity.clone()));
         if self.schema.is_environment() && order == Order::Implied {
-            items = keep_places(items, given(), &surviving);
+            if items.len() > kept {
+                items = keep_places(items, given(), &surviving);
+            }
         } else if !self.schema.is_custom() {
             items = arrange(items, &Ranks::new(&mut given()), &surviving);
         }
