@@ -1,5 +1,7 @@
 //! The waPC entry points.
 
+use std::cell::Cell;
+
 use kubewarden_policy_sdk::protocol_version_guest;
 use kubewarden_policy_sdk::settings::SettingsValidationResponse;
 use wapc_guest::{CallResult, register_function};
@@ -9,6 +11,12 @@ use crate::admission::decide;
 use crate::report::{Verdict, one_per_line};
 use crate::request::{Payload, Requester};
 use crate::settings::Settings;
+
+thread_local! {
+    /// Kubewarden discards the instance after one request, so freeing the object would be wasted
+    /// work. If a host reuses the instance, the next request frees it.
+    static LAST_VERDICT: Cell<Option<Verdict>> = const { Cell::new(None) };
+}
 
 #[allow(unsafe_code, reason = "the host finds the function by its name")]
 #[unsafe(no_mangle)]
@@ -28,7 +36,9 @@ fn validate(payload: &[u8]) -> CallResult {
         decide(&payload, &mut host, false)
     });
     let verdict = verdict.unwrap_or_else(Verdict::refusal);
-    Ok(verdict.to_reply().into_bytes())
+    let reply = verdict.to_reply();
+    LAST_VERDICT.set(Some(verdict));
+    Ok(reply.into_bytes())
 }
 
 fn validate_settings(payload: &[u8]) -> CallResult {

@@ -82,15 +82,36 @@ pub(crate) fn item_key(
     budget: &Budget,
 ) -> Result<Option<&'static str>, Problem> {
     'keys: for key in ITEM_KEYS {
+        let mut checked: &[Json] = &[];
         for items in lists {
             let values = items.iter().map(|item| key_value(item, key, budget));
-            if !are_distinct(values, budget)? {
+            if !have_same_keys((checked, items), key, budget)? && !are_distinct(values, budget)? {
                 continue 'keys;
             }
+            checked = items;
         }
         return Ok(Some(key));
     }
     Ok(None)
+}
+
+/// Whether both lists have the same text at `key`, item by item. Mostly no item has moved.
+pub(crate) fn have_same_keys(
+    (ones, others): (&[Json], &[Json]),
+    key: &str,
+    budget: &Budget,
+) -> Result<bool, Problem> {
+    if ones.len() != others.len() {
+        return Ok(false);
+    }
+    for (one, other) in ones.iter().zip(others) {
+        budget.steps(2)?;
+        match (one.get(key, budget)?, other.get(key, budget)?) {
+            (Some(one), Some(other)) if one.has_same_text(other, budget)? => {}
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
 }
 
 /// Whether each item of a list has a value for a key, and no two have the same.

@@ -96,15 +96,7 @@ pub(super) fn items(
         let is_equal = |one: &Json, other: &Json| one.equals(other, budget) == Ok(true);
         return by_order((old, new), is_equal, budget);
     };
-    // Mostly no item has moved.
-    let has_same_key =
-        |(one, other): (&Json, &Json)| match (one.get(key, budget), other.get(key, budget)) {
-            (Ok(Some(one)), Ok(Some(other))) => {
-                one.is_same_node(other) || one.has_same_text(other, budget) == Ok(true)
-            }
-            _ => false,
-        };
-    if old.len() <= new.len() && old.iter().zip(new).all(has_same_key) {
+    if path::have_same_keys((old, new.get(..old.len()).unwrap_or(new)), key, budget)? {
         return Ok((0..old.len()).map(Some).collect());
     }
     let mut new = path::by_step(new, key, budget)?;

@@ -1,6 +1,6 @@
 //! A record's changes as JSON. Clusters store this, so every later release must read it.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
 use serde::ser::SerializeMap;
@@ -38,8 +38,11 @@ impl Serialize for Change {
         if !self.order.is_empty() {
             map.serialize_entry("order", &self.order)?;
         }
+        let mut key = String::new();
         for (step, change) in &self.within {
-            map.serialize_entry(&step.to_text(), change)?;
+            key.clear();
+            step.write_to(&mut key);
+            map.serialize_entry(&key, change)?;
         }
         map.end()
     }
@@ -93,13 +96,23 @@ impl<'de> Visitor<'de> for ChangeVisitor {
 
 impl Step {
     /// `/NAME`, or `@INDEX/OF/SIZE` and then `=KEY` or `#DIGEST`.
-    fn to_text(&self) -> String {
+    fn write_to(&self, text: &mut String) {
         match self {
-            Self::Named(name) => ["/", name].concat(),
+            Self::Named(name) => {
+                text.reserve(1 + name.len());
+                text.push('/');
+                text.push_str(name);
+            }
             Self::Placed(it) => {
-                let key = it.key.as_ref().map(|key| format!("={key}"));
-                let rest = key.as_deref().or(it.digest.as_deref()).unwrap_or_default();
-                format!("@{}/{}/{}{rest}", it.index, it.of, it.size)
+                // Writing to a string cannot fail.
+                let _ = write!(text, "@{}/{}/{}", it.index, it.of, it.size);
+                text.extend(it.key.is_some().then_some('='));
+                text.push_str(
+                    it.key
+                        .as_deref()
+                        .or(it.digest.as_deref())
+                        .unwrap_or_default(),
+                );
             }
         }
     }

@@ -34,6 +34,14 @@ impl Buffer {
             let is_literal = |byte: &&u8| !matches!(byte, b',' | b']' | b'}' | ..=b' ');
             return Ok(start + rest.take_while(is_literal).count());
         }
+        // Most values are short strings, which are quicker to scan than to look up.
+        let near = bytes.get(..start + LONG).unwrap_or(bytes);
+        if bytes.get(start) == Some(&b'"')
+            && let Some(end) = next_quote_or_escape(near, start + 1)
+            && bytes.get(end) == Some(&b'"')
+        {
+            return Ok(end + 1);
+        }
         let long_values = self.long_values(budget)?;
         let found = long_values.binary_search_by_key(&start, |value| value.start);
         let long = found.ok().and_then(|index| long_values.get(index));

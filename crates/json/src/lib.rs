@@ -23,6 +23,7 @@ mod equality;
 mod error;
 mod json;
 mod json_path;
+mod members;
 mod normal;
 pub mod pointer;
 mod quoting;
@@ -30,5 +31,6 @@ mod split;
 
 pub use cost::tree_size;
 pub use error::Error;
-pub use json::{Json, Kind, Members};
+pub use json::{Json, Kind};
 pub use json_path::{JsonPath, Match, PathError, Tree};
+pub use members::Members;

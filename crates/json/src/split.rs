@@ -6,22 +6,20 @@ use std::rc::Rc;
 use inlay_budget::Budget;
 
 use crate::buffer::{Buffer, next_quote_or_escape, string_end};
-use crate::{Error, bytes};
+use crate::{Error, Json, Members, bytes};
 
 /// The memory of one child's node, key and slot.
 const CHILD_SIZE: usize = 112;
 /// The cost of finding one child's end.
 const CHILD_STEPS: usize = 3;
 
-type Member<T> = (Rc<str>, T);
-
 /// The items of the list at `range`, each made by `child` from its own range.
-pub(crate) fn items<T>(
+pub(crate) fn items(
     buffer: &Buffer,
     range: Range<usize>,
-    child: impl Fn(Range<usize>) -> T,
+    child: impl Fn(Range<usize>) -> Json,
     budget: &Budget,
-) -> Result<Vec<T>, Error> {
+) -> Result<Vec<Json>, Error> {
     let mut cursor = Cursor::inside(buffer, range, budget);
     let mut items = Vec::new();
     while cursor.finds_more() {
@@ -30,14 +28,13 @@ pub(crate) fn items<T>(
     Ok(items)
 }
 
-/// Like [`items`], for an object. Also tells whether the members are sorted, and pays for
-/// sorting them if not.
-pub(crate) fn members<T>(
+/// Like [`items`], for an object.
+pub(crate) fn members(
     buffer: &Buffer,
     range: Range<usize>,
-    child: impl Fn(Range<usize>) -> T,
+    child: impl Fn(Range<usize>) -> Json,
     budget: &Budget,
-) -> Result<(Vec<Member<T>>, bool), Error> {
+) -> Result<Members, Error> {
     let mut cursor = Cursor::inside(buffer, range, budget);
     let mut members = Vec::with_capacity((cursor.end - cursor.at).div_ceil(16).min(8));
     while cursor.finds_more() {
@@ -45,13 +42,13 @@ pub(crate) fn members<T>(
         cursor.finds_more();
         members.push((key, child(cursor.value()?)));
     }
-    let is_sorted = members.is_sorted_by(|one, next| bytes::order(&one.0, &next.0).is_lt());
-    if !is_sorted {
-        let key_bytes: usize = members.iter().map(|(key, _)| key.len()).sum();
-        let rounds = members.len().ilog2() as usize;
-        budget.steps((2 * members.len() + key_bytes / 16).saturating_mul(rounds))?;
+    if members.is_sorted_by(|one, next| bytes::order(&one.0, &next.0).is_lt()) {
+        return Ok(Members(members));
     }
-    Ok((members, is_sorted))
+    let key_bytes: usize = members.iter().map(|(key, _)| key.len()).sum();
+    let rounds = members.len().ilog2() as usize;
+    budget.steps((2 * members.len() + key_bytes / 16).saturating_mul(rounds))?;
+    Ok(members.into_iter().collect())
 }
 
 struct Cursor<'a> {

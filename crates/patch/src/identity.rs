@@ -65,16 +65,19 @@ pub(crate) fn identify_all<'a>(
     budget: &Budget,
 ) -> Result<Vec<Item<'a>>, Error> {
     charge_list(nodes.len().saturating_mul(2), budget)?;
-    let identified = nodes.into_iter().enumerate().map(|(index, node)| {
+    let mut items = Vec::with_capacity(nodes.len());
+    for (index, node) in nodes.into_iter().enumerate() {
         match identify(&node, list_type, required, budget) {
-            Ok(identity) => Ok(Item { identity, node }),
-            Err(error) if error.limit().is_some() => Err(error),
-            Err(error) => Err(Error::new(format!(
-                "item {index} of the object's own list cannot be merged: {error}"
-            ))),
+            Ok(identity) => items.push(Item { identity, node }),
+            Err(error) if error.limit().is_some() => return Err(error),
+            Err(error) => {
+                return Err(Error::new(format!(
+                    "item {index} of the object's own list cannot be merged: {error}"
+                )));
+            }
         }
-    });
-    identified.collect()
+    }
+    Ok(items)
 }
 
 /// Whether two values mean the same: key order and the spelling of scalars do not count.

@@ -5,7 +5,7 @@ use inlay_yaml::{Scalar, Style};
 
 use crate::Error;
 use crate::indent::unindented;
-use crate::mask::{Slot, split_at_markers};
+use crate::mask::{MARKER, Slot, split_at_markers};
 
 /// The text of `scalar`, written as `source`, with each marker replaced by its slot's value.
 pub(crate) fn fill(
@@ -14,7 +14,10 @@ pub(crate) fn fill(
     slots: &[Slot<'_>],
     budget: &Budget,
 ) -> Result<String, Error> {
-    let parts: Vec<&str> = split_at_markers(&scalar.text).collect();
+    let parts: &[&str] = match scalar.text == MARKER {
+        true => &["", ""],
+        false => &Vec::from_iter(split_at_markers(&scalar.text)),
+    };
     let (Some((tail, parts)), true) = (parts.split_last(), parts.len() == slots.len() + 1) else {
         return Err(Error::new(
             "an escape for U+FDD0 cannot share a scalar with a printed value; print it too",

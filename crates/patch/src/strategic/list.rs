@@ -199,17 +199,18 @@ impl<'s> ListMerge<'s> {
                 fill_gaps(&mut before, &mut given());
             }
         }
-        let (kept, surviving) = (items.len(), Ranks::new(&mut before.iter()));
+        let (kept, surviving) = (items.len(), before.len());
         self.merge_items(&mut items, &request)?;
 
         let appended = items.iter().skip(before.len()).take(deleted);
         before.extend(appended.map(|item| item.identity.clone()));
+        let surviving = || Ranks::new(&mut before.iter().take(surviving));
         if self.schema.is_environment() && order == Order::Implied {
             if items.len() > kept {
-                items = keep_places(items, given(), &surviving);
+                items = keep_places(items, given(), &surviving());
             }
         } else if !self.schema.is_custom() {
-            items = arrange(items, &Ranks::new(&mut given()), &surviving);
+            items = arrange(items, &Ranks::new(&mut given()), &surviving());
         }
         Ok(Merged { items, before })
     }

@@ -54,7 +54,7 @@ pub(crate) fn merge<'a>(
     for (key, value) in members {
         if !is_directive(key) && !ordered.contains(key.as_str()) {
             charge_key(key, budget)?;
-            let merged = merge_field(fields.remove(key), value, &schema.field(key), budget);
+            let merged = merge_field(fields.remove(key), value, || schema.field(key), budget);
             if let Some(node) = merged.map_err(|error| error.under(key.as_str()))? {
                 fields.insert(key, node);
             }
@@ -77,16 +77,18 @@ pub(crate) fn depends_on_crd((key, value): (&String, &Value)) -> bool {
 fn merge_field<'a>(
     current: Option<Node<'a>>,
     patch: &'a Value,
-    schema: &Schema,
+    schema: impl Fn() -> Schema,
     budget: &Budget,
 ) -> Result<Option<Node<'a>>, Error> {
     match (current, patch) {
         (_, Value::Null) => Ok(None),
         (Some(map), Value::Object(_)) if map.kind() == Kind::Object => {
-            merge(map, patch, schema, budget).map(Some)
+            merge(map, patch, &schema(), budget).map(Some)
         }
         (Some(list), Value::Array(items)) if list.kind() == Kind::List => {
-            ListMerge::new(schema, budget).merge(list, items).map(Some)
+            ListMerge::new(&schema(), budget)
+                .merge(list, items)
+                .map(Some)
         }
         _ => Fresh::FIELD.value(patch, budget),
     }
