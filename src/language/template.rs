@@ -1,6 +1,7 @@
 //! The functions that the policy adds to Go templates.
 
 use inlay_budget::Budget;
+use inlay_json::bytes;
 use inlay_template::{HostFunction, Library, Template};
 
 use crate::problem::Problem;
@@ -83,7 +84,7 @@ pub(crate) fn may_call_definitions(source: &str) -> bool {
             && !after.is_some_and(|text| text.starts_with(|it| is_in_name(it) || it == ':'))
     };
     let mut words = ["include", "template", "tpl"].into_iter();
-    words.any(|word| source.contains(word) && source.match_indices(word).any(is_call))
+    words.any(|word| bytes::holds(source, word) && source.match_indices(word).any(is_call))
 }
 
 /// The texts that may run with a template: its own, and the settings' `definitions` if it calls any.

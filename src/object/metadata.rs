@@ -55,13 +55,27 @@ pub(crate) fn annotation<'j>(
     key: &str,
     budget: &Budget,
 ) -> Result<Option<Cow<'j, str>>, Problem> {
-    match object.at(["metadata", "annotations", key], budget)? {
-        Some(value) if value.kind() != Kind::Null => match value.as_str() {
-            Some(text) => Ok(Some(text)),
-            None => Err(Problem::new(format!("the value of {key} must be a string"))),
-        },
-        _ => Ok(None),
+    let value = encoded_annotation(object, key, budget)?;
+    value
+        .map(|it| it.as_str().ok_or_else(|| not_a_string(key)))
+        .transpose()
+}
+
+fn encoded_annotation<'j>(
+    object: &'j Json,
+    key: &str,
+    budget: &Budget,
+) -> Result<Option<&'j Json>, Problem> {
+    let value = object.at(["metadata", "annotations", key], budget)?;
+    match value.map_or(Kind::Null, Json::kind) {
+        Kind::Null => Ok(None),
+        Kind::String => Ok(value),
+        _ => Err(not_a_string(key)),
     }
+}
+
+fn not_a_string(key: &str) -> Problem {
+    Problem::new(format!("the value of {key} must be a string"))
 }
 
 /// Sets or removes an annotation. Gives back the same node if that changes nothing.
@@ -71,7 +85,12 @@ pub(crate) fn with_annotation(
     value: Option<&str>,
     budget: &Budget,
 ) -> Result<Json, Problem> {
-    if annotation(object, key, budget)?.as_deref() == value {
+    let is_unchanged = match value {
+        Some(_) => annotation(object, key, budget)?.as_deref() == value,
+        // A receipt is long, and need not be decoded to be removed.
+        None => encoded_annotation(object, key, budget)?.is_none(),
+    };
+    if is_unchanged {
         return Ok(object.clone());
     }
     set_annotation(object, key, value.map(Json::string), budget)

@@ -1,6 +1,6 @@
 //! The payload of `validate`. The objects stay raw JSON, and no error quotes any of it.
 
-use inlay_json::{Json, Kind};
+use inlay_json::{Json, Kind, bytes};
 use inlay_kubernetes::{GroupVersionKind, Operation};
 use serde::Deserialize;
 use serde_json::error::Category;
@@ -140,56 +140,11 @@ impl AdmissionRequest<'_> {
 
 /// Whether JSON may hold a word, spelt out or in escapes. This is quicker than decoding it.
 pub(crate) fn may_hold(json: &RawValue, word: &str) -> bool {
-    holds(json.get().as_bytes(), word.as_bytes()) || holds(json.get().as_bytes(), b"\\u")
-}
-
-/// Tests eight offsets at a time for the word's first and last bytes. In wasm, the standard
-/// library's search takes a fifth of the time of a request that has no annotation.
-fn holds(text: &[u8], word: &[u8]) -> bool {
-    const ONES: u64 = u64::MAX / 0xff;
-    let (Some(&first), Some(&last)) = (word.first(), word.last()) else {
-        return true;
-    };
-    let is_at = |at: usize| text.get(at..).is_some_and(|rest| rest.starts_with(word));
-    let (firsts, _) = text.as_chunks::<8>();
-    let (lasts, _) = text
-        .get(word.len() - 1..)
-        .unwrap_or_default()
-        .as_chunks::<8>();
-    let mut at = 0;
-    for (firsts, lasts) in firsts.iter().zip(lasts) {
-        let others = (u64::from_le_bytes(*firsts) ^ (ONES * u64::from(first)))
-            | (u64::from_le_bytes(*lasts) ^ (ONES * u64::from(last)));
-        let has_zero_byte = others.wrapping_sub(ONES) & !others & (ONES << 7) != 0;
-        if has_zero_byte && (at..at + 8).any(is_at) {
-            return true;
-        }
-        at += 8;
-    }
-    (at..at + 8).any(is_at)
+    bytes::holds(json.get(), word) || bytes::holds(json.get(), "\\u")
 }
 
 fn required(raw: Option<&RawValue>, name: &str) -> Result<Json, Problem> {
     raw.map(Json::from)
         .filter(|object| object.kind() == Kind::Object)
         .ok_or_else(|| malformed(&format!("request.{name} is missing or not an object")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_search_agrees_with_the_librarys() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut text = |most| -> String {
-            let length = random.usize(..most);
-            (0..length).map(|_| random.char('a'..='c')).collect()
-        };
-        for _ in 0..10_000 {
-            let (text, word) = (text(40), text(6));
-            let found = holds(text.as_bytes(), word.as_bytes());
-            assert_eq!(found, text.contains(&word), "{word} in {text}");
-        }
-    }
 }

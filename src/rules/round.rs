@@ -8,6 +8,7 @@ use inlay_json::Json;
 use super::ledger::Ledger;
 use super::matching;
 use super::pipeline::Pipeline;
+use super::selection::Selected;
 use super::turn::Turns;
 use crate::object::metadata::{self, with_annotation};
 use crate::patching::immutability;
@@ -38,33 +39,24 @@ pub(super) fn apply(
 
     let sent = bare(object)?;
     let (last, base, is_brought) = receipts.last_run(&recorded, request, object);
-    let (mut base, mut result, mut ledgers) = (bare(base)?, sent.clone(), Vec::new());
-    for rule in recorded.iter().rev() {
-        ledgers.push(match rule {
-            Some(rule) => {
-                let last = last.entry(&rule.name);
-                let past = (last, last.is_none() || is_brought);
-                Ledger::open(rule, past, (&mut base, &mut result), &claims, budget)?
-            }
-            None => Ledger::none(&base, &claims, budget),
-        });
-    }
+    let (mut result, ledgers) = undo(
+        &recorded,
+        (last, is_brought),
+        (bare(base)?, sent.clone()),
+        &claims,
+        budget,
+    )?;
     let has_undone = !result.is_same_node(&sent);
 
     pipeline.steps.clear();
-    let is_own = |entry: &RuleEntry| rules.iter().any(|it| it.rule.name == entry.name);
-    let mut entries = Vec::from_iter(receipts.sent.rules.iter().filter(|it| !is_own(it)).cloned());
-    let is_shared = !entries.is_empty();
     let mut turns = Turns {
         pipeline,
         sent: sent.clone(),
         claims: &claims,
         budget,
     };
-    let each = rules
-        .iter()
-        .zip(ledgers.into_iter().rev())
-        .zip(is_run.iter().zip(&recorded));
+    let mut entries = Vec::new();
+    let each = rules.iter().zip(ledgers).zip(is_run.iter().zip(&recorded));
     for (index, ((selected, ledger), (is_run, recorded))) in each.enumerate() {
         let entry;
         (result, entry) = turns.take((index, selected), ledger, *is_run, result)?;
@@ -79,23 +71,38 @@ pub(super) fn apply(
         (result, held) = immutability::hold(request, &sent, result, budget)?;
         pipeline.report.warn_of_all(immutability::warning(&held));
     }
+
+    let entries = receipts.with_other_policies(entries, rules);
     let is_as_sent = result.is_unchanged_from(&sent, budget) == Ok(true);
     let result = if is_as_sent { object } else { &result };
     if !keeps_receipt || (is_as_sent && receipts.still_holds(&entries, request, object, budget)?) {
         return Ok(result.clone());
     }
-    // Several policies share this receipt, so keep the order of its entries.
-    let order = |entry: &RuleEntry| {
-        receipts
-            .sent
-            .rules
-            .iter()
-            .position(|it| it.name == entry.name)
-    };
-    if is_shared && entries.iter().all(|entry| order(entry).is_some()) {
-        entries.sort_by_key(order);
-    }
     RulesReceipt::store(entries, result, budget)
+}
+
+/// Undoes the `last` run of the `recorded` rules, from the last rule to the first. Gives what is
+/// left of `sent`, and a ledger for each rule, in the rules' order.
+fn undo<'l>(
+    recorded: &[Option<&'l Rule>],
+    (last, is_brought): (&'l RulesReceipt, bool),
+    (mut base, mut sent): (Json, Json),
+    claims: &'l Claims,
+    budget: &'l Budget,
+) -> Result<(Json, Vec<Ledger<'l>>), Problem> {
+    let mut ledgers = Vec::new();
+    for rule in recorded.iter().rev() {
+        ledgers.push(match rule {
+            Some(rule) => {
+                let last = last.entry(&rule.name);
+                let past = (last, last.is_none() || is_brought);
+                Ledger::open(rule, past, (&mut base, &mut sent), claims, budget)?
+            }
+            None => Ledger::none(&base, claims, budget),
+        });
+    }
+    ledgers.reverse();
+    Ok((sent, ledgers))
 }
 
 /// The rules' receipt on the sent object, and on the stored one.
@@ -124,6 +131,20 @@ impl Receipts {
         self.stored_entry(rule)
             .or(self.sent.entry(&rule.name))
             .cloned()
+    }
+
+    /// The `own` entries of these `rules`, with those of the other policies that share the receipt.
+    /// Unless a rule is new, the entries keep their order.
+    fn with_other_policies(&self, own: Vec<RuleEntry>, rules: &[Selected]) -> Vec<RuleEntry> {
+        let is_own = |entry: &RuleEntry| rules.iter().any(|it| it.rule.name == entry.name);
+        let place = |entry: &RuleEntry| self.sent.rules.iter().position(|it| it.name == entry.name);
+        let mut entries = Vec::from_iter(self.sent.rules.iter().filter(|it| !is_own(it)).cloned());
+        let is_shared = !entries.is_empty();
+        entries.extend(own);
+        if is_shared && entries.iter().all(|entry| place(entry).is_some()) {
+            entries.sort_by_key(place);
+        }
+        entries
     }
 
     /// The receipt to undo, the object that it describes, and whether the request brought it. A

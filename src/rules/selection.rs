@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
+use inlay_json::bytes;
 use inlay_kubernetes::wildcard::ANY;
 use inlay_kubernetes::{GroupVersionKind, Operation, likely_plurals};
 use inlay_patch::built_in_resource;
@@ -139,8 +140,8 @@ fn may_be_for(raw: &RawValue, request: &AdmissionRequest<'_>, has_template: bool
         return may_be_implied(&request.sub_resource) || may_hold(raw, "subresource");
     }
     if !(may_hold(raw, kind)
-        || raw.get().contains('*')
-        || (has_template && raw.get().contains("podTemplates")))
+        || bytes::contains(raw.get(), b'*')
+        || (has_template && bytes::holds(raw.get(), "podTemplates")))
     {
         return false;
     }

@@ -148,11 +148,7 @@ impl Walk<'_> {
         let budget = self.run.budget;
         budget.steps(2 * (old.len() + new.len()))?;
         let (mut within, mut renamed) = (Vec::new(), BTreeMap::new());
-        let has_same_keys = old.has_same_keys(new);
-        for (key, value) in old
-            .iter()
-            .filter(|(key, _)| !has_same_keys && new.get(key).is_none())
-        {
+        for (key, value, _) in old.beside(new).filter(|(.., kept)| kept.is_none()) {
             match self.new_key(key, (old, new), &renamed)? {
                 Some(new_key) => drop(renamed.insert(new_key, (&**key, value))),
                 None => {
@@ -161,9 +157,7 @@ impl Walk<'_> {
                 }
             }
         }
-        let mut in_order = old.iter().filter(|_| has_same_keys);
-        for (index, (key, value)) in new.iter().enumerate() {
-            let own = in_order.next().map(|it| it.1).or_else(|| old.get(key));
+        for (index, (key, value, own)) in new.beside(old).enumerate() {
             let earlier = own.is_none().then(|| renamed.get(&**key)).flatten();
             let (old_key, before) = (
                 earlier.map(|it| it.0.to_owned()),

@@ -226,16 +226,17 @@ pub(crate) fn content(mut object: DynamicObject) -> Value {
 mod tests {
     use super::*;
 
+    fn with_annotation(text: &str) -> Result<Traced, Error> {
+        let object = json!({"metadata": {"annotations": {trace::ANNOTATION: text}}});
+        Traced::new(Reply {
+            object: serde_json::from_value(object).unwrap(),
+            warnings: Vec::new(),
+        })
+    }
+
     #[test]
     fn a_trace_of_a_release_that_marks_no_secrets_is_an_error() {
-        let traced = |policy: Value| {
-            let trace = json!({"policies": [policy]}).to_string();
-            let object = json!({"metadata": {"annotations": {trace::ANNOTATION: trace}}});
-            Traced::new(Reply {
-                object: serde_json::from_value(object).unwrap(),
-                warnings: Vec::new(),
-            })
-        };
+        let traced = |policy: Value| with_annotation(&json!({"policies": [policy]}).to_string());
         assert!(matches!(
             traced(json!({"steps": [], "changed": true})),
             Err(Error::OtherRelease)
@@ -249,12 +250,7 @@ mod tests {
 
     #[test]
     fn policies_that_stand_aside_give_no_trace() {
-        let object = json!({"metadata": {"annotations": {trace::ANNOTATION: trace::STAND_ASIDE}}});
-        let traced = Traced::new(Reply {
-            object: serde_json::from_value(object).unwrap(),
-            warnings: Vec::new(),
-        });
-        let traced = traced.unwrap();
+        let traced = with_annotation(trace::STAND_ASIDE).unwrap();
         assert_eq!(traced.trace, None);
         assert!(traced.object.annotations().is_empty());
     }

@@ -59,6 +59,27 @@ pub fn contains(text: &str, byte: u8) -> bool {
     position(text.as_bytes(), |word| word.equal_to(byte)).is_some()
 }
 
+/// Whether `text` holds `part`, which is short. It tests eight offsets at a time for the part's
+/// first and last bytes.
+pub fn holds(text: &str, part: &str) -> bool {
+    let (text, part) = (text.as_bytes(), part.as_bytes());
+    let (Some(&first), Some(&last)) = (part.first(), part.last()) else {
+        return true;
+    };
+    let is_at = |at: usize| text.get(at..).is_some_and(|rest| rest.starts_with(part));
+    let others = |word: &[u8; 8], byte: u8| u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
+    let lasts = text.get(part.len() - 1..).unwrap_or_default();
+    let mut at = 0;
+    for (firsts, lasts) in text.as_chunks().0.iter().zip(lasts.as_chunks().0) {
+        let has_both = Word(others(firsts, first) | others(lasts, last)).below(1) != 0;
+        if has_both && (at..at + 8).any(is_at) {
+            return true;
+        }
+        at += 8;
+    }
+    (at..at + 8).any(is_at)
+}
+
 /// `one == other`.
 #[inline]
 pub fn is_same(one: &str, other: &str) -> bool {
@@ -80,6 +101,21 @@ pub fn order(one: &str, other: &str) -> Ordering {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_part_is_found_where_the_standard_library_finds_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text =
+            |most| String::from_iter((0..random.usize(..most)).map(|_| random.char('a'..='c')));
+        for _ in 0..10_000 {
+            let (text, part) = (text(40), text(6));
+            assert_eq!(
+                holds(&text, &part),
+                text.contains(&part),
+                "{part} in {text}"
+            );
+        }
+    }
 
     #[test]
     fn searching_and_comparing_agree_with_the_standard_library() {

@@ -33,6 +33,27 @@ impl Members {
         self.0.iter().map(|(key, value)| (key, value))
     }
 
+    /// Each key and value, with the value that `other` has at that key. It takes one pass over both.
+    pub fn beside<'m>(
+        &'m self,
+        other: &'m Self,
+    ) -> impl Iterator<Item = (&'m Rc<str>, &'m Json, Option<&'m Json>)> {
+        let mut others = other.0.as_slice();
+        self.iter().map(move |(key, value)| {
+            while let Some(((next, theirs), rest)) = others.split_first() {
+                let is_same = Rc::ptr_eq(next, key) || bytes::is_same(next, key);
+                if !is_same && bytes::order(next, key).is_gt() {
+                    break;
+                }
+                others = rest;
+                if is_same {
+                    return (key, value, Some(theirs));
+                }
+            }
+            (key, value, None)
+        })
+    }
+
     /// Whether `other` has exactly the same keys.
     pub fn has_same_keys(&self, other: &Self) -> bool {
         let mut pairs = self.iter().zip(other.iter());

@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 use inlay_budget::{Budget, Limit};
-use inlay_json::{Error, Json, Kind};
+use inlay_json::{Error, Json, Kind, pointer};
 use serde_json::{Value, json};
 
 fn parse(text: &str) -> Json {
@@ -129,5 +129,38 @@ fn splitting_agrees_with_serde_json() {
         for text in [format!("{value}"), format!("\r\n {value:#}\t")] {
             assert_splits_as(&parse(&text), &value, &Budget::new());
         }
+    }
+}
+
+#[test]
+fn each_member_stands_beside_the_others_value_at_its_key() {
+    let (mut rng, budget) = (Rng::with_seed(1), Budget::times(10));
+    let mut object = |value: usize| {
+        let keys = (0..rng.usize(..8)).map(|_| rng.usize(..12).to_string());
+        Value::from_iter(keys.map(|key| (key, value)))
+    };
+    for _ in 0..1000 {
+        let (one, other) = (object(1), object(2));
+        let objects = [Json::from(&one), Json::from(&other)];
+        let [ones, others] = objects
+            .each_ref()
+            .map(|it| it.members(&budget).unwrap().unwrap());
+        let found = ones
+            .beside(others)
+            .map(|(key, _, theirs)| (key.to_string(), theirs.map(|it| it.text().into_owned())));
+        let keys = one.as_object().unwrap().keys();
+        assert!(found.eq(keys.map(|key| (key.clone(), other.get(key).map(Value::to_string)))));
+    }
+}
+
+#[test]
+fn a_pointer_is_read_as_rfc_6901_says_and_a_stray_tilde_stands_for_itself() {
+    for (text, expected) in [
+        ("", &[][..]),
+        ("/", &[""]),
+        ("/a~1b/m~0n//~01", &["a/b", "m~n", "", "~1"]),
+        ("ignored/~/~~1/~2/é~", &["~", "~/", "~2", "é~"]),
+    ] {
+        assert_eq!(Vec::from_iter(pointer::tokens(text)), expected, "{text}");
     }
 }
