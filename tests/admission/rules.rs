@@ -275,6 +275,23 @@ fn ignore_skips_a_failing_rule_but_not_a_limit_or_a_finding() {
 }
 
 #[test]
+fn a_rule_that_takes_most_of_the_budget_can_run_twice_on_an_update() {
+    let object = config_map(json!({"a": "LOUD"}));
+    let world = |rounds: u32| {
+        let patch =
+            format!("{{{{ range {rounds} }}}}{{{{ end }}}}data: {{a: {{{{ lower .data.a }}}} }}");
+        with_rules(&json!([{"name": "r", "patch": patch}]).to_string())
+    };
+    let mut rounds = 100_000;
+    while world(2 * rounds).create(TENANT, &object).reply["accepted"] == true {
+        rounds *= 2;
+    }
+    let stored = world(rounds).create(TENANT, &object).object();
+    let updated = world(rounds).update(TENANT, &stored, &object.with("data.a", "LOUDER"));
+    assert_eq!(updated.object()["data"], json!({"a": "louder"}));
+}
+
+#[test]
 fn a_rule_that_is_not_idempotent_refuses_an_update_by_name() {
     let object = config_map(json!({"a": "x"}));
     let mut world = with_rules(

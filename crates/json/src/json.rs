@@ -13,13 +13,16 @@ use serde_json::value::RawValue;
 
 use crate::buffer::Buffer;
 use crate::quoting::{push_quoted, quoted, quoted_json, quoted_size};
-use crate::{Error, Members, bytes, split, tree_size};
+use crate::{Error, SortedMembers, bytes, split, tree_size};
 
 const ASSEMBLED_SIZE: usize = 96;
 
 /// An immutable JSON value. Clones share its text and whatever of it has been split.
 #[derive(Clone)]
 pub struct Json(Rc<Node>);
+
+/// An object's members.
+pub type Members = SortedMembers<Json>;
 
 /// The type of a JSON value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

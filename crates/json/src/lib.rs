@@ -31,6 +31,6 @@ mod split;
 
 pub use cost::tree_size;
 pub use error::Error;
-pub use json::{Json, Kind};
+pub use json::{Json, Kind, Members};
 pub use json_path::{JsonPath, Match, PathError, Tree};
-pub use members::Members;
+pub use members::SortedMembers;

@@ -2,21 +2,27 @@
 
 use std::rc::Rc;
 
-use crate::{Json, bytes};
+use crate::bytes;
 
 const MOST_MEMBERS_SEARCHED_IN_ORDER: usize = 12;
 
 /// An object's members, sorted by key as Go writes them. If a key repeats, the last value wins.
-#[derive(Clone, Debug, Default)]
-pub struct Members(pub(crate) Vec<(Rc<str>, Json)>);
+#[derive(Clone, Debug)]
+pub struct SortedMembers<V>(pub(crate) Vec<(Rc<str>, V)>);
 
-impl Members {
+impl<V> Default for SortedMembers<V> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<V> SortedMembers<V> {
     /// The value of `key`.
-    pub fn get(&self, key: &str) -> Option<&Json> {
+    pub fn get(&self, key: &str) -> Option<&V> {
         self.0.get(self.index_of(key)?).map(|(_, value)| value)
     }
 
-    /// Where [`Members::iter`] gives `key`.
+    /// Where [`Self::iter`] gives `key`.
     pub fn index_of(&self, key: &str) -> Option<usize> {
         // A linear search is faster in a small map, because most keys already differ in length.
         match self.0.len() <= MOST_MEMBERS_SEARCHED_IN_ORDER {
@@ -29,7 +35,7 @@ impl Members {
     }
 
     /// The keys and values, in order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Rc<str>, &Json)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Rc<str>, &V)> {
         self.0.iter().map(|(key, value)| (key, value))
     }
 
@@ -37,7 +43,7 @@ impl Members {
     pub fn beside<'m>(
         &'m self,
         other: &'m Self,
-    ) -> impl Iterator<Item = (&'m Rc<str>, &'m Json, Option<&'m Json>)> {
+    ) -> impl Iterator<Item = (&'m Rc<str>, &'m V, Option<&'m V>)> {
         let mut others = other.0.as_slice();
         self.iter().map(move |(key, value)| {
             while let Some(((next, theirs), rest)) = others.split_first() {
@@ -73,7 +79,7 @@ impl Members {
     }
 
     /// Sets `key`, or removes it if `value` is `None`. For many changes, `collect` is faster.
-    pub fn set(&mut self, key: &str, value: Option<Json>) {
+    pub fn set(&mut self, key: &str, value: Option<V>) {
         let replaced = match self.position(key) {
             Ok(index) => index..index + 1,
             Err(index) => index..index,
@@ -88,8 +94,8 @@ impl Members {
     }
 }
 
-impl FromIterator<(Rc<str>, Json)> for Members {
-    fn from_iter<I: IntoIterator<Item = (Rc<str>, Json)>>(members: I) -> Self {
+impl<V> FromIterator<(Rc<str>, V)> for SortedMembers<V> {
+    fn from_iter<I: IntoIterator<Item = (Rc<str>, V)>>(members: I) -> Self {
         let mut members: Vec<_> = members.into_iter().collect();
         if !members.is_sorted_by(|a, b| bytes::order(&a.0, &b.0).is_lt()) {
             members.sort_by(|a, b| a.0.cmp(&b.0));

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use inlay_budget::Budget;
 
 use crate::buffer::{Buffer, next_quote_or_escape, string_end};
-use crate::{Error, Json, Members, bytes};
+use crate::{Error, SortedMembers, bytes};
 
 /// The memory of one child's node, key and slot.
 const CHILD_SIZE: usize = 112;
@@ -14,12 +14,12 @@ const CHILD_SIZE: usize = 112;
 const CHILD_STEPS: usize = 3;
 
 /// The items of the list at `range`, each made by `child` from its own range.
-pub(crate) fn items(
+pub(crate) fn items<T>(
     buffer: &Buffer,
     range: Range<usize>,
-    child: impl Fn(Range<usize>) -> Json,
+    child: impl Fn(Range<usize>) -> T,
     budget: &Budget,
-) -> Result<Vec<Json>, Error> {
+) -> Result<Vec<T>, Error> {
     let mut cursor = Cursor::inside(buffer, range, budget);
     let mut items = Vec::new();
     while cursor.finds_more() {
@@ -29,12 +29,12 @@ pub(crate) fn items(
 }
 
 /// Like [`items`], for an object.
-pub(crate) fn members(
+pub(crate) fn members<T>(
     buffer: &Buffer,
     range: Range<usize>,
-    child: impl Fn(Range<usize>) -> Json,
+    child: impl Fn(Range<usize>) -> T,
     budget: &Budget,
-) -> Result<Members, Error> {
+) -> Result<SortedMembers<T>, Error> {
     let mut cursor = Cursor::inside(buffer, range, budget);
     let mut members = Vec::with_capacity((cursor.end - cursor.at).div_ceil(16).min(8));
     while cursor.finds_more() {
@@ -43,7 +43,7 @@ pub(crate) fn members(
         members.push((key, child(cursor.value()?)));
     }
     if members.is_sorted_by(|one, next| bytes::order(&one.0, &next.0).is_lt()) {
-        return Ok(Members(members));
+        return Ok(SortedMembers(members));
     }
     let key_bytes: usize = members.iter().map(|(key, _)| key.len()).sum();
     let rounds = members.len().ilog2() as usize;

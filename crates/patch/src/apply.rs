@@ -9,9 +9,8 @@ use inlay_json::Kind;
 use serde_json::{Map, Value};
 
 use crate::environment::places;
-use crate::fields::Fields;
 use crate::identity::{Identity, Item, Required, identify, identify_all};
-use crate::node::{Node, charge_key, charge_list, charge_map};
+use crate::node::{Fields, Node, charge_key, charge_list, charge_map};
 use crate::schema::ListType;
 use crate::{Error, PatchType, Schema, is_directive};
 

@@ -6,7 +6,7 @@ use inlay_budget::Budget;
 use inlay_json::{Json, Kind};
 use serde_json::{Number, Value};
 
-use crate::fields::Fields;
+use crate::open_map::OpenMap;
 use crate::{Error, number};
 
 /// A map's first entry allocates a whole B-tree node.
@@ -18,6 +18,8 @@ pub(crate) const ENTRY_SIZE: usize = 64;
 const STEPS_PER_KEY: usize = 20;
 /// The cost of reading a number, which may have to be printed and parsed again.
 const STEPS_PER_NUMBER: usize = 12;
+
+pub(crate) type Fields<'a> = OpenMap<'a, Node<'a>>;
 
 #[derive(Clone)]
 pub(crate) enum Node<'a> {

@@ -35,13 +35,20 @@ const RUNS_OF_THE_SHOWN: usize = 5;
 /// A name, the largest size to try, and the input of a size.
 type Family = (&'static str, usize, fn(usize) -> Scenario);
 
+/// How much a request has to do.
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    SingleRun,
+    UndoAndRun,
+    TwoRuns,
+}
+
 /// One input, and what it cost.
 struct Cost {
     name: String,
     job: Job,
     figures: Figures,
-    /// Whether it is more than one run.
-    is_update: bool,
+    work: Work,
     /// The limit that it met, if any.
     limit: Option<String>,
 }
@@ -56,7 +63,9 @@ pub fn report(module: &Module, filter: &str, shows_all: bool) -> Result<()> {
 }
 
 fn print_worst(mut costs: Vec<Cost>, shows_all: bool) -> Result<()> {
-    confirm_slowest(&mut costs)?;
+    for work in [Work::SingleRun, Work::UndoAndRun, Work::TwoRuns] {
+        confirm_slowest(&mut costs, work)?;
+    }
     println!("\nThe slowest of {} costly inputs:", costs.len());
     let shown = if shows_all { costs.len() } else { SHOWN };
     costs.iter().take(shown).for_each(Cost::print);
@@ -64,16 +73,14 @@ fn print_worst(mut costs: Vec<Cost>, shows_all: bool) -> Result<()> {
         .iter()
         .filter(|it| it.figures.median() >= SHORTEST_DEADLINE);
     summarise(too_slow.count(), &format!("{SHORTEST_DEADLINE:?}"));
-    let (slowest, single) = (costs.first(), costs.iter().find(|it| !it.is_update));
-    if let Some((slowest, single)) = slowest.zip(single) {
-        let [slowest_time, single_time] = interleave([&slowest.job, &single.job], Duration::ZERO)?;
-        let ratio = slowest_time.median().div_duration_f64(single_time.median());
-        println!(
-            "The slowest takes {ratio:.2} times the slowest single run, {} ({:.0} ms); at most {MOST_OVER_SINGLE_RUN}: {}",
-            single.name,
-            milliseconds(single_time.median()),
-            verdict(ratio <= MOST_OVER_SINGLE_RUN)
-        );
+    let slowest = |work| costs.iter().find(|it| it.work == work);
+    for (work, title) in [
+        (Work::UndoAndRun, "that undoes a patch"),
+        (Work::TwoRuns, "that runs a rule twice"),
+    ] {
+        if let Some((update, single)) = slowest(work).zip(slowest(Work::SingleRun)) {
+            print_beside_single_run(title, update, single)?;
+        }
     }
 
     println!("\nThe largest:");
@@ -81,6 +88,24 @@ fn print_worst(mut costs: Vec<Cost>, shows_all: bool) -> Result<()> {
     costs.iter().take(SHOWN).for_each(Cost::print);
     let too_large = costs.iter().filter(|it| it.figures.memory >= MOST_MEMORY);
     summarise(too_large.count(), &format!("{} MiB", MOST_MEMORY >> 20));
+    Ok(())
+}
+
+fn print_beside_single_run(title: &str, update: &Cost, single: &Cost) -> Result<()> {
+    let [own, reference] =
+        interleave([&update.job, &single.job], Duration::ZERO)?.map(|it| it.median());
+    let ratio = own.div_duration_f64(reference);
+    println!(
+        "The slowest update {title}, {} ({:.0} ms),",
+        update.name,
+        milliseconds(own)
+    );
+    println!(
+        "  takes {ratio:.2} times the slowest single run, {} ({:.0} ms); at most {MOST_OVER_SINGLE_RUN}: {}",
+        single.name,
+        milliseconds(reference),
+        verdict(ratio <= MOST_OVER_SINGLE_RUN)
+    );
     Ok(())
 }
 
@@ -93,16 +118,20 @@ fn measure(module: &Module, filter: &str) -> Result<(Vec<Cost>, Vec<String>)> {
     let is_wanted = |name: &str| format!("costliest/{name}").contains(filter);
     let runaways = runaways()?.into_iter().filter(|(name, _)| is_wanted(name));
     let runaways = runaways.map(|(name, template)| to_its_limit(name, &template, module));
-    let families = [rendering::FAMILIES, objects::FAMILIES, reads::FAMILIES].concat();
-    let updates = updates::FAMILIES.iter().map(|family| (*family, true));
-    let families = families
+    let groups = [
+        (rendering::FAMILIES, Work::SingleRun),
+        (objects::FAMILIES, Work::SingleRun),
+        (reads::FAMILIES, Work::SingleRun),
+        (updates::FAMILIES, Work::UndoAndRun),
+        (updates::RULE_FAMILIES, Work::TwoRuns),
+    ];
+    let families = groups
         .into_iter()
-        .map(|family| (family, false))
-        .chain(updates);
+        .flat_map(|(all, work)| all.iter().map(move |family| (*family, work)));
     let families = families.filter(|((name, ..), _)| is_wanted(name));
     let (mut costs, mut failures) = (Vec::new(), Vec::new());
-    for measured in runaways
-        .chain(families.map(|(family, is_update)| around_the_limit(family, is_update, module)))
+    for measured in
+        runaways.chain(families.map(|(family, work)| around_the_limit(family, work, module)))
     {
         match measured {
             Ok(measured) => costs.extend(measured),
@@ -119,17 +148,13 @@ fn to_its_limit(name: String, template: &str, module: &Module) -> Result<Vec<Cos
 }
 
 /// The largest size found to pass, and the slowest that was stopped.
-fn around_the_limit(
-    (name, most, input): Family,
-    is_update: bool,
-    module: &Module,
-) -> Result<Vec<Cost>> {
+fn around_the_limit((name, most, input): Family, work: Work, module: &Module) -> Result<Vec<Cost>> {
     let (mut passed, mut stopped) = (None, Vec::new());
     let (mut low, mut high, mut size) = (0, most, most);
     for _ in 0..=HALVINGS {
         let name = format!("{name} at {size}");
         let mut cost = Cost::of(name.clone(), &input(size), module)?;
-        if is_update && cost.limit.is_none() {
+        if work != Work::SingleRun && cost.limit.is_none() {
             cost = Cost::of(name, &input(size).applied_again(module)?, module)?;
             ensure!(
                 cost.limit.is_none(),
@@ -137,7 +162,7 @@ fn around_the_limit(
                 cost.name,
                 cost.limit
             );
-            cost.is_update = true;
+            cost.work = work;
         }
         if cost.limit.is_some() {
             high = size;
@@ -155,11 +180,11 @@ fn around_the_limit(
     Ok(passed.into_iter().chain(slowest).collect())
 }
 
-/// Sorts by time. One run can be unlucky, so those that end on top have had several.
-fn confirm_slowest(costs: &mut [Cost]) -> Result<()> {
+/// Sorts by time. One run can be unlucky, so the slowest of this `work` have had several.
+fn confirm_slowest(costs: &mut [Cost], work: Work) -> Result<()> {
     loop {
         costs.sort_by_key(|cost| Reverse(cost.figures.median()));
-        let mut slowest = costs.iter_mut().take(SHOWN);
+        let mut slowest = costs.iter_mut().filter(|it| it.work == work).take(SHOWN);
         let Some(cost) = slowest.find(|it| it.figures.runs() < RUNS_OF_THE_SHOWN) else {
             return Ok(());
         };
@@ -190,7 +215,7 @@ impl Cost {
             name,
             job,
             figures,
-            is_update: false,
+            work: Work::SingleRun,
             limit,
         })
     }

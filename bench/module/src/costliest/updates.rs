@@ -18,6 +18,11 @@ pub const FAMILIES: &[Family] = &[
     ("update-of-tokens", 10_000, tokens),
     ("update-of-a-dense-object", 450_000, |n| patched(json!({"dense": vec![0; n]}), "spec: {a: {{ len .spec.dense }} }")),
     ("update-of-keys-and-a-loop", 400_000, |n| patched(keys(6000), &(setting(6000) + &looping(n)))),
+];
+
+/// The same, for rules that overwrite a value and so run twice.
+#[rustfmt::skip]
+pub const RULE_FAMILIES: &[Family] = &[
     ("update-by-a-rule-of-keys", 60_000, |n| ruled(keys(n), [json!({"patch": setting(n)})])),
     ("update-by-a-rule-of-a-loop", 400_000, |n| ruled(keys(1), [overwriting(n, "Enforce")])),
     ("update-by-a-rule-that-warns", 400_000, |n| ruled(keys(1), [overwriting(n, "Enforce"), overwriting(n, "Warn")])),

@@ -10,9 +10,8 @@ use inlay_json::Kind;
 use serde_json::{Map, Value};
 
 use self::Other::{Lacks, OneOf, Unset};
-use crate::fields::Fields;
 use crate::identity::{Identity, Item, equal};
-use crate::node::{Node, Scalar, charge_list};
+use crate::node::{Fields, Node, Scalar, charge_list};
 use crate::schema::Shape;
 use crate::{Error, Schema};
 
@@ -112,7 +111,7 @@ pub(super) fn names_another_source(
             continue;
         }
         for name in names {
-            if let (Some(own), Some(default)) = (fields.get(*name), defaults.get(*name))
+            if let (Some(own), Some(default)) = (fields.get(name), defaults.get(*name))
                 && own.kind() == Kind::String
                 && default.is_string()
                 && schema.declares(marker)

@@ -10,9 +10,8 @@ use inlay_json::Kind;
 use serde_json::{Map, Value};
 
 use crate::document::children;
-use crate::fields::Fields;
 use crate::identity::{Required, identify, identify_all};
-use crate::node::{Node, charge_key, charge_list, charge_map};
+use crate::node::{Fields, Node, charge_key, charge_list, charge_map};
 use crate::schema::ListType;
 use crate::{Error, PatchType, Schema, is_directive};
 

@@ -4,8 +4,7 @@ use inlay_budget::Budget;
 use inlay_kubernetes::Quantity;
 
 use crate::Error;
-use crate::fields::Fields;
-use crate::node::{Node, Scalar};
+use crate::node::{Fields, Node, Scalar};
 
 /// Removes each default request above the object's limit, and each default limit below its request.
 pub(super) fn keep_requests_within_limits(
@@ -27,7 +26,7 @@ pub(super) fn keep_requests_within_limits(
         if both.is_some_and(|(request, limit)| request > limit)
             && let Some(Node::Map(amounts)) = resources.get_mut(side)
         {
-            amounts.remove(&name);
+            amounts.remove(name);
             if amounts.is_empty() {
                 resources.remove(side);
             }

@@ -8,10 +8,9 @@ use serde_json::Value;
 
 use super::operation::{Action, Operation};
 use crate::Error;
-use crate::fields::Fields;
 use crate::identity::equal;
 use crate::measure::{depth, size};
-use crate::node::{Node, charge_key, charge_list, charge_map};
+use crate::node::{Fields, Node, charge_key, charge_list, charge_map};
 
 /// The cost of reading one operation.
 const STEPS_PER_OPERATION: usize = 16;

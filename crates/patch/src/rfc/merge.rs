@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use crate::Error;
 use crate::document::children;
-use crate::fields::Fields;
-use crate::node::{Node, charge_key, charge_list, charge_map};
+use crate::node::{Fields, Node, charge_key, charge_list, charge_map};
 
 pub(crate) fn apply<'a>(
     target: Node<'a>,

@@ -6,8 +6,7 @@ use serde_json::Value;
 use super::directive::{Marker, PATCH, is_deletion, is_directive, marker};
 use crate::Error;
 use crate::document::children;
-use crate::fields::Fields;
-use crate::node::{Node, charge_key, charge_list, charge_map};
+use crate::node::{Fields, Node, charge_key, charge_list, charge_map};
 
 /// What is left out of a fresh value. kubectl's rule depends on where the value lands.
 #[derive(Clone, Copy)]

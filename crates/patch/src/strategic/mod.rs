@@ -22,8 +22,7 @@ use self::directive::{
 use self::fresh::Fresh;
 use self::list::ListMerge;
 pub(crate) use self::named_items::allow_renaming;
-use crate::fields::Fields;
-use crate::node::{Node, charge_key, charge_list};
+use crate::node::{Fields, Node, charge_key, charge_list};
 use crate::{Error, Schema};
 
 /// Merges the map `patch` into the map `target`.

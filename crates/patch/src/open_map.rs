@@ -6,22 +6,31 @@ use std::rc::Rc;
 
 use inlay_json::{Json, Members};
 
-use crate::node::Node;
-
 /// Opening a map builds no tree, since most patches change a few members that it already has.
-#[derive(Clone, Default)]
-pub(crate) struct Fields<'a> {
+#[derive(Clone)]
+pub(crate) struct OpenMap<'a, N> {
     /// The object's own members. Only their keys are used.
     own: Option<&'a Members>,
     /// The value at each key of `own`, unless it was removed.
-    values: Box<[Option<Node<'a>>]>,
+    values: Box<[Option<N>]>,
     /// The members whose keys are not in `own`.
-    added: BTreeMap<Rc<str>, Node<'a>>,
+    added: BTreeMap<Rc<str>, N>,
     len: usize,
 }
 
-impl<'a> Fields<'a> {
-    pub fn of(own: &'a Members, node: fn(&'a Json) -> Node<'a>) -> Self {
+impl<N> Default for OpenMap<'_, N> {
+    fn default() -> Self {
+        Self {
+            own: None,
+            values: Box::default(),
+            added: BTreeMap::new(),
+            len: 0,
+        }
+    }
+}
+
+impl<'a, N> OpenMap<'a, N> {
+    pub fn of(own: &'a Members, node: fn(&'a Json) -> N) -> Self {
         Self {
             own: Some(own),
             values: own.iter().map(|(_, value)| Some(node(value))).collect(),
@@ -42,21 +51,21 @@ impl<'a> Fields<'a> {
         self.own?.index_of(key)
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node<'a>> {
+    pub fn get(&self, key: &str) -> Option<&N> {
         match self.own_index(key) {
             Some(index) => self.values.get(index)?.as_ref(),
             None => self.added.get(key),
         }
     }
 
-    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node<'a>> {
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut N> {
         match self.own_index(key) {
             Some(index) => self.values.get_mut(index)?.as_mut(),
             None => self.added.get_mut(key),
         }
     }
 
-    pub fn insert(&mut self, key: &str, node: Node<'a>) {
+    pub fn insert(&mut self, key: &str, node: N) {
         let earlier = match self.own_index(key).and_then(|it| self.values.get_mut(it)) {
             Some(value) => value.replace(node),
             None => self.added.insert(key.into(), node),
@@ -64,7 +73,7 @@ impl<'a> Fields<'a> {
         self.len += usize::from(earlier.is_none());
     }
 
-    pub fn remove(&mut self, key: &str) -> Option<Node<'a>> {
+    pub fn remove(&mut self, key: &str) -> Option<N> {
         let node = match self.own_index(key) {
             Some(index) => self.values.get_mut(index)?.take(),
             None => self.added.remove(key),
@@ -73,7 +82,7 @@ impl<'a> Fields<'a> {
         Some(node)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Rc<str>, &Node<'a>)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&Rc<str>, &N)> {
         let keys = self
             .own
             .into_iter()
@@ -97,12 +106,12 @@ impl<'a> Fields<'a> {
         self.iter().map(|(key, _)| key)
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &Node<'a>> {
+    pub fn values(&self) -> impl Iterator<Item = &N> {
         self.iter().map(|(_, value)| value)
     }
 
     /// In no particular order.
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Node<'a>> {
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut N> {
         self.values
             .iter_mut()
             .flatten()
@@ -113,45 +122,34 @@ impl<'a> Fields<'a> {
 #[cfg(test)]
 mod tests {
     use inlay_budget::Budget;
-    use serde_json::{Value, json};
+    use serde_json::Value;
 
     use super::*;
 
     #[test]
     fn any_edits_give_what_they_give_in_a_tree() {
-        let (mut random, budget) = (fastrand::Rng::with_seed(1), Budget::times(10));
-        let numbers = Vec::from_iter((0..40).map(Value::from));
-        let text = |node: &Node| {
-            crate::write::to_json(node, &budget)
-                .unwrap()
-                .text()
-                .into_owned()
-        };
+        let (mut random, budget) = (fastrand::Rng::with_seed(1), Budget::new());
         for size in 0..20 {
-            let own = Value::from_iter((0..size).map(|it| ((2 * it).to_string(), json!(it))));
-            let (object, mut expected) = (Json::from(&own), own.as_object().unwrap().clone());
-            let mut fields = Fields::of(object.members(&budget).unwrap().unwrap(), Node::Kept);
-            for number in &numbers {
+            let mut expected = BTreeMap::from_iter((0..size).map(|it| ((2 * it).to_string(), it)));
+            let object = Json::from(&Value::from_iter(expected.clone()));
+            let members = object.members(&budget).unwrap().unwrap();
+            let mut map = OpenMap::of(members, |it| it.text().parse::<usize>().unwrap());
+            for number in 100..140 {
                 let key = random.usize(..2 * size + 3).to_string();
                 if random.bool() {
-                    fields.insert(&key, Node::Given(number));
-                    expected.insert(key.clone(), number.clone());
+                    map.insert(&key, number);
+                    expected.insert(key.clone(), number);
                 } else {
-                    let removed = fields.remove(&key).as_ref().map(text);
-                    assert_eq!(removed, expected.remove(&key).map(|it| it.to_string()));
+                    assert_eq!(map.remove(&key), expected.remove(&key));
                 }
                 assert_eq!(
-                    fields.get(&key).map(text),
-                    expected.get(&key).map(Value::to_string)
+                    (map.get(&key), map.len()),
+                    (expected.get(&key), expected.len())
                 );
-                assert_eq!(fields.len(), expected.len());
-                let found = fields
-                    .iter()
-                    .map(|(key, node)| (key.to_string(), text(node)));
                 assert!(
-                    found.eq(expected
-                        .iter()
-                        .map(|(key, it)| (key.clone(), it.to_string())))
+                    map.iter()
+                        .map(|(key, it)| (key.to_string(), *it))
+                        .eq(expected.clone())
                 );
             }
         }
