@@ -19,7 +19,7 @@ use crate::cases::runaways;
 use crate::objects::{annotated, config_map};
 use crate::reply::Reply;
 use crate::scenario::Scenario;
-use crate::timing::{Figures, Job, interleave, mebibytes, milliseconds};
+use crate::timing::{Figures, Job, mebibytes, milliseconds};
 use crate::verdict;
 
 /// Kubewarden's default timeout can cut a request off this early.
@@ -30,7 +30,8 @@ const MOST_MEMORY: usize = 128 << 20;
 const LARGEST_REQUEST: usize = 2 << 20;
 const HALVINGS: usize = 5;
 const SHOWN: usize = 5;
-const RUNS_OF_THE_SHOWN: usize = 5;
+const FINALISTS: usize = 12;
+const FINAL_ROUNDS: usize = 11;
 
 /// A name, the largest size to try, and the input of a size.
 type Family = (&'static str, usize, fn(usize) -> Scenario);
@@ -63,9 +64,7 @@ pub fn report(module: &Module, filter: &str, shows_all: bool) -> Result<()> {
 }
 
 fn print_worst(mut costs: Vec<Cost>, shows_all: bool) -> Result<()> {
-    for work in [Work::SingleRun, Work::UndoAndRun, Work::TwoRuns] {
-        confirm_slowest(&mut costs, work)?;
-    }
+    confirm_slowest(&mut costs)?;
     println!("\nThe slowest of {} costly inputs:", costs.len());
     let shown = if shows_all { costs.len() } else { SHOWN };
     costs.iter().take(shown).for_each(Cost::print);
@@ -79,7 +78,7 @@ fn print_worst(mut costs: Vec<Cost>, shows_all: bool) -> Result<()> {
         (Work::TwoRuns, "that runs a rule twice"),
     ] {
         if let Some((update, single)) = slowest(work).zip(slowest(Work::SingleRun)) {
-            print_beside_single_run(title, update, single)?;
+            print_beside_single_run(title, update, single);
         }
     }
 
@@ -91,9 +90,8 @@ fn print_worst(mut costs: Vec<Cost>, shows_all: bool) -> Result<()> {
     Ok(())
 }
 
-fn print_beside_single_run(title: &str, update: &Cost, single: &Cost) -> Result<()> {
-    let [own, reference] =
-        interleave([&update.job, &single.job], Duration::ZERO)?.map(|it| it.median());
+fn print_beside_single_run(title: &str, update: &Cost, single: &Cost) {
+    let [own, reference] = [update, single].map(|it| it.figures.median());
     let ratio = own.div_duration_f64(reference);
     println!(
         "The slowest update {title}, {} ({:.0} ms),",
@@ -106,7 +104,6 @@ fn print_beside_single_run(title: &str, update: &Cost, single: &Cost) -> Result<
         milliseconds(reference),
         verdict(ratio <= MOST_OVER_SINGLE_RUN)
     );
-    Ok(())
 }
 
 fn summarise(beyond: usize, bound: &str) {
@@ -180,18 +177,24 @@ fn around_the_limit((name, most, input): Family, work: Work, module: &Module) ->
     Ok(passed.into_iter().chain(slowest).collect())
 }
 
-/// Sorts by time. One run can be unlucky, so the slowest of this `work` have had several.
-fn confirm_slowest(costs: &mut [Cost], work: Work) -> Result<()> {
-    loop {
-        costs.sort_by_key(|cost| Reverse(cost.figures.median()));
-        let mut slowest = costs.iter_mut().filter(|it| it.work == work).take(SHOWN);
-        let Some(cost) = slowest.find(|it| it.figures.runs() < RUNS_OF_THE_SHOWN) else {
-            return Ok(());
-        };
-        for _ in 0..2 {
+/// Times the slowest of each kind of work again, by turns, since the machine's speed drifts during
+/// the search. Those come first, sorted by time.
+fn confirm_slowest(costs: &mut [Cost]) -> Result<()> {
+    costs.sort_by_key(|cost| Reverse(cost.figures.median()));
+    let mut finalists: Vec<&mut Cost> = Vec::new();
+    for cost in costs.iter_mut() {
+        if finalists.iter().filter(|it| it.work == cost.work).count() < FINALISTS {
+            cost.figures = Figures::default();
+            finalists.push(cost);
+        }
+    }
+    for _ in 0..FINAL_ROUNDS {
+        for cost in &mut finalists {
             cost.figures.add(&cost.job.run()?);
         }
     }
+    costs.sort_by_key(|cost| Reverse((cost.figures.runs(), cost.figures.median())));
+    Ok(())
 }
 
 impl Cost {
