@@ -222,10 +222,7 @@ impl Walk<'_> {
         let budget = self.run.budget;
         // A token may be in an item's key, but `replace` moves no item.
         let is_in_place = self.run.mode == Mode::Replace && old.len() == new.len();
-        let key = match is_in_place {
-            true => path::item_key(&[new], budget)?,
-            false => path::item_key(&[old, new], budget)?,
-        };
+        let key = path::item_key(&[if is_in_place { new } else { old }, new], budget)?;
         let pairs = match is_in_place {
             true => (0..old.len()).map(Some).collect(),
             false => align::items((old, new), key, budget)?,

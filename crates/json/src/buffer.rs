@@ -37,10 +37,9 @@ impl Buffer {
         // Most values are short strings, which are quicker to scan than to look up.
         let near = bytes.get(..start + LONG).unwrap_or(bytes);
         if bytes.get(start) == Some(&b'"')
-            && let Some(end) = next_quote_or_escape(near, start + 1)
-            && bytes.get(end) == Some(&b'"')
+            && let Some(end) = plain_string_end(near, start)
         {
-            return Ok(end + 1);
+            return Ok(end);
         }
         let long_values = self.long_values(budget)?;
         let found = long_values.binary_search_by_key(&start, |value| value.start);
@@ -119,8 +118,15 @@ pub(crate) fn string_end(bytes: &[u8], start: usize) -> usize {
     bytes.len()
 }
 
+/// Like [`string_end`], if the string holds no escape.
 #[inline]
-pub(crate) fn next_quote_or_escape(bytes: &[u8], from: usize) -> Option<usize> {
+pub(crate) fn plain_string_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let special = next_quote_or_escape(bytes, start + 1)?;
+    (bytes.get(special) == Some(&b'"')).then_some(special + 1)
+}
+
+#[inline]
+fn next_quote_or_escape(bytes: &[u8], from: usize) -> Option<usize> {
     let marks = |word: Word| word.equal_to(b'"') | word.equal_to(b'\\');
     Some(from + position(bytes.get(from..)?, marks)?)
 }

@@ -40,13 +40,7 @@ pub(crate) fn push_quoted(out: &mut String, text: &str) {
 pub(crate) fn quoted(text: &str) -> String {
     match needs_escapes(text) {
         true => escaped(text),
-        false => {
-            let mut quoted = String::with_capacity(text.len() + 2);
-            quoted.push('"');
-            quoted.push_str(text);
-            quoted.push('"');
-            quoted
-        }
+        false => ["\"", text, "\""].concat(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use inlay_budget::Budget;
 
-use crate::buffer::{Buffer, next_quote_or_escape, string_end};
+use crate::buffer::{Buffer, plain_string_end, string_end};
 use crate::{Error, SortedMembers, bytes};
 
 /// The memory of one child's node, key and slot.
@@ -79,16 +79,12 @@ impl<'a> Cursor<'a> {
 
     fn key(&mut self) -> Result<Rc<str>, Error> {
         let (text, start) = (&self.buffer.text, self.at);
-        let special = next_quote_or_escape(text.as_bytes(), start + 1).unwrap_or(text.len());
-        let is_plain = text.as_bytes().get(special) == Some(&b'"');
-        self.at = match is_plain {
-            true => special + 1,
-            false => string_end(text.as_bytes(), start),
-        };
+        let plain_end = plain_string_end(text.as_bytes(), start);
+        self.at = plain_end.unwrap_or_else(|| string_end(text.as_bytes(), start));
         self.budget.scan(self.at - start)?;
         self.budget.allocate(self.at - start)?;
-        if is_plain {
-            return Ok(text.get(start + 1..special).unwrap_or_default().into());
+        if let Some(end) = plain_end {
+            return Ok(text.get(start + 1..end - 1).unwrap_or_default().into());
         }
         let quoted = text.get(start..self.at).unwrap_or_default();
         Ok(serde_json::from_str::<String>(quoted)?.into())

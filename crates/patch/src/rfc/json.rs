@@ -189,12 +189,12 @@ fn find<'r, 'a>(
         *parent = std::mem::replace(parent, Node::NULL).into_opened(budget)?;
         let is_last = level + 1 == levels;
         target = match parent {
-            Node::Map(fields) => match is_last {
-                true => {
-                    charge_key(&token, budget).map(|()| Target::Member(fields, token.into()))?
+            Node::Map(fields) => {
+                if is_last {
+                    charge_key(&token, budget)?;
                 }
-                false => Target::Member(fields, token.into()),
-            },
+                Target::Member(fields, token.into())
+            }
             Node::List(items) => {
                 let index = index(&token, items.len(), if is_last { goal } else { Goal::Item });
                 let index = index.ok_or_else(|| no_such_item(path, level, items.len()))?;

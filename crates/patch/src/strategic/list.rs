@@ -199,14 +199,14 @@ impl<'s> ListMerge<'s> {
                 fill_gaps(&mut before, &mut given());
             }
         }
-        let (kept, surviving) = (items.len(), before.len());
+        let (items_kept, places_kept) = (items.len(), before.len());
         self.merge_items(&mut items, &request)?;
 
         let appended = items.iter().skip(before.len()).take(deleted);
         before.extend(appended.map(|item| item.identity.clone()));
-        let surviving = || Ranks::new(&mut before.iter().take(surviving));
+        let surviving = || Ranks::new(&mut before.iter().take(places_kept));
         if self.schema.is_environment() && order == Order::Implied {
-            if items.len() > kept {
+            if items.len() > items_kept {
                 items = keep_places(items, given(), &surviving());
             }
         } else if !self.schema.is_custom() {
